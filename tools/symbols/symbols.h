@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turns the module's user stacks into named frames.
+ *
+ * Whatever can block on a traced task or crash on one of its files runs in
+ * child processes, with a deadline. They keep none of the caller's files open
+ * and are reaped here, so the caller should wait for its own children by id.
+ * Nothing here is thread-safe.
+ */
+#ifndef SP_SYMBOLS_H
+#define SP_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct sp_stack;
+struct sp_user_copy;
+struct sp_symbols;
+
+/* All zeros is the default. */
+struct sp_symbols_options {
+	/*
+	 * The processes that are older than the trace and will be traced, by
+	 * any of their thread ids; with none, all are. They are read ahead, so
+	 * that their names survive their exit. Others are read when needed.
+	 */
+	const pid_t *pids;
+	size_t nr_pids;
+	bool no_read_ahead;	  /* only new processes will be traced */
+	bool no_demangle;
+	bool no_perf;		  /* follow mappings through /proc alone */
+	bool debuginfod;	  /* ask $DEBUGINFOD_URLS for debug files */
+	unsigned int max_depth;	  /* frames of a stack [127] */
+	unsigned int deadline_ms; /* for a helper that makes no progress [1000] */
+};
+
+enum sp_user_frame_kind {
+	SP_USER_FRAME_NAMED,
+	SP_USER_FRAME_UNNAMED,	/* "FILE+0xOFFSET", or "[unknown]" */
+	SP_USER_FRAME_GAP,	/* "[skipped]": callers are missing here */
+};
+
+/* No string is NULL. They come from untrusted files, and can hold any byte. */
+struct sp_user_frame {
+	enum sp_user_frame_kind kind;
+	const char *name;	/* for display, whatever the kind */
+	const char *file;	/* as the process knew it, or "" */
+	const char *build_id;	/* in hexadecimal, or "" */
+	uint64_t offset;	/* from the start of a named function */
+	uint64_t file_offset;
+	uint64_t address;
+};
+
+/* Valid, with its strings, until the next call of any function below. */
+struct sp_user_frames {
+	const struct sp_user_frame *frames;	/* innermost first */
+	size_t nr;
+	bool cut_short;		/* the outermost frame was not reached */
+};
+
+struct sp_symbols_counter {
+	const char *name;
+	const char *warning;	/* follows the value; NULL if it is no loss */
+	uint64_t value;
+};
+
+/*
+ * Call just before tracing starts. Returns NULL and sets errno on failure. A
+ * kernel without perf events is no failure: a counter shows it.
+ */
+struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options);
+void sp_symbols_destroy(struct sp_symbols *symbols);
+
+/*
+ * Poll this descriptor for POLLIN while tracing, and then call
+ * sp_symbols_service(), which never blocks. Its first call raises the limit on
+ * open files, so fork a program that is to be traced before that.
+ */
+int sp_symbols_fd(const struct sp_symbols *symbols);
+void sp_symbols_service(struct sp_symbols *symbols);
+
+/*
+ * Resolve a stack with SP_STACK_USER, or a copy, as soon as it is read. The
+ * caller has checked that its frames and bytes lie within the record. These
+ * cannot fail: at worst the result is "[unknown]", cut short.
+ */
+struct sp_user_frames sp_symbols_stack(struct sp_symbols *symbols,
+				       const struct sp_stack *stack);
+struct sp_user_frames sp_symbols_copy(struct sp_symbols *symbols,
+				      const struct sp_user_copy *copy);
+
+/*
+ * Call when all stacks of a snapshot are resolved. What is known of a process
+ * is dropped a few snapshots after its end.
+ */
+void sp_symbols_drained(struct sp_symbols *symbols);
+
+/* Returns an array of *@nr totals. */
+const struct sp_symbols_counter *sp_symbols_counters(struct sp_symbols *symbols,
+						     size_t *nr);
+
+#endif /* SP_SYMBOLS_H */
