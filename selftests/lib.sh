@@ -91,6 +91,13 @@ has_exited()
 	! in_state "$1" RSDTtI
 }
 
+# enable_aslr: guests boot without it, for speed.
+enable_aslr()
+{
+	defer "echo $(cat /proc/sys/kernel/randomize_va_space) >/proc/sys/kernel/randomize_va_space"
+	echo 2 >/proc/sys/kernel/randomize_va_space
+}
+
 # load_module [PARAMETER...]
 load_module()
 {

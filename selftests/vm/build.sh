@@ -47,14 +47,16 @@ build_module()
 	[[ ! -e $dir/.built ]] || return 0
 
 	say "building ${dir##*/} for $NAME"
-	# modpost and objtool have no -Werror. The notes that a header package
-	# has no vmlinux and that the compiler differs are not about our code.
+	# modpost and objtool have no -Werror. The notes that the compiler or
+	# pahole differs from the kernel's are not about our code.
 	if ! kernel_make -s -j"$(nproc)" M="$(realpath "$dir/$2")" KCFLAGS=-Werror \
 			modules >"$log" 2>&1 ||
-	   grep -v 'the compiler differs' "$log" | grep -qi 'warning:'; then
+	   grep -v 'differs from the one used' "$log" | grep -qi 'warning:'; then
 		sed "s|$dir/||g" "$log" >&2
-		find "$dir" -name '*.o' -newer "$dir/.kernel" -size +0 |
-			grep -Ff <(grep -oE '[^/ ]+\.o\b' "$log") | xargs -r rm -f || true
+		# Those two warn only while they build.
+		if grep -qE 'objtool|modpost' "$log"; then
+			rm -rf "$dir"
+		fi
 		die "${dir##*/} does not build cleanly for $NAME"
 	fi
 	touch "$dir/.built"

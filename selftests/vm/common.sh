@@ -70,10 +70,10 @@ quietly()
 	}
 }
 
-# matrix [TIER]: the names of the kernels.
+# matrix quick|all: the names of the kernels.
 matrix()
 {
-	awk -v tier="${1:-all}" \
+	awk -v tier="$1" \
 		'/^[^#]/ && (tier == "all" || $2 == tier) { print $1 }' "$vm/kernels"
 }
 

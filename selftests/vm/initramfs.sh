@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2153,SC2154
 # Makes the guest's only file system: uncompressed cpio archives, joined.
 #
 # Programs come from $guest_root: the host itself, or a tree of Debian
@@ -26,8 +26,9 @@ find_program()
 			return
 		fi
 	done
-	[[ ! $guest_root ]] && dir=$(type -P "$1") ||
+	if [[ $guest_root ]] || ! dir=$(type -P "$1"); then
 		die "no program $1 for the guest: install it, or name its package in a test"
+	fi
 	realpath -s "$dir"
 }
 

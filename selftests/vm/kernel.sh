@@ -38,7 +38,7 @@ kernel_fetch()
 	headers=$(echo usr/src/linux-headers-*-"$arch")
 	release=${headers#usr/src/linux-headers-}
 	# Debian's Makefile names the common headers by their installed path.
-	sed -i "s| /usr/src/| ${dir%.new}/usr/src/|" "$headers/Makefile"
+	sed -i "s|/usr/src/|${dir%.new}/usr/src/|" "$headers/Makefile"
 	image=boot/vmlinuz-$release
 	[[ -e $image ]] || image=usr/lib/modules/$release/vmlinuz
 	if [[ $arch == amd64 ]] && grep -qx CONFIG_PVH=y "$headers/.config"; then
@@ -53,7 +53,7 @@ kernel_build()
 {
 	local dir=$1 config=$vm/$name.config missing
 
-	say "building kernel $name from $package: about 15 minutes on two cores"
+	say "building kernel $name from $package: about 20 CPU minutes"
 	debian_unpack "$suite" "$arch" "$dir" "$package"
 	mkdir "$dir/tree"
 	tar -xf "$dir/usr/src/$package.tar.xz" -C "$dir/tree" --strip-components=1
@@ -91,7 +91,7 @@ kernel_select()
 	elif [[ -d $name ]]; then
 		tree=$name
 	elif [[ ! -d $tree ]]; then
-		die "$name is neither a kernel tree nor one of: $(matrix | xargs)"
+		die "$name is neither a kernel tree nor one of: $(matrix all | xargs)"
 	fi
 
 	tree=$(realpath "$tree")
@@ -113,10 +113,11 @@ kernel_select()
 }
 
 # kernel_make ARGS...: run the selected kernel's make with its tool chain.
+# Module BTF is left out: it needs pahole and the kernel's own.
 kernel_make()
 {
 	# shellcheck disable=SC2206
-	local command=(make -C "$KDIR" ${CC:+"CC=$CC"} $MAKE_ARGS "$@")
+	local command=(make -C "$KDIR" CONFIG_DEBUG_INFO_BTF_MODULES= ${CC:+"CC=$CC"} $MAKE_ARGS "$@")
 
 	[[ ! $cross ]] || command+=(ARCH="$guest_arch" CROSS_COMPILE="$cross")
 	if [[ $compiler_root ]]; then

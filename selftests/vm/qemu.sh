@@ -16,6 +16,9 @@ qemu_configure()
 	local job_device=stdio,id=job,signal=on
 
 	args+=" log_buf_len=4M cryptomgr.notests"
+	# QEMU translates a library anew for each address that it is mapped at,
+	# which makes every exec three times as slow.
+	args+=" norandmaps"
 	[[ ! $interactive ]] || job_device=stdio,id=job,signal=off
 	qemu=(-nodefaults -no-user-config -display none -no-reboot -nic none
 	      -smp "$cpus" -m "$memory" -kernel "$IMAGE" -initrd "$work/initramfs"

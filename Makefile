@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+# Kbuild describes the module; this file is for people. Only "modules" uses
+# KDIR. The tests, the demo and the benchmark run in QEMU, on KERNELS.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+VM := selftests/vm
+
+modules:
+	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR):" \
+		"install this kernel's headers, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tools:
+	$(MAKE) -C tools
+
+demo:
+	@$(VM)/deps vm
+	@$(VM)/run -k $(or $(firstword $(KERNELS)),6.1) -- selftests/demo.sh
+
+test test-all:
+	@$(VM)/deps $@
+	@$(VM)/suite $(if $(filter test-all,$@),--all) $(KERNELS)
+
+bench:
+	@$(VM)/deps bench
+	@selftests/bench/run $(BENCH)
+
+lint:
+	@$(VM)/deps lint
+	@selftests/lint $(LINTERS)
+
+clean:
+	@$(VM)/clean
+
+.PHONY: modules tools demo test test-all bench lint clean
