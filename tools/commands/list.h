@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every command, in the order of the help. Included more than once. */
+COMMAND(offcputime),
+COMMAND(offwaketime),
+COMMAND(wakeuptime),
+COMMAND(runqlat),
+COMMAND(runqslower),
+COMMAND(longrun),
+COMMAND(klockstat)

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* To add a format, define NAME_format in this directory and add it to list.h. */
+#ifndef SP_FORMAT_H
+#define SP_FORMAT_H
+
+#include "commands/command.h"
+#include "profile/samples.h"
+
+enum format_traits {
+	FORMAT_REPEATS = 1,	/* reports can follow each other in one output */
+	FORMAT_STREAMS = 2,	/* and events can be written as they happen */
+	FORMAT_BINARY = 4,	/* not for a terminal */
+};
+
+enum view_kind { VIEW_TEXT, VIEW_JSON, VIEW_STACKS };
+
+struct format {
+	const char *name;
+	enum view_kind view;	/* what a command must have */
+	u32 traits;
+	void (*write)(FILE *out, const struct profile *profile, const struct options *options);
+};
+
+#define FORMAT(name)	name##_format
+extern const struct format
+#include "formats/list.h"
+;
+
+/* Ends the program if @command has no such format. */
+const struct format *format_find(const char *name, const struct command *command);
+/* The formats of @command, separated by commas. To be freed. */
+char *format_names(const struct command *command);
+
+/* Runs the command's stack view. The caller ends with samples_free(). */
+void format_samples(struct samples *samples, const struct profile *profile,
+		    const struct options *options);
+
+/* Returns --output, or stdout. These end the program on an error. */
+FILE *output_open(const struct options *options);
+/* Writes the command's banner, if the format is text. */
+void output_banner(FILE *out, const struct options *options);
+/* Writes a report, and warns of losses. Returns false if the reader has gone. */
+bool output_report(FILE *out, const struct profile *profile, const struct options *options);
+void output_close(FILE *out, const struct options *options);
+
+#endif /* SP_FORMAT_H */

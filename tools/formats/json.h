@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a command's JSON view adds its members with. Output goes straight to
+ * the file, as a report can be far larger than its profile. @name is NULL
+ * within an array.
+ */
+#ifndef SP_JSON_H
+#define SP_JSON_H
+
+#include "commands/command.h"
+
+#define JSON_FORMAT_VERSION	1
+
+/* @bracket is '{' or '[', and '}' or ']'. */
+void json_open(struct json *json, const char *name, char bracket);
+void json_close(struct json *json, char bracket);
+/* @text is printable UTF-8, as the strings of a profile are. */
+void json_string(struct json *json, const char *name, const char *text);
+void json_number(struct json *json, const char *name, u64 number);
+void json_bool(struct json *json, const char *name, bool value);
+void json_stack(struct json *json, const char *name, struct stack stack);
+
+/* These add members to the object that is open. */
+void json_span_sum(struct json *json, const struct span_sum *sum);
+void json_fields(struct json *json, const void *row, const struct field *fields);
+/* An array of objects, named after the table's schema. */
+void json_table(struct json *json, const struct table *table);
+
+#endif /* SP_JSON_H */

@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every format. Included more than once. */
+FORMAT(text),
+FORMAT(json),
+FORMAT(folded)

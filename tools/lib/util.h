@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Basic types, messages and memory. Running out of memory ends the program. */
+#ifndef SP_UTIL_H
+#define SP_UTIL_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef uint32_t u32;
+typedef uint64_t u64;
+
+#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#define __noreturn	__attribute__((__noreturn__))
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define BIT(n)			(1U << (n))
+
+#define NSEC_PER_USEC	UINT64_C(1000)
+#define NSEC_PER_MSEC	UINT64_C(1000000)
+#define NSEC_PER_SEC	UINT64_C(1000000000)
+#define NSEC_PER_DAY	(86400 * NSEC_PER_SEC)
+
+#define EXIT_USAGE	2
+
+static inline u64 min_u64(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 max_u64(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+/* @a - @b, or 0 if that is negative. */
+static inline u64 excess(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline int compare_u64(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
+
+/* NULL equals nothing. */
+static inline bool streq(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) == 0;
+}
+
+/* Each prints one line on stderr, with control codes escaped. */
+__printf(1, 2) void notice(const char *fmt, ...);
+__printf(1, 2) __noreturn void die(const char *fmt, ...);
+__printf(1, 2) __noreturn void die_usage(const char *fmt, ...);
+
+void *xzalloc(size_t size);
+void *xreallocarray(void *old, size_t nr, size_t size);
+__printf(1, 2) char *xasprintf(const char *fmt, ...);
+
+/* Returns @array, moved if need be, with room for @nr items. */
+void *grow(void *array, size_t *room, size_t nr, size_t size);
+
+/*
+ * Returns @size bytes as printable UTF-8, to be freed. Other bytes, and any of
+ * @also, become \xNN.
+ */
+char *escape(const char *bytes, size_t size, const char *also);
+
+/* Reads the first line of a small file, without its newline. */
+bool read_line(const char *path, char *line, size_t size);
+
+u64 monotonic_ns(void);
+
+#endif /* SP_UTIL_H */

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "trace/instance.h"
+
+#define MODULE_SYS	"/sys/module/schedprobe"
+#define OPEN_TRIES	100
+
+static int instance = -1;
+static pid_t loader;	/* this process, if it loaded the module */
+
+static __noreturn void exec_modprobe(int output)
+{
+	static const char *const paths[] = { "modprobe", "/sbin/modprobe", "/usr/sbin/modprobe" };
+
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		execlp(paths[i], "modprobe", "schedprobe", "tracers=none", (char *)NULL);
+	dprintf(output, "modprobe: %s\n", strerror(errno));
+	_exit(127);
+}
+
+/* Returns whether it worked, and the first line that it printed. */
+static bool run_modprobe(char *message, size_t size)
+{
+	int ends[2], status = -1;
+	FILE *output;
+	pid_t pid;
+
+	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		die("cannot run modprobe: %s", strerror(errno));
+	if (!pid)
+		exec_modprobe(ends[1]);
+	close(ends[1]);
+	output = fdopen(ends[0], "r");
+	if (!output || !fgets(message, (int)size, output))
+		snprintf(message, size, "modprobe failed");
+	message[strcspn(message, "\n")] = '\0';
+	while (output && getc(output) != EOF)
+		;
+	if (output)
+		fclose(output);
+	waitpid(pid, &status, 0);
+	return status == 0;
+}
+
+static bool module_exists(void)
+{
+	return access(MODULE_SYS, F_OK) == 0;
+}
+
+static void load_module(void)
+{
+	char message[256];
+
+	if (run_modprobe(message, sizeof(message)))
+		loader = getpid();
+	else if (!module_exists())
+		die("cannot load the module (%s); install it with 'make install', or insmod schedprobe.ko",
+		    message);
+}
+
+static __noreturn void refuse_version(void)
+{
+	char version[64] = "unknown";
+
+	read_line(MODULE_SYS "/version", version, sizeof(version));
+	die("the loaded module (version %s) does not match this tool (version %s); rmmod schedprobe, and install both from one release",
+	    version, SP_VERSION);
+}
+
+static __noreturn void refuse_open(int error)
+{
+	if (error == EACCES || error == EPERM || (error == ENOENT && geteuid()))
+		die("tracing needs root, outside any user namespace; run this with sudo");
+	if (error == EBUSY)
+		die("all %d instances of the module are in use; end another run of schedprobe",
+		    SP_MAX_INSTANCES);
+	if (error != ENOENT)
+		die("cannot open " MODULE_PROC "/instance: %s", strerror(error));
+	if (access("/proc/version", F_OK))
+		die("cannot find " MODULE_PROC "; mount /proc");
+	if (module_exists())
+		refuse_version();
+	die("the module is not loaded; run modprobe schedprobe");
+}
+
+static bool try_command(const char *command)
+{
+	ssize_t written;
+
+	do
+		written = write(instance, command, strlen(command));
+	while (written < 0 && errno == EINTR);
+	return written >= 0;
+}
+
+int instance_open(bool load)
+{
+	char hello[32];
+
+	atexit(instance_close);
+	/* Another run can be loading or unloading the module just now. */
+	for (int tries = 0;; tries++) {
+		instance = open(MODULE_PROC "/instance", O_RDWR | O_CLOEXEC);
+		if (instance >= 0)
+			break;
+		if ((errno != ENOENT && errno != ENODEV) || !load || geteuid() ||
+		    tries == OPEN_TRIES)
+			refuse_open(errno);
+		if (module_exists())
+			usleep(20000);
+		else
+			load_module();
+	}
+
+	snprintf(hello, sizeof(hello), "hello %d", SP_PROTOCOL);
+	if (try_command(hello))
+		return instance;
+	if (errno == EPROTONOSUPPORT)
+		refuse_version();
+	refuse_open(errno);
+}
+
+void instance_close(void)
+{
+	char tracers[64];
+
+	if (instance >= 0)
+		close(instance);
+	instance = -1;
+	/* The kernel refuses while another instance or a report is open. */
+	if (loader == getpid() && read_line(MODULE_PROC "/tracers", tracers, sizeof(tracers)) &&
+	    streq(tracers, "none"))
+		syscall(SYS_delete_module, "schedprobe", O_NONBLOCK);
+	loader = 0;
+}
+
+static const char *explain(const char *setting, int error)
+{
+	static const struct {
+		const char *setting;
+		int error;
+		const char *text;
+	} causes[] = {
+		{ "pid", ESRCH, "no such process; for a thread's id, use --tid" },
+		{ "tid", ESRCH, "no such thread; ps -eL lists them" },
+		{ "cgroup", ENOENT, "no such directory; give one under /sys/fs/cgroup" },
+		{ "cgroup", ENOTDIR, "not a cgroup; give a directory under /sys/fs/cgroup" },
+		{ "cgroup", EOPNOTSUPP, "this v1 hierarchy has no controller; use one that has" },
+		{ "cpu", ERANGE, "no such CPU; see /sys/devices/system/cpu/possible" },
+		{ "cpu", EINVAL, "give a list of CPUs, such as 0,4-7" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		if (causes[i].error == error && streq(causes[i].setting, setting))
+			return causes[i].text;
+	}
+	return xasprintf("%s; the kernel log has the cause", strerror(error));
+}
+
+void instance_set(const struct setting *setting)
+{
+	char *command = xasprintf("%s=%s", setting->name, setting->value);
+
+	if (try_command(command)) {
+		free(command);
+		return;
+	}
+	if (!setting->flag)
+		die("the module refused %s: %s", command, explain(setting->name, errno));
+	die("--%s %s: %s", setting->flag, setting->value, explain(setting->name, errno));
+}
+
+void instance_command(const char *command)
+{
+	if (try_command(command))
+		return;
+	if (errno == ENOMEM)
+		die("the kernel has no memory for the tables; lower --max-rows, --max-tasks or --stack-storage-size");
+	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));
+}
+
+struct snapshot instance_snapshot(const char *command)
+{
+	struct snapshot snapshot = {};
+	const char *fault;
+	size_t room = 0;
+	ssize_t got;
+
+	instance_command(command);
+	do {
+		snapshot.data = grow(snapshot.data, &room, snapshot.size + 65536, 1);
+		got = read(instance, (char *)snapshot.data + snapshot.size, room - snapshot.size);
+		if (got < 0 && errno != EINTR)
+			die("cannot read from the module: %s", strerror(errno));
+		if (got > 0)
+			snapshot.size += got;
+	} while (got);
+
+	fault = snapshot_check(&snapshot);
+	if (fault)
+		die("the module sent a bad snapshot (%s); please report this", fault);
+	return snapshot;
+}

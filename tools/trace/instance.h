@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module, and this run's instance in it. Errors end the program. */
+#ifndef SP_INSTANCE_H
+#define SP_INSTANCE_H
+
+#include "commands/options.h"
+#include "trace/snapshot.h"
+
+#define MODULE_PROC	"/proc/schedprobe"
+
+/*
+ * Returns the descriptor of a new instance. With @load, the module is loaded if
+ * need be; then instance_close() or exit() unloads it, unless it is in use.
+ */
+int instance_open(bool load);
+void instance_close(void);
+
+void instance_set(const struct setting *setting);
+void instance_command(const char *command);
+/* Gives the command, and returns the checked snapshot, whose data is to be freed. */
+struct snapshot instance_snapshot(const char *command);
+
+#endif /* SP_INSTANCE_H */

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+
+#include "trace/host.h"
+#include "trace/instance.h"
+#include "trace/program.h"
+#include "trace/reader.h"
+#include "trace/session.h"
+#include "trace/user.h"
+
+#define DRAIN_PERIOD_NS	NSEC_PER_SEC
+/* A drain makes events of its own, which must not keep us spinning. */
+#define DRAIN_PAUSE_NS	(5 * NSEC_PER_MSEC)
+
+struct session {
+	const struct options *options;
+	struct profile *profile;
+	struct reader reader;
+	struct program program;
+	struct sp_symbols *symbols;	/* NULL without user stacks */
+	struct snapshot held;		/* its copies are read, but not its rows */
+	int instance;
+	bool cgroup1;
+	bool has_ongoing;
+	u64 start_ns;
+	u64 drained_ns;
+};
+
+static const char *flag_of(const char *setting)
+{
+	for (const struct flag *flag = trace_flags; flag->name; flag++) {
+		if (streq(flag->setting, setting))
+			return flag->name;
+	}
+	return NULL;
+}
+
+static u32 user_stack(const struct sp_rec *record, void *context)
+{
+	struct session *s = context;
+
+	return user_add_stack(s->profile, s->symbols, record);
+}
+
+static void add_rows(struct reader *reader, struct snapshot *snapshot)
+{
+	if (snapshot->data)
+		reader_add_rows(reader, snapshot);
+	free(snapshot->data);
+	snapshot->data = NULL;
+}
+
+static void collect(struct session *s, bool ongoing)
+{
+	struct snapshot snapshot = instance_snapshot(ongoing ? "drain ongoing" : "drain");
+	bool complete = reader_add_copies(&s->reader, &snapshot);
+
+	if (s->has_ongoing)
+		profile_drop_ongoing(s->profile);
+	s->has_ongoing = ongoing;
+	add_rows(&s->reader, &s->held);
+	/*
+	 * A copy can come one drain after its row. The rows of that drain are
+	 * past this one's end, and can lack copies in turn, so they wait.
+	 */
+	if (!complete) {
+		s->held = instance_snapshot("drain");
+		reader_add_copies(&s->reader, &s->held);
+	}
+	add_rows(&s->reader, &snapshot);
+
+	if (s->symbols) {
+		if (!s->held.data)
+			sp_symbols_drained(s->symbols);
+		user_add_counters(s->profile, s->symbols);
+	}
+	if (s->profile->runq_by == BY_CGROUP)
+		host_name_cgroups(s->profile, s->cgroup1);
+	s->drained_ns = monotonic_ns();
+}
+
+static void set(const char *name, const char *flag, const char *value)
+{
+	instance_set(&(struct setting){ name, flag, (char *)value });
+}
+
+static void set_ids(const char *name, const struct ids *ids)
+{
+	char list[SP_MAX_IDS * sizeof(",2147483647")];
+	size_t length = 0;
+
+	/* Each goes alone first, so that an error names the one that is wrong. */
+	for (size_t i = 0; i < ids->nr; i++) {
+		char *id = list + length + 1;
+
+		length += snprintf(list + length, sizeof(list) - length, ",%d", ids->ids[i]);
+		set(name, name, id);
+	}
+	if (ids->nr > 1)
+		set(name, name, list + 1);
+}
+
+static void set_tracers(u32 tracers)
+{
+	char list[128] = ",none", *end = list;
+
+	for (int i = 0; i < SP_NR_TRACERS; i++) {
+		if (tracers & BIT(i))
+			end = stpcpy(stpcpy(end, ","), tracer_names[i]);
+	}
+	set("tracers", NULL, list + 1);
+}
+
+/* Takes the values of two settings, which are NULL for their defaults. */
+static void describe_runq(struct profile *profile, const char *by, const char *unit)
+{
+	int index = name_index(runq_by_names, streq(by, "cgroup1") ? "cgroup" : by);
+
+	profile->runq_by = index < 0 ? BY_NONE : index;
+	index = name_index(unit_names, unit);
+	profile->runq_unit = index < 0 ? UNIT_US : index;
+}
+
+static void configure(struct session *s)
+{
+	const struct options *options = s->options;
+
+	set_tracers(options->tracers);
+	set("kernel_stacks", NULL, streq(options->stacks, "user") ? "0" : "1");
+	set("user_stacks", NULL, options->user_stacks ? "1" : "0");
+	set_ids("pid", &options->pids);
+	set_ids("tid", &options->tids);
+	for (size_t i = 0; i < options->nr_settings; i++)
+		instance_set(&options->settings[i]);
+	if (options->program) {
+		set_ids("pid", &(struct ids){ { s->program.pid }, 1 });
+		set("follow", NULL, "1");
+	}
+
+	describe_runq(s->profile, options_setting(options, "runqlat_by"),
+		      options_setting(options, "runqlat_unit"));
+	s->cgroup1 = s->profile->runq_by == BY_CGROUP && host_has_cpu_cgroup1();
+	if (s->cgroup1)
+		set("runqlat_by", NULL, "cgroup1");
+}
+
+static void check_tracers(const struct session *s)
+{
+	const struct profile *profile = s->profile;
+
+	if (profile->tracers && (s->options->command->traits & COMMAND_ANY_TRACERS))
+		return;
+	for (int i = 0; i < SP_NR_TRACERS; i++) {
+		if (profile->tracer_errors[i])
+			die("the %s tracer cannot run on this kernel: %s", tracer_names[i],
+			    profile_string(profile, profile->tracer_errors[i]));
+	}
+}
+
+struct session *session_start(const struct options *options, struct profile *profile)
+{
+	struct session *s = xzalloc(sizeof(*s));
+
+	s->options = options;
+	s->profile = profile;
+	s->reader = (struct reader){ .profile = profile, .flag_of = flag_of, .context = s };
+	profile_init(profile);
+	profile->partial = true;
+	host_describe(profile);
+
+	/* The child gets neither the instance nor our handling of signals. */
+	if (options->program) {
+		program_fork(&s->program, options->program);
+		s->reader.hidden_comm = PROGRAM_MARKER;
+	}
+	signals_catch(s->program.pid);
+	s->instance = instance_open(true);
+	configure(s);
+	if (options->user_stacks) {
+		s->symbols = user_symbols_create(options);
+		s->reader.user_stack = user_stack;
+	}
+
+	instance_command("start");
+	s->start_ns = monotonic_ns();
+	collect(s, false);
+	check_tracers(s);
+	return s;
+}
+
+void session_release(struct session *s)
+{
+	if (s->options->verbose)
+		notice("tracing");
+	if (s->options->program)
+		program_release(&s->program);
+}
+
+u64 session_start_ns(const struct session *s)
+{
+	return s->start_ns;
+}
+
+enum session_event session_wait(struct session *s, u64 deadline_ns, int fd)
+{
+	u64 duration_ns = s->options->duration_ns, now = monotonic_ns();
+	u64 end_ns = duration_ns ? s->start_ns + duration_ns : NO_DEADLINE;
+	bool pausing = now < s->drained_ns + DRAIN_PAUSE_NS;
+	u64 wake_ns = s->drained_ns + (pausing ? DRAIN_PAUSE_NS : DRAIN_PERIOD_NS);
+	struct pollfd fds[] = {
+		{ pausing ? -1 : s->instance, POLLIN },
+		{ s->symbols ? sp_symbols_fd(s->symbols) : -1, POLLIN },
+		{ fd, POLLIN },
+	};
+
+	if (signals_ended() || program_has_exited(&s->program) || now >= end_ns)
+		return SESSION_END;
+	if (now >= deadline_ns)
+		return SESSION_DEADLINE;
+
+	wake_ns = min_u64(wake_ns, min_u64(deadline_ns, end_ns));
+	signals_poll(fds, ARRAY_SIZE(fds), excess(wake_ns, now));
+	if (fds[1].revents)
+		sp_symbols_service(s->symbols);
+	/* At a deadline or at the end, the caller's drain comes next anyway. */
+	now = monotonic_ns();
+	if (now < min_u64(deadline_ns, end_ns) && !signals_ended() &&
+	    (fds[0].revents || now >= s->drained_ns + DRAIN_PERIOD_NS))
+		collect(s, false);
+	return fds[2].revents ? SESSION_INPUT : SESSION_PROGRESS;
+}
+
+void session_update(struct session *s)
+{
+	collect(s, true);
+}
+
+void session_finish(struct session *s)
+{
+	instance_command("stop");
+	session_update(s);
+	add_rows(&s->reader, &s->held);
+	s->profile->partial = false;
+
+	if (s->symbols)
+		sp_symbols_destroy(s->symbols);
+	reader_free(&s->reader);
+	instance_close();
+}
+
+int session_end(struct session *s)
+{
+	int status = program_wait(&s->program);
+
+	free(s);
+	return status;
+}
+
+void session_read_default(struct profile *profile)
+{
+	struct reader reader = { .profile = profile };
+	char by[16] = "", unit[16] = "";
+	struct snapshot snapshot;
+
+	profile_init(profile);
+	host_describe(profile);
+	instance_open(false);
+	read_line(MODULE_PROC "/runqlat_by", by, sizeof(by));
+	read_line(MODULE_PROC "/runqlat_unit", unit, sizeof(unit));
+	describe_runq(profile, by, unit);
+
+	snapshot = instance_snapshot("default");
+	instance_close();
+	add_rows(&reader, &snapshot);
+	reader_free(&reader);
+	host_name_cgroups(profile, streq(by, "cgroup1"));
+}
