@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SYM_CFI_H
+#define SYM_CFI_H
+
+#include "site.h"
+
+#include <elfutils/libdw.h>
+
+/* Fills in the program and flags of a site. False if @cfi does not cover @address. */
+bool sym_cfi_compile(struct Dwarf_CFI_s *cfi, uint64_t address, struct sym_site_reply *reply);
+
+#endif /* SYM_CFI_H */

@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gets what only a traced process has: its mappings, files, /tmp and memory.
+ * The scout does so ahead of need, without making the tool wait. What it has
+ * not brought by the time a stack needs it, the fetcher gets at once.
+ */
+#include "state.h"
+#include "proc.h"
+#include "../../module/uapi.h"
+
+#include <dirent.h>
+#include <sys/epoll.h>
+
+#define MAX_ERRANDS	8192
+#define MAX_FILE_STALLS	2
+#define STUCK_NS	(30 * SYM_SECOND)
+
+struct sym_errand {
+	struct sym_errand *next;
+	enum sym_question question;
+	struct sym_space *space;
+	struct sym_mapping mapping;
+	uint64_t asked_ns;	/* CLOCK_REALTIME */
+};
+
+static bool is_stuck(const struct sym_space *space)
+{
+	return space->stuck_until_ns && sym_now() < space->stuck_until_ns;
+}
+
+static bool is_reachable(const struct sp_symbols *s, const struct sym_space *space)
+{
+	return s->has_proc && !(space->flags & SYM_SPACE_OVER) && !is_stuck(space);
+}
+
+static bool is_needed(const struct sp_symbols *s, const struct sym_errand *errand)
+{
+	const struct sym_file *file = errand->mapping.file;
+	const struct sym_space *space = errand->space;
+
+	if (errand->question == SYM_ASK_FILE)
+		return !file->image && file->path[0] == '/' && file->stalls < MAX_FILE_STALLS &&
+		       file->missed_by != space->serial;
+	if (!is_reachable(s, space))
+		return false;
+	if (errand->question == SYM_ASK_JIT)
+		return !space->jit && space->jit_drain != s->drain;
+	return !(space->flags & SYM_SPACE_COMPLETE) && space->listed_drain != s->drain;
+}
+
+static void prepare(const struct sp_symbols *s, struct sym_errand *errand,
+		    struct sym_request *request)
+{
+	const struct sym_mapping *mapping = &errand->mapping;
+	const struct sym_space *space = errand->space;
+
+	memset(request, 0, sizeof(*request));
+	request->question = errand->question;
+	errand->asked_ns = sym_clock(CLOCK_REALTIME);
+	if (errand->question != SYM_ASK_FILE) {
+		request->tgid = space->tgid;
+		return;
+	}
+	/* A process that has gone on to another program still has the right root. */
+	if (s->has_proc && !is_stuck(space)) {
+		request->tgid = space->tgid;
+		request->parent = space->parent_tgid;
+	}
+	request->address = mapping->start;
+	request->size = mapping->end - mapping->start;
+	request->mapped_ns = mapping->realtime_ns;
+	request->id = mapping->file->id;
+	snprintf(request->path, sizeof(request->path), "%s", mapping->file->path);
+}
+
+static void finish_file(struct sp_symbols *s, const struct sym_errand *errand, int err,
+			struct sym_answer *answer)
+{
+	struct sym_file *file = errand->mapping.file;
+
+	if (file->image)
+		return;
+	if (!err)
+		sym_file_set_image(file, sym_image_of_file(s, answer));
+	file->valid_until_ns = errand->asked_ns;
+	if (!file->image)
+		file->missed_by = errand->space->serial;
+	if (err == -ETIME || err == -ECHILD)
+		file->stalls++;
+}
+
+static void finish(struct sp_symbols *s, const struct sym_errand *errand, int err,
+		   struct sym_answer *answer)
+{
+	struct sym_space *space = errand->space;
+
+	if (errand->question == SYM_ASK_FILE) {
+		finish_file(s, errand, err, answer);
+		sym_answer_close(answer);
+		return;
+	}
+	if (err == -ETIME)
+		space->stuck_until_ns = sym_now() + STUCK_NS;
+	/* After an exec or a reuse of the id, the answer is about somebody else. */
+	sym_catch_up(s);
+	if (space->newer)
+		err = -ESRCH;
+	if (errand->question == SYM_ASK_MAPS) {
+		space->listed_drain = s->drain;
+		if (!err)
+			sym_space_set_listed(s, space, answer);
+	} else if (!space->jit) {
+		space->jit_drain = s->drain;
+		space->jit = err ? NULL : sym_image_of_jit(s, answer);
+		if (space->jit)
+			space->jit->refs++;
+	}
+	sym_answer_close(answer);
+}
+
+static bool run_now(struct sp_symbols *s, struct sym_errand *errand)
+{
+	struct sym_request request;
+	struct sym_answer answer;
+	int err;
+
+	if (!is_needed(s, errand))
+		return false;
+	prepare(s, errand, &request);
+	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
+	finish(s, errand, err, &answer);
+	return !err;
+}
+
+/* Returns whether more may be known now. */
+bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space)
+{
+	return run_now(s, &(struct sym_errand){ .question = SYM_ASK_MAPS, .space = space });
+}
+
+struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space)
+{
+	run_now(s, &(struct sym_errand){ .question = SYM_ASK_JIT, .space = space });
+	return space->jit;
+}
+
+/* Without a build id, a later mapping of an inode may be of other contents. */
+static void check_version(struct sp_symbols *s, struct sym_file *file)
+{
+	struct sym_request request = { .question = SYM_ASK_VERSION };
+	struct sym_version version;
+	struct sym_answer answer;
+	int err;
+
+	file->valid_until_ns = sym_clock(CLOCK_REALTIME);
+	err = sym_call(s, &s->fetcher, &request, file->image->fds, &answer);
+	if (err == -ETIME)
+		file->image->broken = true;
+	if (err || !sym_answer_take(&answer, &version, sizeof(version)) ||
+	    !memcmp(&version, &file->image->version, sizeof(version)))
+		return;
+	file->image->rewritten = true;
+}
+
+struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
+				  const struct sym_mapping *mapping)
+{
+	struct sym_errand errand = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
+	struct sym_file *file = mapping->file;
+	bool by_inode = !file->id.build_id.size;
+
+	if (file->image && file->image->kind == SYM_IMAGE_VDSO)
+		return file->image;
+	if (file->image && !file->image->broken && by_inode &&
+	    mapping->realtime_ns > file->valid_until_ns)
+		check_version(s, file);
+	if (file->image && file->image->rewritten) {
+		sym_file_set_image(file, NULL);
+		file->missed_by = 0;
+		file->was_rewritten = true;
+	}
+	run_now(s, &errand);
+	if (file->image && by_inode && file->was_rewritten &&
+	    mapping->realtime_ns < file->image->version.mtime_ns)
+		return NULL;
+	return file->image;
+}
+
+/* Returns how many bytes from the stack pointer on are now in s->stack. */
+size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
+		       const struct sp_user_copy *copy)
+{
+	struct sym_request request = {
+		.question = SYM_ASK_MEMORY, .tgid = (pid_t)copy->tgid, .tid = (pid_t)copy->tid,
+		.address = copy->sp, .size = SP_MAX_COPY_BYTES, .switches = copy->switches,
+	};
+	struct sym_answer answer;
+	int err = -ESRCH;
+
+	if (s->has_proc && !is_stuck(space))
+		err = sym_call(s, &s->fetcher, &request, NULL, &answer);
+	if (err == -ETIME)
+		space->stuck_until_ns = sym_now() + STUCK_NS;
+	if (err || answer.size > SP_MAX_COPY_BYTES) {
+		sym_count(s, SYM_COPIES_MISSED);
+		return 0;
+	}
+	memcpy(s->stack, answer.bytes, answer.size);
+	return answer.size;
+}
+
+static bool enqueue(struct sp_symbols *s, const struct sym_errand *template)
+{
+	struct sym_scout *scout = &s->scout;
+	struct sym_errand *errand;
+
+	if (scout->nr_errands == MAX_ERRANDS || !is_needed(s, template))
+		return false;
+	errand = malloc(sizeof(*errand));
+	if (!errand)
+		return false;
+	*errand = *template;
+	errand->space->refs++;
+	if (errand->mapping.file) {
+		errand->mapping.file->refs++;
+		errand->mapping.file->queued = true;
+	}
+	if (scout->first)
+		scout->last->next = errand;
+	else
+		scout->first = errand;
+	scout->last = errand;
+	scout->nr_errands++;
+	return true;
+}
+
+static struct sym_errand *dequeue(struct sym_scout *scout)
+{
+	struct sym_errand *errand = scout->first;
+
+	if (errand) {
+		scout->first = errand->next;
+		scout->nr_errands--;
+	}
+	return errand;
+}
+
+static void free_errand(struct sym_errand *errand)
+{
+	if (errand->mapping.file) {
+		errand->mapping.file->refs--;
+		errand->mapping.file->queued = false;
+	}
+	sym_space_put(errand->space);
+	free(errand);
+}
+
+void sym_scout_mapping(struct sp_symbols *s, struct sym_space *space,
+		       const struct sym_mapping *mapping)
+{
+	struct sym_errand errand = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
+
+	/* Half of the descriptors are kept for files that stacks turn out to need. */
+	if (s->max_images && s->images.nr >= s->max_images / 2)
+		return;
+	if (mapping->file && !mapping->file->queued)
+		enqueue(s, &errand);
+	if (sym_mapping_may_be_jit(mapping) && !(space->flags & SYM_SPACE_JIT_QUEUED)) {
+		space->flags |= SYM_SPACE_JIT_QUEUED;
+		enqueue(s, &(struct sym_errand){ .question = SYM_ASK_JIT, .space = space });
+	}
+}
+
+static void add_pid(struct sym_scout *scout, size_t *room, pid_t pid)
+{
+	pid_t *pids = sym_grow(scout->pids, room, scout->nr_pids + 1, sizeof(*pids));
+
+	if (!pids)
+		return;
+	scout->pids = pids;
+	pids[scout->nr_pids++] = pid;
+}
+
+/* The highest ids are taken first: the young are the likeliest to exit soon. */
+static void plan_sweep(struct sp_symbols *s)
+{
+	struct sym_scout *scout = &s->scout;
+	struct sym_status status;
+	struct dirent *entry;
+	size_t room = 0, i;
+	DIR *proc;
+
+	scout->wants_sweep = false;
+	scout->sweep_drain = s->drain;
+	if (s->options.no_read_ahead || !s->has_proc)
+		return;
+	for (i = 0; i < s->options.nr_pids; i++)
+		if (!sym_proc_status(s->options.pids[i], s->options.pids[i], &status))
+			add_pid(scout, &room, status.tgid);
+	proc = s->options.nr_pids ? NULL : opendir("/proc");
+	if (!proc)
+		return;
+	while ((entry = readdir(proc)))
+		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+			add_pid(scout, &room, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(proc);
+}
+
+static struct sym_errand *next_errand(struct sp_symbols *s)
+{
+	struct sym_errand listing = { .question = SYM_ASK_MAPS };
+	struct sym_scout *scout = &s->scout;
+
+	if (scout->wants_sweep && !scout->nr_pids && scout->sweep_drain != s->drain)
+		plan_sweep(s);
+	while (!scout->first && scout->nr_pids) {
+		listing.space = sym_space_at(s, scout->pids[--scout->nr_pids], SYM_NOW);
+		if (listing.space)
+			enqueue(s, &listing);
+	}
+	return dequeue(scout);
+}
+
+void sym_scout_run(struct sp_symbols *s)
+{
+	struct epoll_event interest = { .events = EPOLLIN };
+	struct sym_scout *scout = &s->scout;
+	struct sym_errand *errand = scout->current;
+	struct sym_request request;
+	struct sym_answer answer;
+	int err;
+
+	if (errand) {
+		epoll_ctl(s->poll_fd, EPOLL_CTL_DEL, scout->helper.socket, NULL);
+		err = sym_helper_poll(&scout->helper, 0, &answer);
+		if (err != -EINPROGRESS) {
+			finish(s, errand, err, &answer);
+			free_errand(errand);
+			scout->current = NULL;
+		}
+	}
+	while (!scout->current && (errand = next_errand(s))) {
+		prepare(s, errand, &request);
+		if (is_needed(s, errand) && !sym_helper_ask(&scout->helper, &request, NULL))
+			scout->current = errand;
+		else
+			free_errand(errand);
+	}
+	if (scout->current)
+		epoll_ctl(s->poll_fd, EPOLL_CTL_ADD, scout->helper.socket, &interest);
+}
+
+void sym_scout_free(struct sp_symbols *s)
+{
+	struct sym_errand *errand;
+
+	sym_helper_stop(&s->scout.helper);
+	if (s->scout.current)
+		free_errand(s->scout.current);
+	while ((errand = dequeue(&s->scout)))
+		free_errand(errand);
+	free(s->scout.pids);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What processes map, and when they fork, exec and exit, from perf events on each CPU. */
+#ifndef SYM_EVENTS_H
+#define SYM_EVENTS_H
+
+#include "mapline.h"
+
+#include <linux/perf_event.h>
+
+enum sym_event_type {
+	SYM_EVENT_MAP,
+	SYM_EVENT_FORK,
+	SYM_EVENT_EXEC,
+	SYM_EVENT_RENAME,	/* or exec, on a kernel that does not tell them apart */
+	SYM_EVENT_EXIT,		/* of any thread */
+	SYM_EVENT_LOSS,		/* records are missing from here to @until_ns */
+	SYM_EVENT_NEW_CPU,	/* whose first records were missed */
+};
+
+struct sym_event {
+	enum sym_event_type type;
+	pid_t tgid;
+	pid_t parent;
+	uint64_t time_ns;
+	uint64_t until_ns;
+	uint64_t realtime_ns;	/* it happened no later than this */
+	uint64_t order;
+	struct sym_mapline map;
+	char path[];
+};
+
+struct sym_ring {
+	int fd;
+	struct perf_event_mmap_page *page;
+	uint64_t latest_ns;
+	bool overflowed;
+};
+
+struct sym_events {
+	int poll_fd;		/* readable when there is something to collect */
+	int hotplug_fd;
+	struct perf_event_attr attr;
+	bool tells_exec;
+	struct sym_ring *rings;
+	size_t nr_rings;
+	size_t ring_bytes;
+
+	struct sym_event **pending;
+	size_t nr_pending, room;
+	uint64_t order;
+	uint64_t latest_ns;
+	uint64_t overflows;
+	uint64_t missing_cpus;
+};
+
+void sym_events_init(struct sym_events *events);
+
+/* Returns 0, or a negative errno if no CPU can be followed. */
+int sym_events_open(struct sym_events *events);
+void sym_events_close(struct sym_events *events);
+
+/* Follows the CPUs that have come online. */
+void sym_events_hotplug(struct sym_events *events);
+
+/* Empties the rings into memory. */
+void sym_events_collect(struct sym_events *events);
+
+/* Hands over, in order, at least everything that happened before the call. */
+void sym_events_deliver(struct sym_events *events,
+			void (*handle)(void *arg, const struct sym_event *event), void *arg);
+
+#endif /* SYM_EVENTS_H */

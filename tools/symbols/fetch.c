@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs in a helper: everything that can block on a traced process. */
+#include "locate.h"
+#include "proc.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+#define PIECE		4096
+#define MAX_PIECES	64
+
+static FILE *open_stream(pid_t tgid, const char *name)
+{
+	int proc = sym_proc_open(tgid), fd;
+	FILE *file;
+
+	if (proc < 0)
+		return NULL;
+	fd = openat(proc, name, O_RDONLY | O_CLOEXEC);
+	close(proc);
+	file = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!file)
+		sym_close(&fd);
+	return file;
+}
+
+static int fetch_maps(struct sym_exchange *exchange)
+{
+	FILE *maps = open_stream(exchange->request->tgid, "maps");
+	const char *rights;
+	char *line = NULL;
+	size_t room = 0;
+	ssize_t length;
+
+	if (!maps)
+		return -ESRCH;
+	while ((length = getline(&line, &room, maps)) > 0) {
+		rights = strchr(line, ' ');
+		if (!rights || strnlen(rights, 4) < 4 || rights[3] != 'x' ||
+		    exchange->size + length > SYM_MAX_REPLY)
+			continue;
+		memcpy((char *)exchange->reply + exchange->size, line, length);
+		exchange->size += length;
+	}
+	free(line);
+	fclose(maps);
+	return exchange->size ? 0 : -ESRCH;
+}
+
+/* The end of the stack is not known, and a read stops short only between pieces. */
+static ssize_t read_memory(pid_t tid, uint64_t address, void *to, size_t size)
+{
+	struct iovec local = { to, 0 }, remote[MAX_PIECES];
+	size_t nr, length;
+
+	for (nr = 0; nr < MAX_PIECES && local.iov_len < size; nr++) {
+		length = PIECE - address % PIECE;
+		if (length > size - local.iov_len)
+			length = size - local.iov_len;
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		remote[nr] = (struct iovec){ (void *)address, length };
+		address += length;
+		local.iov_len += length;
+	}
+	return process_vm_readv(tid, &local, 1, remote, nr, 0);
+}
+
+/* A thread that has not run by the end of the read had not run before it either. */
+static int fetch_memory(struct sym_exchange *exchange)
+{
+	const struct sym_request *request = exchange->request;
+	ssize_t size = read_memory(request->tid, request->address, exchange->reply, request->size);
+	struct sym_status status;
+
+	if (size <= 0 || sym_proc_status(request->tgid, request->tid, &status))
+		return -ESRCH;
+	if (status.state == 'R' || status.switches != request->switches)
+		return -ESTALE;
+	exchange->size = size;
+	return 0;
+}
+
+static int fetch_version(struct sym_exchange *exchange)
+{
+	struct sym_version *version = exchange->reply;
+	struct stat info;
+
+	if (fstat(exchange->request_fds[0], &info))
+		return -errno;
+	*version = sym_version_of(&info);
+	exchange->size = sizeof(*version);
+	return 0;
+}
+
+static uint64_t start_time(pid_t tgid)
+{
+	FILE *file = open_stream(tgid, "stat");
+	char text[1024] = "";
+	const char *p = NULL;
+	int field;
+
+	if (!file)
+		return 0;
+	if (fread(text, 1, sizeof(text) - 1, file))
+		p = strrchr(text, ')');
+	fclose(file);
+	for (field = 2; p && field < 22; field++)
+		p = strchr(p + 1, ' ');
+	if (!p)
+		return 0;
+	return sym_clock(CLOCK_REALTIME) - sym_clock(CLOCK_BOOTTIME) +
+	       strtoull(p, NULL, 10) * (SYM_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+static int fetch_jit(struct sym_exchange *exchange)
+{
+	struct sym_jit_owner *owner = exchange->reply;
+	pid_t tgid = exchange->request->tgid;
+	struct sym_status status;
+	int proc, root;
+
+	if (sym_proc_status(tgid, tgid, &status))
+		return -ESRCH;
+	*owner = (struct sym_jit_owner){ start_time(tgid), status.inner_tgid, status.uid };
+	exchange->size = sizeof(*owner);
+	proc = sym_proc_open(tgid);
+	if (proc < 0)
+		return proc;
+	root = openat(proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	exchange->reply_fds[0] = sym_open_in_root(root, "/tmp");
+	sym_close(&root);
+	close(proc);
+	return exchange->reply_fds[0] < 0 ? -ENOENT : 0;
+}
+
+int sym_fetch(struct sym_exchange *exchange)
+{
+	switch (exchange->request->question) {
+	case SYM_ASK_MAPS:
+		return fetch_maps(exchange);
+	case SYM_ASK_MEMORY:
+		return fetch_memory(exchange);
+	case SYM_ASK_FILE:
+		return sym_locate_file(exchange);
+	case SYM_ASK_VERSION:
+		return fetch_version(exchange);
+	case SYM_ASK_JIT:
+		return fetch_jit(exchange);
+	case SYM_ASK_DEBUGINFOD:
+		return sym_locate_debuginfod(exchange);
+	default:
+		return -EINVAL;
+	}
+}

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "helper.h"
+#include "proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define NOBODY			65534
+#define HELPER_SOCKET		3
+#define MAX_READER_DATA		(2ULL << 30)
+#define BUSY_DEADLINES		15	/* that a helper may take while it makes progress */
+#define DOWNLOAD_LIMIT_NS	(120 * SYM_SECOND)
+#define MAX_IMPATIENCE		4
+#define IMPATIENCE_LASTS_NS	(10 * SYM_SECOND)
+
+/* The reply itself is in shared memory. */
+struct doorbell {
+	int64_t status;
+	uint64_t size;
+};
+
+union control {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(SYM_MAX_FDS * sizeof(int))];
+};
+
+static int send_message(int socket, const void *bytes, size_t size, const int *fds)
+{
+	struct iovec vector = { (void *)bytes, size };
+	struct msghdr message = { .msg_iov = &vector, .msg_iovlen = 1 };
+	union control control;
+	size_t nr = 0;
+
+	while (fds && nr < SYM_MAX_FDS && fds[nr] >= 0)
+		nr++;
+	if (nr) {
+		memset(&control, 0, sizeof(control));
+		control.header.cmsg_level = SOL_SOCKET;
+		control.header.cmsg_type = SCM_RIGHTS;
+		control.header.cmsg_len = CMSG_LEN(nr * sizeof(int));
+		memcpy(control.room + CMSG_LEN(0), fds, nr * sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_SPACE(nr * sizeof(int));
+	}
+	return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 ? -errno : 0;
+}
+
+static ssize_t receive_message(int socket, void *bytes, size_t size, int *fds)
+{
+	struct iovec vector = { bytes, size };
+	union control control;
+	struct msghdr message = {
+		.msg_iov = &vector, .msg_iovlen = 1,
+		.msg_control = &control, .msg_controllen = sizeof(control),
+	};
+	ssize_t got = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+
+	fds[0] = -1;
+	fds[1] = -1;
+	if (got >= 0 && CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS)
+		memcpy(fds, control.room + CMSG_LEN(0), control.header.cmsg_len - CMSG_LEN(0));
+	return got;
+}
+
+static void close_fds(int *fds)
+{
+	sym_close(&fds[0]);
+	sym_close(&fds[1]);
+}
+
+/* A helper that is stuck for good must hold neither the instance nor a pipe open. */
+static void keep_only(int socket)
+{
+	struct dirent *entry;
+	int fd, nothing;
+	DIR *dir;
+
+	dup2(socket, HELPER_SOCKET);
+	dir = opendir("/proc/self/fd");
+	if (!dir)
+		_exit(1);
+	while ((entry = readdir(dir))) {
+		fd = (int)strtol(entry->d_name, NULL, 10);
+		if (fd > HELPER_SOCKET && fd != dirfd(dir))
+			close(fd);
+	}
+	closedir(dir);
+	nothing = open("/", O_PATH);
+	for (fd = 0; fd < HELPER_SOCKET; fd++)
+		dup2(nothing, fd);
+	if (nothing > HELPER_SOCKET)
+		close(nothing);
+}
+
+/* Leaves the right to read files, and no other. */
+static void drop_privileges(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[2] = { { 0 } };
+
+#ifndef __SANITIZE_ADDRESS__
+	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_READER_DATA, MAX_READER_DATA });
+#endif
+	prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L);
+	prctl(PR_SET_KEEPCAPS, 1L);
+	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+	    setresuid(NOBODY, NOBODY, NOBODY))
+		return;
+	caps[0].effective = 1 << CAP_DAC_READ_SEARCH;
+	caps[0].permitted = caps[0].effective;
+	if (syscall(SYS_capset, &header, caps))
+		syscall(SYS_capset, &header, memset(caps, 0, sizeof(caps)));
+}
+
+static void detach(const struct sym_helper *helper, int socket, pid_t tool)
+{
+	sigset_t signals;
+
+	keep_only(socket);
+	/* The report is made after Ctrl-C, and needs its helpers then. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "schedprobe-sym");
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	if (helper->unprivileged)
+		drop_privileges();
+	/* It inherits the tool's memory, with copies of users' stacks. */
+	prctl(PR_SET_DUMPABLE, 0L);
+	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
+	if (getppid() != tool)
+		_exit(0);
+}
+
+static void serve(const struct sym_helper *helper)
+{
+	static struct sym_request request;
+	struct sym_exchange exchange = { .request = &request, .reply = helper->shared };
+	struct doorbell bell;
+	ssize_t got;
+
+	for (;;) {
+		got = receive_message(HELPER_SOCKET, &request, sizeof(request),
+				      exchange.request_fds);
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return;
+		exchange.size = 0;
+		exchange.reply_fds[0] = -1;
+		exchange.reply_fds[1] = -1;
+		bell.status = helper->answer(&exchange);
+		bell.size = exchange.size;
+		close_fds(exchange.request_fds);
+		if (send_message(HELPER_SOCKET, &bell, sizeof(bell), exchange.reply_fds))
+			return;
+		close_fds(exchange.reply_fds);
+	}
+}
+
+static int start(struct sym_helper *helper)
+{
+	pid_t tool = getpid(), pid = -1;
+	int pair[2];
+
+	sym_crew_reap(helper->crew, 0);
+	/* Leave room to abandon those that are running. */
+	if (helper->crew->nr_abandoned > SYM_MAX_ABANDONED - 8)
+		return -EAGAIN;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+		return -errno;
+	helper->shared = mmap(NULL, SYM_MAX_REPLY, PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (helper->shared != MAP_FAILED)
+		pid = fork();
+	if (!pid) {
+		detach(helper, pair[1], tool);
+		serve(helper);
+		_exit(0);
+	}
+	close(pair[1]);
+	if (pid < 0) {
+		if (helper->shared != MAP_FAILED)
+			munmap(helper->shared, SYM_MAX_REPLY);
+		close(pair[0]);
+		return -EAGAIN;
+	}
+	madvise(helper->shared, SYM_MAX_REPLY, MADV_DONTFORK);
+	helper->pid = pid;
+	helper->socket = pair[0];
+	return 0;
+}
+
+void sym_helper_stop(struct sym_helper *helper)
+{
+	struct sym_crew *crew = helper->crew;
+
+	if (!helper->pid)
+		return;
+	/* If somebody else has reaped it, the id is no longer ours to signal. */
+	if (!waitpid(helper->pid, NULL, WNOHANG)) {
+		kill(helper->pid, SIGKILL);
+		crew->abandoned[crew->nr_abandoned++] = helper->pid;
+	}
+	close(helper->socket);
+	munmap(helper->shared, SYM_MAX_REPLY);
+	helper->pid = 0;
+}
+
+void sym_crew_reap(struct sym_crew *crew, int wait_ms)
+{
+	uint64_t end = sym_now() + wait_ms * SYM_MS;
+	size_t i;
+
+	for (;;) {
+		for (i = crew->nr_abandoned; i--;)
+			if (waitpid(crew->abandoned[i], NULL, WNOHANG))
+				crew->abandoned[i] = crew->abandoned[--crew->nr_abandoned];
+		if (!crew->nr_abandoned || sym_now() >= end)
+			return;
+		poll(NULL, 0, 1);
+	}
+}
+
+int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request, const int *fds)
+{
+	size_t size = offsetof(struct sym_request, path) + strlen(request->path) + 1;
+	int err;
+
+	/* One that was killed while idle is no fault of this request. */
+	if (!helper->pid || send_message(helper->socket, request, size, fds)) {
+		sym_helper_stop(helper);
+		err = start(helper);
+		if (!err)
+			err = send_message(helper->socket, request, size, fds);
+		if (err)
+			return err;
+	}
+	helper->asked_ns = sym_now();
+	helper->progress_ns = helper->asked_ns;
+	helper->limit_ns = BUSY_DEADLINES * helper->crew->deadline_ns;
+	if (request->question == SYM_ASK_DEBUGINFOD) {
+		helper->limit_ns = DOWNLOAD_LIMIT_NS;
+		helper->progress_ns += DOWNLOAD_LIMIT_NS;
+	}
+	return 0;
+}
+
+/*
+ * The hosts that are traced are overloaded, so a helper that is runnable or
+ * keeps waking up is given longer. One hung mount can stall many requests, so
+ * each stall shortens the deadline for the next.
+ */
+static bool has_stalled(struct sym_helper *helper)
+{
+	struct sym_crew *crew = helper->crew;
+	uint64_t now = sym_now();
+	struct sym_status status;
+
+	if (now - helper->asked_ns < SYM_HELPER_TICK_MS * SYM_MS)
+		return false;
+	if (now - crew->last_stall_ns > IMPATIENCE_LASTS_NS)
+		crew->impatience = 0;
+	if (!sym_proc_status(helper->pid, helper->pid, &status) &&
+	    (status.state == 'R' || status.switches != helper->switches)) {
+		helper->switches = status.switches;
+		if (now > helper->progress_ns)
+			helper->progress_ns = now;
+	}
+	if (now < helper->progress_ns + (crew->deadline_ns >> crew->impatience) &&
+	    now < helper->asked_ns + helper->limit_ns)
+		return false;
+	crew->stalls++;
+	crew->last_stall_ns = now;
+	if (crew->impatience < MAX_IMPATIENCE)
+		crew->impatience++;
+	return true;
+}
+
+int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *answer)
+{
+	struct pollfd wait = { .fd = helper->socket, .events = POLLIN };
+	struct doorbell bell;
+
+	*answer = (struct sym_answer){ .fds = { -1, -1 } };
+	if (poll(&wait, 1, wait_ms) <= 0) {
+		if (!has_stalled(helper))
+			return -EINPROGRESS;
+		sym_helper_stop(helper);
+		return -ETIME;
+	}
+	if (receive_message(helper->socket, &bell, sizeof(bell), answer->fds) != sizeof(bell) ||
+	    bell.size > SYM_MAX_REPLY || bell.status > 0 || bell.status < -4095) {
+		sym_answer_close(answer);
+		helper->crew->crashes++;
+		sym_helper_stop(helper);
+		return -ECHILD;
+	}
+	if (bell.status) {
+		sym_answer_close(answer);
+		return bell.status == -EINPROGRESS ? -EIO : (int)bell.status;
+	}
+	answer->bytes = helper->shared;
+	answer->size = bell.size;
+	return 0;
+}
+
+bool sym_answer_take(const struct sym_answer *answer, void *to, size_t size)
+{
+	if (answer->size != size)
+		return false;
+	memcpy(to, answer->bytes, size);
+	return true;
+}
+
+void sym_answer_close(struct sym_answer *answer)
+{
+	close_fds(answer->fds);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A child process that answers one request at a time. It is started when first
+ * needed, and abandoned when it stalls or dies.
+ */
+#ifndef SYM_HELPER_H
+#define SYM_HELPER_H
+
+#include "protocol.h"
+
+/* How often a helper that owes an answer is to be looked at. */
+#define SYM_HELPER_TICK_MS	25
+
+#define SYM_MAX_ABANDONED	256
+
+/* What the helpers of one tool have in common. */
+struct sym_crew {
+	uint64_t deadline_ns;
+	uint64_t last_stall_ns;
+	unsigned int impatience;	/* halves the deadline this often */
+	uint64_t stalls;
+	uint64_t crashes;
+	pid_t abandoned[SYM_MAX_ABANDONED];
+	size_t nr_abandoned;
+};
+
+struct sym_helper {
+	struct sym_crew *crew;
+	int (*answer)(struct sym_exchange *exchange);
+	bool unprivileged;
+
+	pid_t pid;		/* 0 if it is not running */
+	int socket;
+	void *shared;
+	uint64_t asked_ns;
+	uint64_t progress_ns;
+	uint64_t limit_ns;	/* for the whole answer, however busy it is */
+	uint64_t switches;
+};
+
+struct sym_answer {
+	const void *bytes;	/* until the next request; the helper can still write here */
+	size_t size;
+	int fds[SYM_MAX_FDS];	/* the caller's to close; all -1 after an error */
+};
+
+/* @fds is NULL or has SYM_MAX_FDS entries, the unused ones last and -1. */
+int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request, const int *fds);
+
+/*
+ * Waits for at most @wait_ms. Returns -EINPROGRESS until there is an answer,
+ * -ETIME if the helper stalled, -ECHILD if it died, or else the answer's status.
+ */
+int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *answer);
+void sym_helper_stop(struct sym_helper *helper);
+
+/* Copies out an answer that must have this size. */
+bool sym_answer_take(const struct sym_answer *answer, void *to, size_t size);
+void sym_answer_close(struct sym_answer *answer);
+
+/* Reaps the abandoned helpers that end within @wait_ms. */
+void sym_crew_reap(struct sym_crew *crew, int wait_ms);
+
+#endif /* SYM_HELPER_H */

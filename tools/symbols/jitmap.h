@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The /tmp/perf-PID.map in which a JIT compiler names its code. */
+#ifndef SYM_JITMAP_H
+#define SYM_JITMAP_H
+
+#include "base.h"
+
+/* A larger map gives no names. */
+#define SYM_JITMAP_MAX_BYTES	(128 << 20)
+#define SYM_JITMAP_MAX_ENTRIES	(2 << 20)
+
+struct sym_jit_entry {
+	uint64_t start;
+	uint64_t end;
+	uint64_t reach;		/* the highest @end up to here, once sorted */
+	size_t name;		/* in @names; the higher, the later it was written */
+};
+
+struct sym_jitmap {
+	struct sym_jit_entry *entries;
+	size_t nr, room, nr_sorted;
+	char *names;
+	size_t names_size, names_room;
+	uint64_t position;	/* of the first line that was not taken */
+	bool skipping;		/* that is within an overlong line */
+	bool overflowed;
+};
+
+/* Takes the whole lines of @text, and returns how much is done with. */
+size_t sym_jitmap_parse(struct sym_jitmap *map, char *text, size_t size);
+
+/* Reads what was appended since the last call. */
+void sym_jitmap_read(struct sym_jitmap *map, int fd);
+
+/* Code is replaced in place, so the latest entry for an address wins. */
+const char *sym_jitmap_find(struct sym_jitmap *map, uint64_t address, uint64_t *start);
+void sym_jitmap_free(struct sym_jitmap *map);
+
+#endif /* SYM_JITMAP_H */

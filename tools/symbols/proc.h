@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading /proc. Functions that return an int return a negative errno on failure. */
+#ifndef SYM_PROC_H
+#define SYM_PROC_H
+
+#include "protocol.h"
+
+#include <sys/stat.h>
+
+struct sym_status {
+	char state;
+	pid_t tgid;
+	pid_t inner_tgid;	/* in the process's own namespace */
+	uid_t uid;
+	uint64_t switches;
+};
+
+/* Takes no lock of the task, and so is safe in the tool itself. */
+int sym_proc_status(pid_t tgid, pid_t tid, struct sym_status *status);
+
+/* Whether /proc goes by the same process ids as we do. */
+bool sym_proc_is_ours(void);
+
+/* Opens the directory of a thread that has not exited, which the leader may have. */
+int sym_proc_open(pid_t tgid);
+
+/* Opens for reading what an O_PATH descriptor names, if it is a regular file. */
+int sym_reopen(int fd, struct stat *info);
+struct sym_version sym_version_of(const struct stat *info);
+
+/* Opens @path with O_PATH as if @root were the root: no link and no ".." leaves it. */
+int sym_open_in_root(int root, const char *path);
+
+#endif /* SYM_PROC_H */

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the tool asks of its helpers.
+ *
+ * Files travel as O_PATH descriptors. One keeps a deleted file readable, and
+ * unlike any other it can be closed without a word to its file system.
+ */
+#ifndef SYM_PROTOCOL_H
+#define SYM_PROTOCOL_H
+
+#include "mapline.h"
+
+#include <limits.h>
+
+#define SYM_MAX_REPLY	(4 << 20)
+#define SYM_MAX_FDS	2
+
+enum sym_question {
+	/* Answered by sym_fetch(), as root. */
+	SYM_ASK_MAPS,		/* the executable lines of /proc/PID/maps */
+	SYM_ASK_MEMORY,		/* @size bytes at @address, of a thread that has not run */
+	SYM_ASK_FILE,		/* struct sym_file_reply, a mapped file and its debug file */
+	SYM_ASK_VERSION,	/* struct sym_version of the file that is sent */
+	SYM_ASK_JIT,		/* struct sym_jit_owner, and the process's /tmp */
+	SYM_ASK_DEBUGINFOD,	/* the debug file for @id */
+
+	/* Answered by sym_read(), as nobody. */
+	SYM_ASK_SITE,		/* struct sym_site_reply for offset @address of an image */
+	SYM_ASK_FORGET,		/* nothing; the image is closed */
+};
+
+enum sym_image_kind {
+	SYM_IMAGE_ELF,
+	SYM_IMAGE_VDSO,
+	SYM_IMAGE_JIT,
+};
+
+struct sym_version {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t mtime_ns;
+};
+
+struct sym_jit_owner {
+	uint64_t started_ns;	/* CLOCK_REALTIME */
+	pid_t pid;		/* in its own namespace */
+	uid_t uid;
+};
+
+struct sym_file_reply {
+	struct sym_version version;
+	struct sym_build_id build_id;
+	uint8_t is_elf;		/* for this machine */
+};
+
+struct sym_request {
+	enum sym_question question;
+	pid_t tgid;
+	pid_t tid;
+	pid_t parent;
+	uint64_t address;
+	uint64_t size;
+	uint64_t switches;
+	uint64_t mapped_ns;	/* CLOCK_REALTIME, or a little later */
+	struct sym_file_id id;
+
+	uint64_t image;		/* a serial number */
+	enum sym_image_kind kind;
+	struct sym_version version;
+	struct sym_jit_owner owner;
+	bool is_return;		/* @address is a return address */
+	bool demangle;
+
+	char path[PATH_MAX];	/* sent as far as it is used */
+};
+
+/* A request's descriptors are closed after it; a reply's once they are sent. */
+struct sym_exchange {
+	const struct sym_request *request;
+	int request_fds[SYM_MAX_FDS];
+	void *reply;		/* room for SYM_MAX_REPLY bytes */
+	size_t size;
+	int reply_fds[SYM_MAX_FDS];
+};
+
+/* These run in a helper, and return 0 or a negative errno. */
+int sym_fetch(struct sym_exchange *exchange);
+int sym_read(struct sym_exchange *exchange);
+
+#endif /* SYM_PROTOCOL_H */

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs in a helper: keeps files loaded, and describes sites in them. */
+#include "cfi.h"
+#include "jitmap.h"
+#include "proc.h"
+#include "symtab.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+
+#define MAX_OBJECTS	256
+#define CLOCK_SLACK_NS	(2 * SYM_SECOND)
+
+struct object {
+	uint64_t image;		/* 0 for a free slot */
+	uint64_t used;
+	void *vdso;
+	Elf *elf, *debug;
+	struct sym_symtab symtab;
+	Dwarf_CFI *eh_frame;
+	Dwarf *dwarf;		/* only for its .debug_frame */
+	bool tried_dwarf;
+	bool is_go;
+	struct sym_jitmap jitmap;
+	struct sym_version jit_version;
+};
+
+static struct object objects[MAX_OBJECTS];
+static uint64_t nr_uses;
+
+static void unload(struct object *object)
+{
+	sym_jitmap_free(&object->jitmap);
+	sym_symtab_free(&object->symtab);
+	dwarf_cfi_end(object->eh_frame);
+	dwarf_end(object->dwarf);
+	elf_end(object->debug);
+	elf_end(object->elf);
+	free(object->vdso);
+	memset(object, 0, sizeof(*object));
+}
+
+static Elf *map_elf(int path_fd)
+{
+	struct stat info;
+	int fd = sym_reopen(path_fd, &info);
+	Elf *elf;
+
+	if (fd < 0)
+		return NULL;
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf)
+		elf_cntl(elf, ELF_C_FDDONE);
+	close(fd);
+	return elf;
+}
+
+/* Every 64-bit process has the same vDSO. libelf wants to be able to write to it. */
+static Elf *copy_vdso(struct object *object)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+
+	if (!header)
+		return NULL;
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	object->vdso = malloc(size);
+	return object->vdso ? elf_memory(memcpy(object->vdso, header, size), size) : NULL;
+}
+
+static void load(struct object *object, const struct sym_exchange *exchange)
+{
+	object->image = exchange->request->image;
+	if (exchange->request->kind == SYM_IMAGE_JIT)
+		return;
+	elf_version(EV_CURRENT);
+	if (exchange->request->kind == SYM_IMAGE_VDSO)
+		object->elf = copy_vdso(object);
+	else
+		object->elf = map_elf(exchange->request_fds[0]);
+	if (!object->elf)
+		return;
+	object->debug = map_elf(exchange->request_fds[1]);
+	object->eh_frame = dwarf_getcfi_elf(object->elf);
+	object->is_go = sym_elf_section(object->elf, ".go.buildinfo");
+	sym_symtab_load(&object->symtab, object->elf, object->debug);
+}
+
+/* Returns the object of an image, or else the one that was used longest ago. */
+static struct object *find_slot(uint64_t image)
+{
+	struct object *object, *oldest = objects;
+
+	for (object = objects; object < objects + MAX_OBJECTS; object++) {
+		if (object->image == image)
+			return object;
+		if (object->used < oldest->used)
+			oldest = object;
+	}
+	return oldest;
+}
+
+static bool has_debug_frame(Elf *elf)
+{
+	return sym_elf_section(elf, ".debug_frame") || sym_elf_section(elf, ".zdebug_frame");
+}
+
+/* libdw unpacks all of a file's DWARF to open it, so this is a last resort. */
+static Dwarf_CFI *debug_frame(struct object *object)
+{
+	Elf *elf;
+
+	if (!object->tried_dwarf) {
+		object->tried_dwarf = true;
+		elf = has_debug_frame(object->elf) ? object->elf : object->debug;
+		if (has_debug_frame(elf))
+			object->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	}
+	return object->dwarf ? dwarf_getcfi(object->dwarf) : NULL;
+}
+
+/* Go's CFI never mentions the frame pointer, but each frame that has a size has a record. */
+static void correct_go(struct sym_site_reply *reply)
+{
+	const struct sym_op *cfa = reply->ops;
+
+	if (SYM_CALL_PUSHES && (reply->site.flags & SYM_SITE_KEEPS_FP) && reply->site.nr_ops &&
+	    cfa->code == SYM_PUSH_REG && cfa->reg == SYM_SP && cfa->value > 8)
+		reply->site.flags ^= SYM_SITE_KEEPS_FP | SYM_SITE_RECORD;
+}
+
+static bool find_segment(Elf *elf, uint64_t offset, size_t file_size, GElf_Phdr *segment)
+{
+	int i;
+
+	for (i = 0; gelf_getphdr(elf, i, segment); i++) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
+		    segment->p_offset > file_size)
+			continue;
+		if (segment->p_filesz > file_size - segment->p_offset)
+			segment->p_filesz = file_size - segment->p_offset;
+		if (offset - segment->p_offset < segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+static int describe_elf(struct object *object, const struct sym_request *request,
+			struct sym_site_reply *reply)
+{
+	const struct sym_function *function;
+	const unsigned char *code;
+	uint64_t at, address, inside;
+	GElf_Phdr segment;
+	size_t size;
+
+	code = (const unsigned char *)elf_rawfile(object->elf, &size);
+	if (!code || !find_segment(object->elf, request->address - request->is_return, size, &segment))
+		return -ENOEXEC;
+	code += segment.p_offset;
+	at = request->address - segment.p_offset;
+	address = segment.p_vaddr + at;
+	inside = address;
+
+	if (!sym_code_find_sigreturn(code, segment.p_filesz, at, reply)) {
+		if (request->is_return) {
+			/* A call that never returns can be the end of its function. */
+			inside--;
+			sym_code_find_call(code, segment.p_filesz, at, &reply->site);
+		}
+		if (!sym_cfi_compile(object->eh_frame, inside, reply) &&
+		    sym_cfi_compile(debug_frame(object), inside, reply) && object->is_go)
+			correct_go(reply);
+	}
+	function = sym_symtab_find(&object->symtab, inside);
+	if (function) {
+		sym_function_name(function, request->demangle, reply->name, sizeof(reply->name));
+		reply->site.offset = address - function->start;
+	}
+	return 0;
+}
+
+/* Anybody can write to /tmp, and the maps of earlier processes with this id stay there. */
+static int open_jitmap(int tmp, const struct sym_jit_owner *owner, struct stat *info)
+{
+	int path_fd, fd;
+	char name[32];
+
+	snprintf(name, sizeof(name), "perf-%d.map", owner->pid);
+	path_fd = openat(tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	fd = sym_reopen(path_fd, info);
+	sym_close(&path_fd);
+	if (fd >= 0 && ((info->st_uid && info->st_uid != owner->uid) ||
+			info->st_size > SYM_JITMAP_MAX_BYTES ||
+			sym_ns(info->st_mtim) + CLOCK_SLACK_NS < owner->started_ns))
+		sym_close(&fd);
+	return fd;
+}
+
+static int describe_jit(struct object *object, const struct sym_exchange *exchange,
+			struct sym_site_reply *reply)
+{
+	const struct sym_request *request = exchange->request;
+	struct sym_version *known = &object->jit_version;
+	const char *name;
+	struct stat info;
+	uint64_t start;
+	int fd;
+
+	fd = open_jitmap(exchange->request_fds[0], &request->owner, &info);
+	if (fd >= 0) {
+		struct sym_version version = sym_version_of(&info);
+
+		if (memcmp(&version, known, sizeof(version)) != 0) {
+			if (version.inode != known->inode || version.size <= known->size)
+				sym_jitmap_free(&object->jitmap);
+			*known = version;
+			sym_jitmap_read(&object->jitmap, fd);
+		}
+		close(fd);
+	}
+	name = sym_jitmap_find(&object->jitmap, request->address - request->is_return, &start);
+	if (name) {
+		snprintf(reply->name, sizeof(reply->name), "%s", name);
+		reply->site.offset = request->address - start;
+	}
+	return 0;
+}
+
+static bool was_rewritten(const struct sym_exchange *exchange)
+{
+	struct sym_version version;
+	struct stat info;
+
+	if (fstat(exchange->request_fds[0], &info))
+		return true;
+	version = sym_version_of(&info);
+	return memcmp(&version, &exchange->request->version, sizeof(version)) != 0;
+}
+
+int sym_read(struct sym_exchange *exchange)
+{
+	const struct sym_request *request = exchange->request;
+	struct object *object = find_slot(request->image);
+	struct sym_site_reply *reply = exchange->reply;
+
+	if (request->question == SYM_ASK_FORGET) {
+		if (object->image == request->image)
+			unload(object);
+		return 0;
+	}
+	if (request->kind == SYM_IMAGE_ELF && was_rewritten(exchange))
+		return -ESTALE;
+	if (object->image != request->image) {
+		unload(object);
+		load(object, exchange);
+	}
+	object->used = ++nr_uses;
+
+	memset(&reply->site, 0, sizeof(reply->site));
+	reply->name[0] = '\0';
+	exchange->size = sizeof(*reply);
+	if (request->kind == SYM_IMAGE_JIT)
+		return describe_jit(object, exchange, reply);
+	return describe_elf(object, request, reply);
+}

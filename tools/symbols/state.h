@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The tool's side of naming stacks:
+ *
+ *   space -> mapping -> file -> image -> site
+ *
+ * A space is a process from its fork or exec to the next exec or its exit. A
+ * file is what the kernel said was mapped, and an image a file that was found
+ * and is held open. Objects are counted, and freed only by the _collect()
+ * functions, which never run during a walk.
+ */
+#ifndef SYM_STATE_H
+#define SYM_STATE_H
+
+#include "events.h"
+#include "hash.h"
+#include "helper.h"
+#include "site.h"
+#include "symbols.h"
+
+/* Later than any event. */
+#define SYM_NOW	(UINT64_MAX - 1)
+
+struct sym_known_site {
+	struct sym_node node;	/* key: offset * 2, plus 1 for a return address */
+	struct sym_site site;
+	const char *name;
+	struct sym_op ops[];
+};
+
+struct sym_image {
+	struct sym_node node;
+	uint64_t serial;
+	enum sym_image_kind kind;
+	unsigned int refs;
+	int fds[SYM_MAX_FDS];	/* the file and its debug file, or a JIT's /tmp */
+	struct sym_version version;
+	struct sym_build_id build_id;
+	struct sym_jit_owner owner;
+	bool is_elf;
+	bool loaded;		/* the reader was asked about it */
+	bool broken;		/* it crashed or stalled the reader */
+	bool rewritten;
+	struct sym_hash sites;
+};
+
+struct sym_file {
+	struct sym_node node;
+	struct sym_file_id id;
+	uint64_t space;		/* its serial number, if nothing else identifies the file */
+	unsigned int refs;
+	unsigned int stalls;
+	uint64_t missed_by;	/* the last space in which it was not found */
+	bool queued;
+	bool was_rewritten;
+	struct sym_image *image;
+	uint64_t valid_until_ns; /* @image serves what was mapped until this real time */
+	uint64_t idle_since_ns;
+	char build_id[2 * SYM_MAX_BUILD_ID + 1];
+	char path[];
+};
+
+struct sym_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t time_ns;
+	uint64_t realtime_ns;
+	struct sym_file *file;	/* NULL for anonymous code */
+};
+
+/* Some JIT compilers map a memfd twice, to write and to run it. */
+static inline bool sym_mapping_may_be_jit(const struct sym_mapping *mapping)
+{
+	return !mapping->file || sym_starts_with(mapping->file->path, "/memfd:");
+}
+
+struct sym_mappings {
+	struct sym_mapping *items;
+	size_t nr, room;
+};
+
+enum sym_space_flags {
+	SYM_SPACE_BORN = 1,	/* @start_ns is a fork or an exec that was seen */
+	SYM_SPACE_COMPLETE = 2,	/* /proc has nothing to add */
+	SYM_SPACE_EXITING = 4,	/* a thread has exited since it was last seen alive */
+	SYM_SPACE_OVER = 8,	/* /proc has another process under this id, or none */
+	SYM_SPACE_JIT_QUEUED = 16,
+};
+
+struct sym_space {
+	struct sym_node node;	/* key: the process id; only its newest space is hashed */
+	struct sym_space *older, *newer;
+	struct sym_space *next_over;
+	struct sym_space *parent;	/* whose mappings it had at @start_ns */
+	uint64_t serial;
+	pid_t tgid;
+	pid_t parent_tgid;
+	unsigned int refs;
+	unsigned int flags;
+	unsigned int depth;		/* of @parent links */
+	uint64_t start_ns;
+	uint64_t end_ns;		/* nothing is known from here on */
+	uint64_t renamed_ns;
+	struct sym_mappings changes;	/* from perf events, oldest first */
+	struct sym_mappings listed;	/* from /proc */
+	uint64_t listed_ns;		/* the latest event that @listed may reflect */
+	uint64_t listed_drain;
+	uint64_t over_drain;
+	uint64_t stuck_until_ns;	/* it stalled a helper, and is left alone */
+	struct sym_image *jit;
+	uint64_t jit_drain;		/* when @jit was last looked for */
+};
+
+struct sym_errand;
+
+/* Opens files and lists old processes in the background, while they are there. */
+struct sym_scout {
+	struct sym_helper helper;
+	struct sym_errand *first, *last, *current;
+	size_t nr_errands;
+	pid_t *pids;			/* to be listed, from the last */
+	size_t nr_pids;
+	bool wants_sweep;
+	uint64_t sweep_drain;
+};
+
+enum sym_counter {
+	SYM_NO_PERF,
+	SYM_PERF_OVERFLOWS,
+	SYM_PERF_MISSING_CPUS,
+	SYM_STALLS,
+	SYM_CRASHES,
+	SYM_NO_HELPER,
+	SYM_NO_DESCRIPTORS,
+	SYM_NO_DEBUGINFOD,
+	SYM_SPACES_DROPPED,
+	SYM_COPIES_MISSED,
+	SYM_STACKS,
+	SYM_STACKS_CUT,
+	SYM_FILES_LOADED,
+	SYM_NR_COUNTERS
+};
+
+struct sp_symbols {
+	struct sp_symbols_options options;
+	struct sp_symbols_counter counters[SYM_NR_COUNTERS];
+	int poll_fd;
+	int timer_fd;
+	bool has_proc;
+	bool has_perf;
+	bool resting;		/* perf events do not wake the tool just now */
+	uint64_t rest_until_ns;
+	uint64_t drain;		/* counts from 1 */
+	uint64_t serial;
+
+	struct sym_events events;
+	uint64_t lossy_until_ns;
+
+	struct sym_crew crew;
+	struct sym_helper fetcher;
+	struct sym_helper reader;
+	struct sym_scout scout;
+
+	struct sym_hash spaces;
+	struct sym_space *first_over, *last_over;
+	size_t nr_over;
+	size_t nr_exiting;
+
+	struct sym_hash files;
+	struct sym_hash images;
+	struct sym_image *vdso;
+	size_t nr_sites;
+	size_t max_images;	/* 0 until the limit on open files was raised */
+
+	struct sp_user_frame *frames;
+	char (*labels)[NAME_MAX + 32];	/* the names of unnamed frames */
+	unsigned char *stack;		/* fetched memory */
+};
+
+static inline void sym_count(struct sp_symbols *s, enum sym_counter counter)
+{
+	s->counters[counter].value++;
+}
+
+/* symbols.c */
+void sym_catch_up(struct sp_symbols *s);
+int sym_call(struct sp_symbols *s, struct sym_helper *helper, const struct sym_request *request,
+	     const int *fds, struct sym_answer *answer);
+
+/* spaces.c */
+void sym_spaces_handle(void *symbols, const struct sym_event *event);
+struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, uint64_t time_ns);
+bool sym_space_find(const struct sym_space *space, uint64_t time_ns, uint64_t address,
+		    struct sym_mapping *mapping);
+void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
+			  const struct sym_answer *answer);
+void sym_space_put(struct sym_space *space);
+void sym_spaces_collect(struct sp_symbols *s, bool drained);
+void sym_spaces_free(struct sp_symbols *s);
+
+/* files.c */
+struct sym_file *sym_file_get(struct sp_symbols *s, const struct sym_space *space,
+			      const struct sym_mapline *map);
+void sym_file_set_image(struct sym_file *file, struct sym_image *image);
+struct sym_image *sym_image_of_file(struct sp_symbols *s, struct sym_answer *answer);
+struct sym_image *sym_image_of_jit(struct sp_symbols *s, struct sym_answer *answer);
+const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_image *image,
+					    uint64_t offset, bool is_return);
+void sym_files_collect(struct sp_symbols *s);
+void sym_files_free(struct sp_symbols *s);
+
+/* errands.c */
+void sym_scout_mapping(struct sp_symbols *s, struct sym_space *space,
+		       const struct sym_mapping *mapping);
+void sym_scout_run(struct sp_symbols *s);
+void sym_scout_free(struct sp_symbols *s);
+bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space);
+struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
+				  const struct sym_mapping *mapping);
+struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space);
+size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
+		       const struct sp_user_copy *copy);
+
+#endif /* SYM_STATE_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions of an ELF file, by address. */
+#ifndef SYM_SYMTAB_H
+#define SYM_SYMTAB_H
+
+#include "base.h"
+
+#include <gelf.h>
+
+struct sym_function {
+	uint64_t start;
+	const char *name;	/* belongs to the Elf */
+	uint32_t size;
+	uint32_t rank;		/* the lowest of several aliases is shown */
+};
+
+struct sym_symtab {
+	struct sym_function *functions;
+	size_t nr;
+	size_t room;
+	Elf *mini;		/* MiniDebugInfo, and the memory behind it */
+	void *mini_bytes;
+};
+
+/* Either file may be NULL. What cannot be read is left out. */
+void sym_symtab_load(struct sym_symtab *symtab, Elf *elf, Elf *debug);
+void sym_symtab_free(struct sym_symtab *symtab);
+const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, uint64_t address);
+void sym_function_name(const struct sym_function *function, bool demangle, char *name, size_t size);
+
+Elf_Scn *sym_elf_section(Elf *elf, const char *name);
+
+#endif /* SYM_SYMTAB_H */

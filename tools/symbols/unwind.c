@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Walks a stack. A frame is shown only if its address was in executable memory
+ * at the time, and, in a file that can be read, follows a call. The walk stops
+ * at the first address that fails, and the stack is marked as cut short.
+ */
+#include "state.h"
+#include "../../module/uapi.h"
+
+/* All that is known of one address. */
+struct place {
+	uint64_t address;
+	bool is_return;
+	bool is_jit;
+	struct sym_mapping mapping;
+	const struct sym_known_site *known;	/* NULL if nothing can be read */
+	unsigned int flags;			/* of that site */
+};
+
+struct walk {
+	struct sp_symbols *s;
+	struct sym_space *space;
+	uint64_t time_ns;
+	size_t nr;
+	bool complete;
+};
+
+static bool find_mapping(struct walk *walk, uint64_t address, struct sym_mapping *mapping)
+{
+	struct sym_space *space;
+
+	if (sym_space_find(walk->space, walk->time_ns, address, mapping))
+		return true;
+	/* A child that is gone had the mappings of its parent, which may not be. */
+	for (space = walk->space; space; space = space->parent)
+		if (sym_fetch_listing(walk->s, space) &&
+		    sym_space_find(walk->space, walk->time_ns, address, mapping))
+			return true;
+	return false;
+}
+
+static uint64_t file_offset(const struct place *place)
+{
+	return place->address - place->mapping.start + place->mapping.offset;
+}
+
+/* Returns false if @address cannot be that of a frame. */
+static bool examine(struct walk *walk, uint64_t address, bool is_return, struct place *place)
+{
+	struct sym_image *image = NULL;
+	struct sp_symbols *s = walk->s;
+
+	*place = (struct place){ .address = address & SYM_CODE_MASK, .is_return = is_return };
+	if (!find_mapping(walk, place->address - is_return, &place->mapping))
+		return false;
+	if (place->mapping.file)
+		image = sym_fetch_image(s, walk->space, &place->mapping);
+	if (image && image->is_elf) {
+		place->known = sym_image_site(s, image, file_offset(place), is_return);
+		/* It may only have been touched. */
+		if (!place->known && image->rewritten) {
+			image = sym_fetch_image(s, walk->space, &place->mapping);
+			if (image)
+				place->known = sym_image_site(s, image, file_offset(place), is_return);
+		}
+	} else if (sym_mapping_may_be_jit(&place->mapping)) {
+		place->is_jit = true;
+		image = sym_fetch_jit(s, walk->space);
+		if (image)
+			place->known = sym_image_site(s, image, place->address, is_return);
+		return true;
+	}
+	if (!place->known)
+		return true;
+	place->flags = place->known->site.flags;
+	return !is_return ||
+	       (place->flags & (SYM_SITE_DIRECT_CALL | SYM_SITE_INDIRECT_CALL | SYM_SITE_SIGNAL));
+}
+
+static bool has_name(const struct place *place)
+{
+	return place->known && place->known->name[0];
+}
+
+static struct sp_user_frame *add_frame(struct walk *walk, enum sp_user_frame_kind kind,
+				       const char *name)
+{
+	struct sp_user_frame *frame;
+
+	if (walk->nr == walk->s->options.max_depth)
+		return NULL;
+	frame = &walk->s->frames[walk->nr++];
+	*frame = (struct sp_user_frame){ .kind = kind, .name = name, .file = "", .build_id = "" };
+	return frame;
+}
+
+static bool add_gap(struct walk *walk)
+{
+	return add_frame(walk, SP_USER_FRAME_GAP, "[skipped]");
+}
+
+static bool add_place(struct walk *walk, const struct place *place)
+{
+	struct sp_user_frame *frame = add_frame(walk, SP_USER_FRAME_UNNAMED, "[unknown]");
+	const struct sym_file *file = place->is_jit ? NULL : place->mapping.file;
+
+	if (!frame)
+		return false;
+	frame->address = place->address;
+	if (file) {
+		frame->file = file->path;
+		frame->build_id = file->build_id;
+		frame->file_offset = file_offset(place);
+	}
+	if (has_name(place)) {
+		frame->kind = SP_USER_FRAME_NAMED;
+		frame->name = place->known->name;
+		frame->offset = place->known->site.offset;
+	} else if (file) {
+		const char *slash = strrchr(file->path, '/');
+		char *label = walk->s->labels[walk->nr - 1];
+
+		snprintf(label, sizeof(*walk->s->labels), "%.*s+0x%llx", NAME_MAX,
+			 slash ? slash + 1 : file->path, (unsigned long long)frame->file_offset);
+		frame->name = label;
+	} else if (place->is_jit) {
+		frame->name = "[jit]";
+	}
+	walk->complete = place->flags & SYM_SITE_OUTERMOST;
+	return true;
+}
+
+/* Code that nothing describes is taken to have frame pointers, until a check fails. */
+static bool lacks_cfi(const struct place *place)
+{
+	return place->is_jit || (place->known && !(place->flags & SYM_SITE_CFI));
+}
+
+/*
+ * If @callee made no frame record, the one that the frame pointer led to is
+ * some caller's. A direct call gives that away, unless it went to @callee.
+ */
+static bool may_have_skipped(const struct place *callee, const struct place *caller)
+{
+	if (!(caller->flags & SYM_SITE_DIRECT_CALL))
+		return false;
+	if (callee->is_jit)
+		return !lacks_cfi(caller);
+	return !has_name(callee) || caller->address + caller->known->site.callee !=
+				    callee->address - callee->known->site.offset;
+}
+
+/* An address that a frame pointer led to needs some evidence of its own. */
+static bool is_credible(const struct place *place)
+{
+	return place->known || place->is_jit;
+}
+
+/*
+ * The frame pointer has passed unchanged through a function without a record,
+ * but a caller may have used the register for anything. Believe it only if it
+ * leads to a function that keeps a record, and that record to another call.
+ */
+static bool chain_resumes(struct walk *walk, const struct place *place, const __u64 *rest, size_t nr)
+{
+	struct place next;
+
+	return nr && ((place->flags & SYM_SITE_RECORD) || (place->is_jit && has_name(place))) &&
+	       examine(walk, rest[0], true, &next) && is_credible(&next);
+}
+
+/* Goes on from @place, the last frame so far, through the return addresses of records. */
+static void follow_chain(struct walk *walk, struct place place, const __u64 *chain, size_t nr)
+{
+	struct place next;
+	bool gap;
+
+	for (; nr && !walk->complete; chain++, nr--, place = next) {
+		if (!(place.flags & (SYM_SITE_RECORD | SYM_SITE_KEEPS_FP)) && !lacks_cfi(&place))
+			return;
+		if (!examine(walk, *chain, true, &next))
+			return;
+		if (place.flags & SYM_SITE_RECORD) {
+			gap = false;
+		} else if (place.flags & SYM_SITE_KEEPS_FP) {
+			if (!chain_resumes(walk, &next, chain + 1, nr - 1))
+				return;
+			gap = true;
+		} else {
+			if (!is_credible(&next))
+				return;
+			gap = may_have_skipped(&place, &next);
+		}
+		if ((gap && !add_gap(walk)) || !add_place(walk, &next))
+			return;
+	}
+}
+
+static bool step_by_record(const struct sym_memory *memory, struct sym_regs *regs)
+{
+	uint64_t fp = regs->value[SYM_FP], caller_fp, pc;
+
+	if (!(regs->known & SYM_BIT(SYM_FP)) || fp % 8 || fp < regs->value[SYM_SP] ||
+	    !sym_memory_read(memory, fp, &caller_fp) || !sym_memory_read(memory, fp + 8, &pc))
+		return false;
+	regs->value[SYM_FP] = caller_fp;
+	regs->value[SYM_PC] = pc;
+	/* On arm64 a record can be anywhere in its frame, and this is only a lower bound. */
+	regs->value[SYM_SP] = fp + 16;
+	regs->known = SYM_BIT(SYM_FP) | SYM_BIT(SYM_PC) | (SYM_CALL_PUSHES ? SYM_BIT(SYM_SP) : 0);
+	return true;
+}
+
+static bool step_by_cfi(const struct place *place, const struct sym_memory *memory,
+			struct sym_regs *regs)
+{
+	uint64_t sp = regs->value[SYM_SP];
+
+	if (!sym_site_run(&place->known->site, place->known->ops, memory, regs))
+		return false;
+	/* Only the innermost frame can be empty, and only a signal changes stacks. */
+	return (place->flags & SYM_SITE_SIGNAL) || regs->value[SYM_SP] > sp ||
+	       (regs->value[SYM_SP] == sp && !place->is_return);
+}
+
+/* Where the copied memory ends, the module's own walk may go on from the same record. */
+static void splice_chain(struct walk *walk, const struct place *place, const struct sym_regs *regs,
+			 const struct sp_user_copy *copy, const struct sym_memory *memory)
+{
+	uint64_t record = copy->regs[SYM_FP];
+	size_t i;
+
+	if (!(regs->known & SYM_BIT(SYM_FP)) || !(copy->valid_regs & SYM_BIT(SYM_FP)))
+		return;
+	for (i = 1; i < copy->nr; i++) {
+		if (record == regs->value[SYM_FP]) {
+			follow_chain(walk, *place, copy->frames + i, copy->nr - i);
+			return;
+		}
+		if (!sym_memory_read(memory, record, &record))
+			return;
+	}
+}
+
+static void unwind(struct walk *walk, struct place place, const struct sp_user_copy *copy,
+		   const struct sym_memory *memory)
+{
+	struct sym_regs regs = { .known = copy->valid_regs | SYM_BIT(SYM_SP) | SYM_BIT(SYM_PC) };
+	struct sym_regs caller;
+	struct place next;
+	bool guessed;
+
+	memcpy(regs.value, copy->regs, sizeof(copy->regs));
+	regs.value[SYM_SP] = copy->sp;
+	regs.value[SYM_PC] = copy->ip;
+	for (; !walk->complete && is_credible(&place); place = next, regs = caller) {
+		caller = regs;
+		guessed = lacks_cfi(&place);
+		if (guessed ? !step_by_record(memory, &caller) : !step_by_cfi(&place, memory, &caller)) {
+			splice_chain(walk, &place, &regs, copy, memory);
+			return;
+		}
+		if (!caller.value[SYM_PC]) {
+			walk->complete = !guessed && !(place.flags & SYM_SITE_SIGNAL);
+			return;
+		}
+		if (!examine(walk, caller.value[SYM_PC], !(place.flags & SYM_SITE_SIGNAL), &next))
+			return;
+		if (guessed && (!is_credible(&next) ||
+				(may_have_skipped(&place, &next) && !add_gap(walk))))
+			return;
+		if (!add_place(walk, &next))
+			return;
+	}
+}
+
+/* Adds the innermost frame. Returns false if the walk cannot go on from it. */
+static bool begin(struct walk *walk, struct sp_symbols *s, pid_t tgid, uint64_t time_ns,
+		  uint64_t pc, struct place *place)
+{
+	sym_catch_up(s);
+	*walk = (struct walk){ .s = s, .space = sym_space_at(s, tgid, time_ns), .time_ns = time_ns };
+	/* Without perf events nothing else tells of an exec or a dlopen(). */
+	if (walk->space && !s->has_perf)
+		sym_fetch_listing(s, walk->space);
+	if (walk->space && examine(walk, pc, false, place))
+		return add_place(walk, place);
+	add_place(walk, &(struct place){ .address = pc });
+	return false;
+}
+
+static struct sp_user_frames end(struct walk *walk)
+{
+	sym_count(walk->s, SYM_STACKS);
+	if (!walk->complete)
+		sym_count(walk->s, SYM_STACKS_CUT);
+	return (struct sp_user_frames){ walk->s->frames, walk->nr, !walk->complete };
+}
+
+struct sp_user_frames sp_symbols_stack(struct sp_symbols *s, const struct sp_stack *stack)
+{
+	struct place place;
+	struct walk walk;
+
+	if (begin(&walk, s, stack->nr ? (pid_t)stack->tgid : 0, stack->time_ns,
+		  stack->nr ? stack->frames[0] : 0, &place))
+		follow_chain(&walk, place, stack->frames + 1, stack->nr - 1);
+	return end(&walk);
+}
+
+struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user_copy *copy)
+{
+	struct sym_memory memory = {
+		copy->sp, copy->bytes, (const unsigned char *)(copy->frames + copy->nr)
+	};
+	struct place place;
+	struct walk walk;
+
+	if (!begin(&walk, s, (pid_t)copy->tgid, copy->time_ns, copy->ip, &place))
+		return end(&walk);
+	if (copy->flags & SP_COPY_REMOTE) {
+		memory.size = sym_fetch_stack(s, walk.space, copy);
+		memory.bytes = s->stack;
+	}
+	unwind(&walk, place, copy, &memory);
+	return end(&walk);
+}
