@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Feeds the parsers of /proc/PID/maps and of perf maps, and the machine that
+ * runs unwinding programs. With libFuzzer this is a target. Without, it makes
+ * its own seeded input: fuzz [ROUNDS [SEED]].
+ */
+#include "../jitmap.h"
+#include "../mapline.h"
+#include "../site.h"
+
+#include <assert.h>
+
+static void fuzz_maps(const uint8_t *data, size_t size)
+{
+	char *line = strndup((const char *)data, size);
+	struct sym_mapline map;
+
+	if (sym_mapline_parse(line, &map))
+		assert(map.start < map.end && strlen(map.path) < size);
+	free(line);
+}
+
+static void fuzz_jitmap(const uint8_t *data, size_t size)
+{
+	char *text = memcpy(malloc(size + 1), data, size);
+	struct sym_jitmap map = { 0 };
+	uint64_t start;
+
+	assert(sym_jitmap_parse(&map, text, size) <= size);
+	for (size_t i = 0; i < map.nr && i < 8; i++) {
+		uint64_t address = map.entries[i].end - 1;
+		const char *name = sym_jitmap_find(&map, address, &start);
+
+		assert(name && *name && !strchr(name, '\n') && start <= address);
+	}
+	sym_jitmap_free(&map);
+	free(text);
+}
+
+static void fuzz_site(const uint8_t *data, size_t size)
+{
+	struct sym_memory memory = { 64, size, data };
+	struct sym_regs regs = { .known = ~0ULL };
+	struct sym_site_reply reply = { 0 };
+
+	for (size_t i = 0; i + 3 <= size; i += 3)
+		sym_emit(&reply, data[i] % 16, data[i + 1] % 36, (int8_t)data[i + 2]);
+	sym_site_run(&reply.site, reply.ops, &memory, &regs);
+	for (size_t at = 0; at <= size + 1; at++) {
+		sym_code_find_call(data, size, at, &reply.site);
+		sym_code_find_sigreturn(data, size, at, &reply);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_maps(data, size);
+	fuzz_jitmap(data, size);
+	fuzz_site(data, size);
+	return 0;
+}
+
+#ifndef LIBFUZZER
+int main(int argc, char **argv)
+{
+	static const char *const seeds[] = {
+		"7f0000001000-7f0000002000 r-xp 00001000 fe:01 1234    /a b\\012c (deleted)",
+		"ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0",
+		"7f00 40 one\n0x7f20 0x10 two words\r\nffffffffffffff00 ff top\n",
+	};
+	static const char likely[] = "0f -:\n\r\t\\x";
+	long rounds = argc > 1 ? atol(argv[1]) : 100000;
+
+	srand(argc > 2 ? atoi(argv[2]) : 1);
+	while (rounds--) {
+		const char *seed = seeds[rand() % SYM_COUNT(seeds)];
+		size_t size = rand() % 2 ? strlen(seed) : 1 + rand() % strlen(seed);
+		uint8_t *data = memcpy(malloc(size), seed, size);
+
+		for (int changes = rand() % 6; changes; changes--)
+			data[rand() % size] = rand() % 2 ? rand() : likely[rand() % sizeof(likely)];
+		LLVMFuzzerTestOneInput(data, size);
+		free(data);
+	}
+	return 0;
+}
+#endif

@@ -1,0 +1,184 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Unwinds and names the stacks of this test's own children. "make check" runs it.
+
+# shellcheck source=../../../selftests/lib.sh
+. "$(dirname "$0")/../../../selftests/lib.sh"
+
+BIN=$(dirname "$(command -v ustack)")
+START='^_start;__libc_start_main;[^;]*;main'
+SLEEP='nanosleep;clock_nanosleep$'
+WHOLE="$START;outer;middle;inner;$SLEEP"
+NAMELESS=';[^;]*split\+0x[0-9a-f]+;nanosleep'
+
+# start PROGRAM MODE [ARGUMENT...]: until it sleeps. Sets $pid.
+start()
+{
+	program=$1 mode=$2
+	shift 2
+	: >said
+	spawn "$program" "$mode" 1000000000 0 "$@" >said
+	pid=$!
+	wait_for grep -q ready said
+	wait_for in_state "$pid" SZ
+}
+
+# expect REGEX [OPTION...]: the stack of $pid, with nothing lost.
+expect()
+{
+	regex=$1
+	shift
+	timeout 100 snap "$@" "$pid" >stack 2>stderr || fail "snap failed: $(cat stderr)"
+	assert_grep "$regex" stack
+	assert_no_grep . stderr
+}
+
+# stack_is PROGRAM MODE REGEX [OPTION...]
+stack_is()
+{
+	start "$1" "$2"
+	shift 2
+	expect "$@"
+}
+
+leader_has_exited()
+{
+	start ustack threads 1
+	for task in /proc/"$pid"/task/*; do
+		[ "${task##*/}" = "$pid" ] || worker=${task##*/}
+	done
+	pid=$worker
+	wait_for in_state "$pid" S
+	expect "^[^[]*;worker;outer;middle;inner;$SLEEP"
+}
+
+# Prologues, epilogues, the PLT and the vDSO.
+any_instruction()
+{
+	spawn ustack spin 0 0 >said
+	pid=$!
+	wait_for grep -q ready said
+	expect ';spin;clock_gettime;' -n 300
+	assert_eq "$(grep -Ec "$START;spin(;|$)" stack)" 300 "whole stacks"
+}
+
+program_is_deleted()
+{
+	cp "$BIN/ustack" program
+	start ./program plain
+	rm program
+	expect "$WHOLE"
+}
+
+program_is_replaced()
+{
+	cp "$BIN/ustack" program
+	cp "$BIN/ustack-other" other
+	start ./program plain
+	mv other program
+	expect "$WHOLE"
+}
+
+process_is_gone()
+{
+	cp "$BIN/ustack" program
+	start ./program plain
+	expect "$WHOLE" -x "kill -9 $pid; rm program"
+}
+
+program_is_rewritten()
+{
+	cp "$BIN/ustack" program
+	start ./program plain
+	expect "^.truncated.;program\+0x[0-9a-f]+;$SLEEP" \
+		-x "kill -9 $pid; until cp '$BIN/ustack-other' program 2>/dev/null; do :; done"
+}
+
+# debuglink PROGRAM
+debuglink()
+{
+	cp "$BIN/$1" .
+	start "./$1" plain
+	expect "$NAMELESS"
+	cp "$BIN/ustack-other" "$1.dbg"
+	expect "$NAMELESS"
+	mkdir .debug
+	cp "$BIN/$1.syms" ".debug/$1.dbg"
+	expect "$WHOLE"
+}
+
+debug_file_is_hostile()
+{
+	cp "$BIN/ustack-split" .
+	start ./ustack-split plain
+	for make in mkfifo mkdir 'ln -s /dev/zero' 'ln -s ustack-split.dbg' 'truncate -s 100G' \
+		    "dd status=none count=3 if=$BIN/ustack-split.syms of=ustack-split.dbg"; do
+		case $make in
+		dd*)	$make ;;
+		*)	$make ustack-split.dbg ;;
+		esac
+		expect "^[^[]*$NAMELESS"
+		rm -r ustack-split.dbg
+	done
+}
+
+jit_map_is_hostile()
+{
+	start ustack jit
+	map=/tmp/perf-$pid.map
+	defer "rm -f $map"
+	expect "$START;in_jit;JS:hot loop;inner;$SLEEP"
+	cp "$map" saved
+	for make in mkfifo "ln -s $TMP/saved" "cp saved $map; truncate -s 100G" \
+		    "cp saved $map; touch -d 2001-01-01"; do
+		rm "$map"
+		eval "$make $map"
+		expect "$START;in_jit;.jit.;inner;$SLEEP"
+	done
+}
+
+# The real client, with a directory for a server.
+debuginfod_only_if_asked()
+{
+	id=$(readelf -n "$BIN/ustack" | sed -n 's/.*Build ID: //p')
+	mkdir -p "server/buildid/$id"
+	cp "$BIN/ustack-split.syms" "server/buildid/$id/debuginfo"
+	export DEBUGINFOD_URLS="file://$TMP/server" DEBUGINFOD_CACHE_PATH="$TMP/cache"
+	start ustack-split plain
+	expect "$NAMELESS"
+	[ ! -e cache ] || fail "debuginfod was asked"
+	expect "$WHOLE" -g
+}
+
+check cfi stack_is ustack plain "$WHOLE"
+check debug_frame stack_is ustack-frame plain "$WHOLE"
+check mini_debug_info stack_is ustack-mini plain "$WHOLE"
+check remote stack_is ustack plain "$WHOLE" -r
+check remote_has_run stack_is ustack plain '^.truncated.;(nanosleep;)?clock_nanosleep$' -R
+check signal stack_is ustack signal "$START;interrupted;kill;[^;]*;handler;outer;middle;inner;$SLEEP"
+check demangled stack_is ustack mangled ';main;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;'
+check mangled stack_is ustack mangled ';main;_ZN4demo5Queue3popEi;' -M
+check depth_limit stack_is ustack plain "^.truncated.;inner;$SLEEP" -d 3
+check beyond_the_copy stack_is ustack deep "^.truncated.;(recurse;){10,20}inner;$SLEEP"
+check junk_by_cfi stack_is ustack-fp junk "$START;in_junk;clobbering_leaf$"
+check junk_by_chain stack_is ustack-fp junk '^.truncated.;clobbering_leaf$' -f
+check leaf_by_cfi stack_is ustack-fp leaf "$START;in_leaf;calls_leaf;leaf$"
+check leaf_by_chain stack_is ustack-fp leaf ';main;in_leaf;.skipped.;leaf$' -f
+check no_chain stack_is ustack leaf '^.truncated.;leaf$' -f
+check leader_has_exited
+check any_instruction
+check program_is_deleted
+check program_is_replaced
+check process_is_gone
+check program_is_rewritten
+check debuglink_by_build_id debuglink ustack-split
+check debuglink_by_crc debuglink ustack-noid-split
+check debug_file_is_hostile
+check jit_map_is_hostile
+check debuginfod_only_if_asked
+for name in history late_listing unmarked_exec loss bounded rings maps_line jit_map \
+	    links_stay_inside helper_faults loaded_once damaged_files; do
+	check "$name" unit "$name" "$BIN/ustack-mini"
+done
+check fuzz fuzz 50000
+finish
