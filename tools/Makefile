@@ -53,6 +53,7 @@ $(tests): $(O)/%: $(O)/tests/obj/%.o $(test_objects)
 
 check: $(tests)
 	@for test in $(tests); do $$test || failed=1; done; [ -z "$$failed" ]
+	$(MAKE) -C symbols/tests O=$(abspath $(O)) check
 
 tidy: $(sources:%.c=$(O)/%.tidy)
 
@@ -64,7 +65,7 @@ $(O)/%.tidy: %.c $(O)/%.o .clang-tidy
 clean:
 	rm -f $(O)/schedprobe $(O)/.flags $(tests)
 	rm -f $(objects) $(objects:.o=.d) $(objects:.o=.tidy)
-	rm -rf $(O)/tests/obj
+	rm -rf $(O)/tests/obj $(O)/symbols-tests
 
 -include $(wildcard $(objects:.o=.d) $(O)/tests/obj/*/*.d)
 

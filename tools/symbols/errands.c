@@ -330,6 +330,7 @@ void sym_scout_run(struct sp_symbols *s)
 	struct sym_answer answer;
 	int err;
 
+	scout->ran_ns = sym_now();
 	if (errand) {
 		epoll_ctl(s->poll_fd, EPOLL_CTL_DEL, scout->helper.socket, NULL);
 		err = sym_helper_poll(&scout->helper, 0, &answer);

@@ -83,7 +83,7 @@ struct sym_mappings {
 enum sym_space_flags {
 	SYM_SPACE_BORN = 1,	/* @start_ns is a fork or an exec that was seen */
 	SYM_SPACE_COMPLETE = 2,	/* /proc has nothing to add */
-	SYM_SPACE_EXITING = 4,	/* a thread has exited since it was last seen alive */
+	SYM_SPACE_EXITING = 4,	/* one of its threads has exited */
 	SYM_SPACE_OVER = 8,	/* /proc has another process under this id, or none */
 	SYM_SPACE_JIT_QUEUED = 16,
 };
@@ -123,6 +123,7 @@ struct sym_scout {
 	size_t nr_pids;
 	bool wants_sweep;
 	uint64_t sweep_drain;
+	uint64_t ran_ns;
 };
 
 enum sym_counter {

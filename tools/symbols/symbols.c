@@ -153,7 +153,7 @@ void sp_symbols_drained(struct sp_symbols *s)
 	sym_spaces_collect(s, true);
 	sym_files_collect(s);
 	sym_crew_reap(&s->crew, 0);
-	if (s->scout.first || s->scout.wants_sweep || s->events.nr_pending)
+	if (s->scout.current || s->scout.first || s->scout.wants_sweep || s->events.nr_pending)
 		wake_in(s, 1);
 }
 

@@ -279,6 +279,9 @@ static bool begin(struct walk *walk, struct sp_symbols *s, pid_t tgid, uint64_t 
 		  uint64_t pc, struct place *place)
 {
 	sym_catch_up(s);
+	/* A large snapshot keeps the tool from its poll loop for long. */
+	if (s->scout.current && sym_now() - s->scout.ran_ns > SYM_MS)
+		sym_scout_run(s);
 	*walk = (struct walk){ .s = s, .space = sym_space_at(s, tgid, time_ns), .time_ns = time_ns };
 	/* Without perf events nothing else tells of an exec or a dlopen(). */
 	if (walk->space && !s->has_perf)

@@ -2,7 +2,7 @@
 # "make check" tests the naming of user stacks, without the module, under ASan
 # and UBSan. "make fuzz" runs the parsers under libFuzzer for FUZZ_SECONDS.
 
-O ?= build
+O ?= ../..
 OUT := $(abspath $(O))/symbols-tests
 FUZZ_SECONDS ?= 60
 

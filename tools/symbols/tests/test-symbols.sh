@@ -181,4 +181,6 @@ for name in history late_listing unmarked_exec loss bounded rings maps_line jit_
 	check "$name" unit "$name" "$BIN/ustack-mini"
 done
 check fuzz fuzz 50000
+# shellcheck disable=SC2154
+echo "$((_cases - _failures)) passed, $_failures failed"
 finish
