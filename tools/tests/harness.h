@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* For host-side tests: checks, made-up snapshots, and reports in memory. */
+#ifndef SP_HARNESS_H
+#define SP_HARNESS_H
+
+#include "commands/command.h"
+#include "trace/reader.h"
+
+void expect(bool ok, const char *name);
+/* Frees @got. */
+void expect_text(char *got, const char *wanted, const char *name);
+/* Prints "N passed, N failed", and returns the exit status. */
+int finish(void);
+
+/* Seeded, so that a failure can be repeated. */
+u64 random_u64(void);
+
+/* Appends a record, and returns its zeroed payload, which the next one can move. */
+void *put(struct snapshot *snapshot, enum sp_rec_type type, u32 flags, size_t size);
+void put_header(struct snapshot *snapshot, u64 start_ns, u64 end_ns);
+void put_symbol(struct snapshot *snapshot, u64 address, const char *name, u32 offset);
+void put_counter(struct snapshot *snapshot, const char *name, enum sp_counter_kind kind,
+		 const char *setting, u64 value);
+/* @frames ends with a 0. */
+void put_stack(struct snapshot *snapshot, u32 id, u32 flags, const u64 *frames);
+
+/* A checked snapshot with records of every type. */
+struct snapshot example_snapshot(void);
+
+/* Names user frames "user" and their address. */
+void example_reader(struct reader *reader, struct profile *profile);
+/* Initializes @profile from example_snapshot(). */
+void example_profile(struct profile *profile);
+
+/* Parses a command line such as "offcputime -f". The result is never freed. */
+const struct options *parse(const char *line);
+/* To be freed. */
+char *render(const struct profile *profile, const struct options *options);
+
+#endif /* SP_HARNESS_H */

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The reader of snapshots. An argument is the number of rounds to fuzz it for. */
+#include "tests/harness.h"
+
+static bool feed(struct reader *reader, struct snapshot *snapshot)
+{
+	bool good = !snapshot_check(snapshot);
+
+	if (good) {
+		reader_add_copies(reader, snapshot);
+		reader_add_rows(reader, snapshot);
+	}
+	free(snapshot->data);
+	return good;
+}
+
+static struct snapshot one_row(const char *comm, u32 flags, u32 ustack, u64 ns, u64 lost_ns)
+{
+	struct sp_offcpu_row *row;
+	struct snapshot s = {};
+
+	put_header(&s, 0, 1);
+	row = put(&s, SP_REC_OFFCPU, flags, sizeof(*row));
+	*row = (struct sp_offcpu_row){ { .ustack = ustack }, { 1, ns, ns } };
+	strcpy(row->task.comm, comm);
+	put_counter(&s, "offcpu.lost_ns", SP_COUNTER_LOSS, "max_rows", lost_ns);
+	put(&s, SP_REC_END, 0, 0);
+	return s;
+}
+
+static void feed_row(struct reader *reader, const char *comm, u32 flags, u64 us, u64 lost_us)
+{
+	struct snapshot s = one_row(comm, flags, 0, us * NSEC_PER_USEC, lost_us * NSEC_PER_USEC);
+
+	feed(reader, &s);
+}
+
+static void test_drains(void)
+{
+	const struct options *folded = parse("offcputime -f");
+	struct profile profile;
+	struct reader reader;
+
+	example_reader(&reader, &profile);
+	reader.hidden_comm = "hidden";
+	feed_row(&reader, "a", 0, 100, 1);
+	feed_row(&reader, "hidden", 0, 7, 2);
+	feed_row(&reader, "a", SP_REC_ONGOING, 10, 3);
+	expect_text(render(&profile, folded), "[lost] 3\na 110\n", "rows add up, totals do not");
+	profile_drop_ongoing(&profile);
+	feed_row(&reader, "a", 0, 20, 3);
+	expect_text(render(&profile, folded), "[lost] 3\na 120\n", "an ongoing row is replaced");
+	expect(profile.tables[TABLE_OFFCPU].nr == 2, "rows still merge after a filter");
+	profile_next_window(&profile);
+	feed_row(&reader, "a", 0, 20, 8);
+	expect_text(render(&profile, folded), "[lost] 5\na 20\n", "a window has its own loss");
+	reader_free(&reader);
+	profile_free(&profile);
+}
+
+static void test_late_copy(void)
+{
+	struct snapshot row = one_row("a", 0, SP_STACK_COPY | 1, 1000, 0);
+	struct snapshot never = one_row("a", 0, SP_STACK_COPY | 2, 2000, 0);
+	struct snapshot copy = example_snapshot();
+	struct profile profile;
+	struct reader reader;
+
+	example_reader(&reader, &profile);
+	expect(!reader_add_copies(&reader, &row), "a missing copy is noticed");
+	reader_add_copies(&reader, &copy);
+	free(copy.data);
+	feed(&reader, &row);
+	feed(&reader, &never);
+	expect_text(render(&profile, parse("offcputime -f")), "a;user3 1\na;[lost] 2\n",
+		    "a copy can come late, or never");
+	reader_free(&reader);
+	profile_free(&profile);
+}
+
+/* An exact copy on the heap, so that the sanitizer sees any read past its end. */
+static struct snapshot first_bytes(const struct snapshot *whole, size_t size)
+{
+	return (struct snapshot){ memcpy(xzalloc(size), whole->data, size), size };
+}
+
+static bool is_refused(struct snapshot snapshot)
+{
+	bool refused = snapshot_check(&snapshot);
+
+	free(snapshot.data);
+	return refused;
+}
+
+static void test_refusals(void)
+{
+	struct snapshot whole = example_snapshot(), s = {};
+	bool refused = true;
+
+	for (size_t size = 0; size < whole.size; size++)
+		refused &= is_refused(first_bytes(&whole, size));
+	expect(refused, "any truncation is refused");
+	put(&whole, SP_REC_END, 0, 0);
+	expect(is_refused(whole), "a record after the end is refused");
+	expect(is_refused(one_row("a", 0, SP_STACK_FIRST, 1, 0)), "a missing stack is refused");
+
+	put_header(&s, 0, 1);
+	put_stack(&s, SP_STACK_FIRST, 0, (u64[]){ 1, 0 });
+	put(&s, SP_REC_END, 0, 0);
+	expect(is_refused(s), "a missing symbol is refused");
+}
+
+/* Changes a few bytes, mostly outside the histogram, which is half of the example. */
+static void mutate(struct snapshot *snapshot)
+{
+	static const unsigned char edges[] = { 0, 1, 4, 8, 0x7f, 0x80, 0xff };
+	const struct sp_rec *records[64], *record;
+	size_t nr = 0, starts[64], sizes[64];
+
+	snapshot_for_each(record, snapshot)
+		records[nr++] = record;
+	for (size_t i = 0; i < nr; i++) {
+		starts[i] = (const char *)records[i] - (char *)snapshot->data;
+		sizes[i] = records[i]->size;
+	}
+	for (u64 changes = 1 + random_u64() % 4; changes; changes--) {
+		size_t i = random_u64() % nr;
+		unsigned char *byte = snapshot->data;
+
+		byte += starts[i] + random_u64() % sizes[i];
+		*byte = random_u64() & 1 ? random_u64() : edges[random_u64() % sizeof(edges)];
+	}
+}
+
+static bool is_printable(const char *text)
+{
+	char *safe = escape(text, strlen(text), "");
+	size_t lines = 0;
+	bool same;
+
+	for (const char *c = text; *c; c++)
+		lines += *c == '\n';
+	same = strlen(safe) == strlen(text) + 3 * lines;
+	free(safe);
+	return same;
+}
+
+static void fuzz(long rounds)
+{
+	static const char *const lines[] = {
+		"offcputime -d", "offcputime -fs", "offcputime -s --format json", "offwaketime",
+		"offwaketime -fd", "offwaketime --format json", "wakeuptime", "wakeuptime -f",
+		"runqlat --nanoseconds", "runqlat -PT", "runqlat --cpus --format json",
+		"runqslower -Pr", "runqslower --format json", "longrun", "longrun -f",
+		"longrun --format json", "klockstat -s 3", "klockstat -P", "klockstat -f -c e",
+		"klockstat --format json",
+	};
+	const struct options *views[ARRAY_SIZE(lines)];
+	struct snapshot whole = example_snapshot();
+	bool printable = true;
+	long taken = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		views[i] = parse(lines[i]);
+	for (long round = 0; round < rounds; round++) {
+		struct snapshot snapshot = first_bytes(&whole, whole.size);
+		struct profile profile;
+		struct reader reader;
+		bool good;
+
+		mutate(&snapshot);
+		example_reader(&reader, &profile);
+		good = feed(&reader, &snapshot);
+		taken += good;
+		for (size_t i = 0; good && i < ARRAY_SIZE(views); i++) {
+			char *text = render(&profile, views[i]);
+
+			printable &= is_printable(text);
+			free(text);
+		}
+		reader_free(&reader);
+		profile_free(&profile);
+	}
+	free(whole.data);
+	expect(taken > rounds / 10 && taken < rounds - rounds / 10, "fuzzing gets both verdicts");
+	expect(printable, "no report has a control code");
+}
+
+int main(int argc, char **argv)
+{
+	test_drains();
+	test_late_copy();
+	test_refusals();
+	fuzz(argc > 1 ? strtol(argv[1], NULL, 10) : 3000);
+	return finish();
+}
