@@ -110,14 +110,3 @@ debian_make_root()
 	debian_unpack "$1" "$2" "${!#}" $packages
 	[[ ! -e ${!#}/usr/bin/mawk ]] || ln -s mawk "${!#}/usr/bin/awk"
 }
-
-# with_usr ROOT COMMAND...: run COMMAND with ROOT's /usr in place of the host's.
-with_usr()
-{
-	local user=()
-
-	((EUID == 0)) || user=(--map-root-user)
-	# shellcheck disable=SC2016
-	unshare "${user[@]}" --mount sh -c \
-		'mount --bind "$0/usr" /usr && PATH=/usr/bin:/usr/sbin exec "$@"' "$@"
-}

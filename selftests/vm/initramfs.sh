@@ -175,6 +175,7 @@ checkout_layer()
 	if [[ $build ]]; then
 		for file in "$builds/$NAME"/module/*.ko; do
 			"${cross}strip" --strip-debug -o "$to/${file##*/}" "$file"
+			cp "$to/${file##*/}" "$stage/modules"
 		done
 		for file in "$builds/$NAME"/fixture/selftests/fixture/*.ko; do
 			"${cross}strip" --strip-debug -o "$to/selftests/fixture/${file##*/}" "$file"

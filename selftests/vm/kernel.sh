@@ -121,7 +121,7 @@ kernel_make()
 
 	[[ ! $cross ]] || command+=(ARCH="$guest_arch" CROSS_COMPILE="$cross")
 	if [[ $compiler_root ]]; then
-		with_usr "$compiler_root" "${command[@]}"
+		"$vm/with-usr" "$compiler_root" "${command[@]}"
 	else
 		PATH=${TOOLCHAIN:+$TOOLCHAIN:}$PATH "${command[@]}"
 	fi

@@ -13,7 +13,7 @@ kvm_usable()
 qemu_configure()
 {
 	local args="loglevel=5 panic=-1 oops=panic panic_print=0xc1 printk.time=1"
-	local job_device=stdio,id=job,signal=on
+	local job_device=stdio,id=job,signal=on root
 
 	args+=" log_buf_len=4M cryptomgr.notests"
 	# QEMU translates a library anew for each address that it is mapped at,
@@ -44,6 +44,11 @@ qemu_configure()
 	if [[ $icount ]]; then
 		qemu+=(-icount "shift=0,sleep=off")
 		args+=" mitigations=off"
+	fi
+	# Counting instructions, QEMU 7 lets a busy CPU starve the others for good.
+	if [[ $icount && $cpus != 1 && $("${qemu[0]}" --version) == *' version 7.'* ]]; then
+		root=$(debian_root trixie amd64 qemu-system-x86 qemu-system-arm)
+		qemu=("$vm/with-usr" "$root" "${qemu[@]}")
 	fi
 	qemu+=(-append "$args $APPEND $append")
 }
@@ -97,7 +102,7 @@ qemu_verdict()
 	[[ $problem ]] || return 0
 
 	if [[ $first ]]; then
-		sed -n "$first,+70s/^/# /p" "$log"
+		sed -n "$first,+50s/^/# /p" "$log"
 	else
 		tail -n 40 "$log" | sed 's/^/# /'
 	fi >&2
