@@ -243,7 +243,7 @@ static void view_init(struct view *view, const struct profile *profile,
 	sum_sites(view, WAIT);
 	sum_sites(view, HOLD);
 
-	if (view->own->lock && !view->own->caller && !view->locks.nr && !profile->partial)
+	if (view->own->lock && !view->own->caller && !view->locks.nr && !options->interval_ns)
 		notice("no lock named %s was seen; try without --lock", view->own->lock);
 }
 

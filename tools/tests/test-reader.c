@@ -110,7 +110,7 @@ static void test_refusals(void)
 	expect(is_refused(s), "a missing symbol is refused");
 }
 
-/* Changes a few bytes, mostly outside the histogram, which is half of the example. */
+/* Changes a few bytes. A small record is as likely to be hit as a large one. */
 static void mutate(struct snapshot *snapshot)
 {
 	static const unsigned char edges[] = { 0, 1, 4, 8, 0x7f, 0x80, 0xff };
@@ -172,8 +172,8 @@ static void fuzz(long rounds)
 		example_reader(&reader, &profile);
 		good = feed(&reader, &snapshot);
 		taken += good;
-		for (size_t i = 0; good && i < ARRAY_SIZE(views); i++) {
-			char *text = render(&profile, views[i]);
+		for (int i = 0; good && i < 3; i++) {
+			char *text = render(&profile, views[random_u64() % ARRAY_SIZE(views)]);
 
 			printable &= is_printable(text);
 			free(text);
@@ -191,6 +191,6 @@ int main(int argc, char **argv)
 	test_drains();
 	test_late_copy();
 	test_refusals();
-	fuzz(argc > 1 ? strtol(argv[1], NULL, 10) : 3000);
+	fuzz(argc > 1 ? strtol(argv[1], NULL, 10) : 20000);
 	return finish();
 }
