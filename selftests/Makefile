@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds each workloads/NAME.c into $(O)/bin/NAME. "make run_tests" then tests
-# the RUNNING kernel: use it only on a machine that may crash.
+# Builds each workloads/NAME.c and bench/NAME.c into $(O)/bin/NAME.
+# "make run_tests" tests the RUNNING kernel: use it only on a machine that may crash.
 
 O ?= .
 BIN := $(O)/bin
@@ -8,7 +8,9 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS := -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
 	  -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
-PROGRAMS := $(patsubst workloads/%.c,$(BIN)/%,$(wildcard workloads/*.c))
+PROGRAMS := $(patsubst %.c,$(BIN)/%,$(notdir $(wildcard workloads/*.c bench/*.c)))
+
+vpath %.c workloads bench
 
 .DEFAULT_GOAL := all
 
@@ -17,7 +19,7 @@ include $(wildcard workloads/*.mk)
 
 all: $(PROGRAMS) | $(BIN)
 
-$(BIN)/%: workloads/%.c $(wildcard workloads/*.h workloads/*.mk) Makefile | $(BIN)
+$(BIN)/%: %.c $(wildcard workloads/*.h workloads/*.mk) ../module/uapi.h Makefile | $(BIN)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
 
 $(BIN):

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+# What the benchmark measures: row NAME UNIT TARGET RECIPE...
+#
+# A target is a limit ("200"), a share of another row ("15%:NAME"), another row
+# to show it beside (":NAME"), or "-". guest.sh has the recipes. Peers' names
+# contain "libbpf" or "bcc".
+
+# group NAME RUNNER-OPTIONS...: the rows that follow share a boot.
+group cost --icount -c 1
+row bare-switch		insn/switch -	bare switch
+row bare-lock		insn/lock -	bare mutex
+row libbpf-offcputime	insn/switch -	added switch covered libbpf offcputime
+row libbpf-wakeuptime	insn/switch -	added switch named libbpf wakeuptime
+row libbpf-runqlat	insn/switch -	added switch histogram libbpf runqlat
+row libbpf-runqslower	insn/switch -	added switch hog libbpf runqslower
+row libbpf-klockstat	insn/lock -	added mutex locks libbpf klockstat
+row bcc-offwaketime	insn/switch -	added switch covered bcc offwaketime
+row offcputime		insn/switch 15%:libbpf-offcputime added switch waits json offcputime
+row offwaketime		insn/switch 20%:bcc-offwaketime added switch waits json offwaketime
+row wakeuptime		insn/switch :libbpf-wakeuptime added switch named ours wakeuptime
+row runqlat		insn/switch 20%:libbpf-runqlat added switch histogram ours runqlat
+row runqslower		insn/switch :libbpf-runqslower added switch hog ours runqslower
+row longrun		insn/switch -	added switch hog ours longrun
+row klockstat		insn/lock 12%:libbpf-klockstat added mutex locks ours klockstat
+row contended		insn/lock 0	added mutex no_locks ours klockstat --contended
+row insmod		insn/switch 100%:libbpf-runqlat added switch reports module
+row filtered		insn/switch 200	added switch excluded ours offcputime -p 1
+row none		insn/switch 0	added switch nothing module tracers=none
+
+# The rest of the costs are of a plain insmod. Flat means within a tenth.
+group threads --icount -c 1
+row threads-10		insn/switch -			added ring:10 reports module
+row threads-100		insn/switch 110%:threads-10	added ring:100 reports module
+row threads-1000	insn/switch 110%:threads-10	added ring:1000 reports module
+row threads-10000	insn/switch 110%:threads-10	added ring:10000 reports module
+
+group fill --icount -c 1
+row fill-0		insn/switch -		added switch reports filled 0
+row fill-50		insn/switch 110%:fill-0	added switch reports filled 50
+row fill-90		insn/switch 110%:fill-0	added switch reports filled 90
+
+group cpus --icount -c 1
+row cpus-1		insn/switch -		added switch:1 reports module
+for cpus in 2 4 8; do
+	group cpus --icount -c "$cpus"
+	row "cpus-$cpus" insn/switch 110%:cpus-1 added "switch:$cpus" reports module
+done
+
+# From 16,000 to 160,000, n log n grows 12.38 times.
+group tool --icount -c 1
+row startup		Minsn 50		startup loaded
+row startup-insmod	Minsn 50		startup unloaded
+row report-16k		Minsn -			report time tool 16000
+row report-160k		Minsn 1238%:report-16k	report time tool 160000
+row memory-16k		MiB -			report memory tool 16000
+row memory-160k		MiB 1238%:memory-16k	report memory tool 160000
+row cat-16k		Minsn -			report time file 16000
+row cat-160k		Minsn 1238%:cat-16k	report time file 160000
+
+group redis --icount -c 1
+row redis-bare		insn/request -	bare redis
+row redis-libbpf-offcputime %slower -	slowdown redis named libbpf offcputime
+row redis-libbpf-runqlat %slower -	slowdown redis histogram libbpf runqlat
+row redis-offcputime	%slower :redis-libbpf-offcputime slowdown redis named ours offcputime
+row redis-insmod	%slower :redis-libbpf-runqlat slowdown redis reports module
+
+group wall -c 1
+row wall-libbpf-offcputime %slower -	slowdown switch covered libbpf offcputime
+row wall-libbpf-runqlat	%slower -	slowdown switch histogram libbpf runqlat
+row wall-libbpf-klockstat %slower -	slowdown mutex locks libbpf klockstat
+row wall-offcputime	%slower :wall-libbpf-offcputime slowdown switch waits json offcputime
+row wall-runqlat	%slower :wall-libbpf-runqlat slowdown switch histogram ours runqlat
+row wall-klockstat	%slower :wall-libbpf-klockstat slowdown mutex locks ours klockstat
+row wall-insmod		%slower :wall-libbpf-runqlat slowdown switch reports module
+row wall-redis-libbpf-runqlat %slower -	slowdown redis histogram libbpf runqlat
+row wall-redis-insmod	%slower :wall-redis-libbpf-runqlat slowdown redis reports module
