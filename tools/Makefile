@@ -38,6 +38,9 @@ $(O)/%.o: %.c $(O)/.flags
 	@mkdir -p $(@D)
 	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The assembler includes it.
+$(O)/formats/flamegraph.o $(O)/tests/obj/formats/flamegraph.o: formats/flamegraph.html
+
 # Another compiler or other flags rebuild everything.
 command := $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(libs) $(LDLIBS)
 $(O)/.flags: FORCE

@@ -82,6 +82,19 @@ struct clock_text view_clock(const struct profile *profile, u64 ns)
 	return clock;
 }
 
+char *view_origin(const struct profile *profile)
+{
+	time_t seconds = (time_t)(profile_realtime_ns(profile, profile->start_ns) / NSEC_PER_SEC);
+	struct tm tm = {};
+	char date[64];
+
+	localtime_r(&seconds, &tm);
+	if (!strftime(date, sizeof(date), "%Y-%m-%d %H:%M:%S %Z", &tm))
+		*date = '\0';
+	return xasprintf("on %s at %s for %.2f secs.", profile_string(profile, profile->host.name),
+			 date, (double)profile_window_ns(profile) / NSEC_PER_SEC);
+}
+
 char *view_word(const char *text)
 {
 	return escape(text, strlen(text), " ");

@@ -28,6 +28,9 @@ struct clock_text {
 /* The local time of day of a point in time, with milliseconds. */
 struct clock_text view_clock(const struct profile *profile, u64 ns);
 
+/* "on HOST at DATE for N secs." To be freed. */
+char *view_origin(const struct profile *profile);
+
 /* The string with its spaces escaped, for layouts that awk splits. To be freed. */
 char *view_word(const char *text);
 

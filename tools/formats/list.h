@@ -2,4 +2,5 @@
 /* Every format. Included more than once. */
 FORMAT(text),
 FORMAT(json),
-FORMAT(folded)
+FORMAT(folded),
+FORMAT(flamegraph)
