@@ -3,4 +3,5 @@
 FORMAT(text),
 FORMAT(json),
 FORMAT(folded),
-FORMAT(flamegraph)
+FORMAT(flamegraph),
+FORMAT(pprof)

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* pprof: a gzipped protocol buffer, with the field numbers of its profile.proto. */
+#include "formats/format.h"
+#include "lib/gzip.h"
+
+#define PPROF_FORMAT_VERSION	1
+
+enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+enum {
+	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD, PROFILE_COMMENT, PROFILE_DEFAULT_TYPE,
+};
+
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME };
+
+struct message {
+	unsigned char *bytes;
+	size_t size, room;
+};
+
+struct pprof {
+	FILE *out;
+	const struct profile *profile;
+	struct message top, outer, inner;	/* by depth; each is emptied when it is used */
+	struct dict strings, mappings, functions;
+};
+
+static void put_varint(struct message *m, u64 value)
+{
+	m->bytes = grow(m->bytes, &m->room, m->size + 10, 1);
+	for (; value >= 0x80; value >>= 7)
+		m->bytes[m->size++] = (unsigned char)(value | 0x80);
+	m->bytes[m->size++] = (unsigned char)value;
+}
+
+static void put_number(struct message *m, u32 field, u64 value)
+{
+	put_varint(m, field << 3 | WIRE_VARINT);
+	put_varint(m, value);
+}
+
+static void put_bytes(struct message *m, u32 field, const void *bytes, size_t size)
+{
+	put_varint(m, field << 3 | WIRE_BYTES);
+	put_varint(m, size);
+	m->bytes = grow(m->bytes, &m->room, m->size + size, 1);
+	if (size)
+		memcpy(m->bytes + m->size, bytes, size);
+	m->size += size;
+}
+
+static void put_inner(struct pprof *p, u32 field)
+{
+	put_bytes(&p->outer, field, p->inner.bytes, p->inner.size);
+	p->inner.size = 0;
+}
+
+static void flush_top(struct pprof *p)
+{
+	fwrite(p->top.bytes, 1, p->top.size, p->out);
+	p->top.size = 0;
+}
+
+static void put_outer(struct pprof *p, u32 field)
+{
+	put_bytes(&p->top, field, p->outer.bytes, p->outer.size);
+	p->outer.size = 0;
+	flush_top(p);
+}
+
+static u32 string_id(struct pprof *p, const char *text)
+{
+	return dict_add(&p->strings, text, strlen(text))->id;
+}
+
+static void put_type(struct pprof *p, u32 field, const char *name, const char *unit)
+{
+	put_number(&p->outer, TYPE_NAME, string_id(p, name));
+	put_number(&p->outer, TYPE_UNIT, string_id(p, unit));
+	put_outer(p, field);
+}
+
+/* These two write the entry when it is first asked for. Ids count from 1. */
+static u64 mapping_id(struct pprof *p, const char *file, const char *build_id)
+{
+	const u32 key[] = { string_id(p, file), string_id(p, build_id) };
+	struct dict_entry *entry = dict_add(&p->mappings, key, sizeof(key));
+
+	if (!entry->value) {
+		entry->value = entry->id + 1;
+		put_number(&p->outer, MAPPING_ID, entry->value);
+		put_number(&p->outer, MAPPING_FILE, key[0]);
+		put_number(&p->outer, MAPPING_BUILD_ID, key[1]);
+		/* So that no reader goes looking for the file. */
+		put_number(&p->outer, MAPPING_HAS_FUNCTIONS, true);
+		put_outer(p, PROFILE_MAPPING);
+	}
+	return entry->value;
+}
+
+/* Without a "system name", readers leave the name as it is. */
+static u64 function_id(struct pprof *p, const char *name)
+{
+	u32 key = string_id(p, name);
+	struct dict_entry *entry = dict_add(&p->functions, &key, sizeof(key));
+
+	if (!entry->value) {
+		entry->value = entry->id + 1;
+		put_number(&p->outer, FUNCTION_ID, entry->value);
+		put_number(&p->outer, FUNCTION_NAME, key);
+		put_outer(p, PROFILE_FUNCTION);
+	}
+	return entry->value;
+}
+
+static u64 mapping_of(struct pprof *p, const struct step *step)
+{
+	const struct frame *frame = step->frame;
+	const char *file = frame ? profile_string(p->profile, frame->module) : "";
+	char *name;
+	u64 id;
+
+	if (step->kind != STEP_KERNEL)
+		return mapping_id(p, *file ? file : "[schedprobe]",
+				  frame ? profile_string(p->profile, frame->build_id) : "");
+	name = xasprintf("[%s]", *file ? file : "kernel");
+	id = mapping_id(p, name, "");
+	free(name);
+	return id;
+}
+
+static void put_location(struct pprof *p, const struct step *step, u64 id)
+{
+	u64 mapping = mapping_of(p, step), function = function_id(p, step->text);
+
+	put_number(&p->outer, LOCATION_ID, id);
+	put_number(&p->outer, LOCATION_MAPPING, mapping);
+	put_number(&p->outer, LOCATION_ADDRESS, step->frame ? step->frame->file_offset : 0);
+	put_number(&p->inner, LINE_FUNCTION, function);
+	put_inner(p, LOCATION_LINE);
+	put_outer(p, PROFILE_LOCATION);
+}
+
+static void put_sample(struct pprof *p, const struct samples *samples, const struct sample *sample)
+{
+	for (u32 i = sample->nr; i; i--)
+		put_varint(&p->inner, sample->steps[i - 1] + 1);
+	put_inner(p, SAMPLE_LOCATIONS);
+	put_varint(&p->inner, sample->count);
+	put_varint(&p->inner, sample->ns);
+	put_inner(p, SAMPLE_VALUES);
+
+	for (u32 i = 0; i < sample->nr; i++) {
+		const struct step *step = &samples->steps[sample->steps[i]];
+
+		if (step->kind != STEP_NAME)
+			continue;
+		put_number(&p->inner, LABEL_KEY, string_id(p, step->waker ? "waker" : "comm"));
+		put_number(&p->inner, LABEL_TEXT, string_id(p, step->text));
+		put_inner(p, SAMPLE_LABEL);
+	}
+	put_outer(p, PROFILE_SAMPLE);
+}
+
+/* Frees @text. */
+static void put_comment(struct pprof *p, char *text)
+{
+	put_number(&p->top, PROFILE_COMMENT, string_id(p, text));
+	free(text);
+}
+
+static void put_details(struct pprof *p, const struct samples *samples)
+{
+	const struct profile *profile = p->profile;
+	const struct counter *counter;
+
+	put_type(p, PROFILE_SAMPLE_TYPE, "events", "count");
+	put_type(p, PROFILE_SAMPLE_TYPE, samples->type, "nanoseconds");
+	put_type(p, PROFILE_PERIOD_TYPE, "events", "count");
+	put_number(&p->top, PROFILE_PERIOD, 1);
+	put_number(&p->top, PROFILE_DEFAULT_TYPE, string_id(p, samples->type));
+	put_number(&p->top, PROFILE_TIME, profile_realtime_ns(profile, profile->start_ns));
+	put_number(&p->top, PROFILE_DURATION, profile_window_ns(profile));
+
+	put_comment(p, xasprintf("schedprobe format_version %d", PPROF_FORMAT_VERSION));
+	put_comment(p, xasprintf("%s on %s, Linux %s", samples->title,
+				 profile_string(profile, profile->host.name),
+				 profile_string(profile, profile->host.release)));
+	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
+		if (counter->kind == SP_COUNTER_LOSS && counter->value)
+			put_comment(p, xasprintf("warning: %" PRIu64 " %s", counter->value,
+						 profile_string(profile, counter->warning)));
+	}
+}
+
+static void write_pprof(FILE *out, const struct profile *profile, const struct options *options)
+{
+	struct pprof p = { gzip_writer(out), profile };
+	struct samples samples;
+
+	format_samples(&samples, profile, options);
+	string_id(&p, "");
+	/* The first mapping gives the profile its title. */
+	mapping_id(&p, "[schedprobe]", "");
+	put_details(&p, &samples);
+	for (size_t i = 0; i < samples.nr_steps; i++)
+		put_location(&p, &samples.steps[i], i + 1);
+	for (size_t i = 0; i < samples.nr; i++)
+		put_sample(&p, &samples, &samples.samples[i]);
+	for (u32 id = 0; id < p.strings.nr; id++) {
+		put_bytes(&p.top, PROFILE_STRING, dict_key(&p.strings, id),
+			  p.strings.entries[id]->size);
+		flush_top(&p);
+	}
+
+	fclose(p.out);
+	free(p.top.bytes);
+	free(p.outer.bytes);
+	free(p.inner.bytes);
+	dict_clear(&p.strings);
+	dict_clear(&p.mappings);
+	dict_clear(&p.functions);
+	samples_free(&samples);
+}
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.view = VIEW_STACKS,
+	.traits = FORMAT_BINARY,
+	.write = write_pprof,
+};
