@@ -6,4 +6,6 @@ COMMAND(wakeuptime),
 COMMAND(runqlat),
 COMMAND(runqslower),
 COMMAND(longrun),
-COMMAND(klockstat)
+COMMAND(klockstat),
+COMMAND(record),
+COMMAND(report)
