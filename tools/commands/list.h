@@ -8,4 +8,5 @@ COMMAND(runqslower),
 COMMAND(longrun),
 COMMAND(klockstat),
 COMMAND(record),
-COMMAND(report)
+COMMAND(report),
+COMMAND(export)
