@@ -54,6 +54,10 @@ $(O)/tests/obj/%.o: %.c $(O)/.flags
 $(tests): $(O)/%: $(O)/tests/obj/%.o $(test_objects)
 	$(CC) $(CFLAGS) $(sanitize) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
 
+# With an O of its own, CC=clang and CFLAGS="-g -fsanitize=fuzzer-no-link".
+$(O)/tests/libfuzzer: $(test_objects)
+	$(CC) $(CFLAGS) $(sanitize) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
+
 check: $(tests)
 	@for test in $(tests); do $$test || failed=1; done; [ -z "$$failed" ]
 	$(MAKE) -C symbols/tests O=$(abspath $(O)) check

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the seeded tests and libFuzzer do with an input. A broken promise aborts. */
+#ifndef SP_FUZZ_H
+#define SP_FUZZ_H
+
+#include "recording/recording.h"
+#include "tests/harness.h"
+
+struct bytes {
+	char *data;
+	size_t size;
+};
+
+/* example_profile(), with histograms by thread and a setting. */
+void example_recording(struct recording *recording);
+/* These are to be freed. A zero byte follows the data. */
+struct bytes saved(const struct recording *recording);
+struct bytes unpacked(struct bytes packed);
+/* As recording_load(). */
+char *load_bytes(struct recording *recording, const void *data, size_t size, u64 max_size);
+
+/*
+ * Each returns whether the input was taken. If so, it goes through some views,
+ * which its bytes choose, and through a recording of its own.
+ */
+bool fuzz_snapshot(const void *data, size_t size);
+bool fuzz_recording(const void *data, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#endif /* SP_FUZZ_H */
