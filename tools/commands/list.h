@@ -7,6 +7,10 @@ COMMAND(runqlat),
 COMMAND(runqslower),
 COMMAND(longrun),
 COMMAND(klockstat),
+<<<<<<< Updated upstream
 COMMAND(record),
 COMMAND(report),
 COMMAND(export)
+=======
+COMMAND(doctor)
+>>>>>>> Stashed changes

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Starts every tracer as the other commands would. Their errors end the
+ * program, so a child does it, and its last words are the finding.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "doctor/doctor.h"
+#include "trace/instance.h"
+
+#define PREFIX	"schedprobe: "
+
+static void set(const char *name, char *value)
+{
+	instance_set(&(struct setting){ .name = name, .value = value });
+	free(value);
+}
+
+static char *all_tracers(void)
+{
+	char *list = xasprintf("%s", tracer_names[0]);
+
+	for (int i = 1; i < SP_NR_TRACERS; i++) {
+		char *longer = xasprintf("%s,%s", list, tracer_names[i]);
+
+		free(list);
+		list = longer;
+	}
+	return list;
+}
+
+static void attach(struct trial *trial)
+{
+	const struct sp_rec *record;
+	struct snapshot snapshot;
+
+	instance_open(true);
+	set("tracers", all_tracers());
+	/* The host may be short of memory and of CPU time. */
+	set("pid", xasprintf("%d", getpid()));
+	set("max_tasks", xasprintf("64"));
+	set("max_stacks", xasprintf("64"));
+	set("max_rows", xasprintf("64"));
+	instance_command("start");
+	instance_command("stop");
+	snapshot = instance_snapshot("drain");
+	snapshot_for_each(record, &snapshot) {
+		const struct sp_tracer_status *status = record_payload(record);
+
+		if (record->type != SP_REC_TRACER || status->id >= SP_NR_TRACERS)
+			continue;
+		if (status->error)
+			snprintf(trial->reasons[status->id], FACT_SIZE, "%s",
+				 *status->reason ? status->reason : strerror((int)status->error));
+		else
+			trial->attached |= BIT(status->id);
+	}
+	free(snapshot.data);
+}
+
+void doctor_try(struct trial *trial)
+{
+	char line[sizeof(trial->failure)] = "";
+	int ends[2], status = -1;
+	struct trial *shared;
+	FILE *errors;
+	pid_t pid;
+
+	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		      -1, 0);
+	fflush(NULL);
+	pid = shared == MAP_FAILED || pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		die("cannot start a process to try the tracers: %m");
+	if (!pid) {
+		dup2(ends[1], STDERR_FILENO);
+		attach(shared);
+		exit(EXIT_SUCCESS);
+	}
+	close(ends[1]);
+	errors = fdopen(ends[0], "r");
+	if (!errors)
+		die("cannot read from a pipe: %m");
+	while (fgets(line, sizeof(line), errors))
+		line[strcspn(line, "\n")] = '\0';
+	fclose(errors);
+	waitpid(pid, &status, 0);
+
+	*trial = *shared;
+	munmap(shared, sizeof(*shared));
+	trial->tried = true;
+	if (!status)
+		return;
+	if (strncmp(line, PREFIX, strlen(PREFIX)) == 0)
+		strcpy(trial->failure, line + strlen(PREFIX));
+	else
+		strcpy(trial->failure, "the trial was killed; see the kernel log");
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* doctor on made-up hosts: a sound one, with one thing wrong at a time. */
+#include <ftw.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "doctor/doctor.h"
+#include "tests/harness.h"
+
+#define RELEASE		"6.1.0-9-amd64"
+#define MODULES		"/lib/modules/" RELEASE
+#define UTS		MODULES "/build/include/generated/utsrelease.h"
+#define KO		MODULES "/updates/dkms/schedprobe.ko"
+#define CONFIG		"/boot/config-" RELEASE
+#define LOCKDOWN	"/sys/kernel/security/lockdown"
+#define ENFORCE		"/sys/module/module/parameters/sig_enforce"
+#define LOADED		"/sys/module/schedprobe"
+#define EFI		"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define REMEDY		"\n        remedy:   "
+#define UNSIGNED	"version:        " SP_VERSION "\nsrcversion:     AAAA\n"
+#define REFUSED(why)	"cannot load the module (modprobe: ERROR: " why "); install it"
+
+/* A file without text is removed. */
+struct file {
+	const char *path;
+	const char *text;
+};
+
+static const struct file sound_host[] = {
+	{ "/etc/debian_version", "12\n" },
+	{ "/usr/sbin/dkms", "" },
+	{ "/usr/bin/make", "" },
+	{ UTS, "#define UTS_RELEASE \"" RELEASE "\"\n" },
+	{ MODULES "/modules.dep", "kernel/a.ko: kernel/b.ko\nupdates/dkms/schedprobe.ko:\n" },
+	{ KO, "" },
+	{ LOCKDOWN, "[none] integrity confidentiality\n" },
+	{ ENFORCE, "N\n" },
+	{ "/proc/sys/kernel/modules_disabled", "0\n" },
+	{ "/proc/mounts", "proc /proc proc rw 0 0\nnone /sys/kernel/debug debugfs rw 0 0\n" },
+	{}
+};
+
+static const struct scenario {
+	const char *name;
+	unsigned int failures;
+	const char *wanted;
+	struct file changes[4];
+	const char *failure;	/* of the trial; "" if there was none */
+	const char *modinfo;
+	const char *without;	/* a kernel option */
+} scenarios[] = {
+	{ "a sound host", 0, "ok    threads     attaches\n\nFailures: 0. Warnings: 0.\n" },
+	{ "no headers", 0, "warn  headers     none in " MODULES "/build"
+	  REMEDY "apt-get install linux-headers-" RELEASE "\n", { { UTS } } },
+	{ "no headers and no module", 2, "FAIL  headers", { { UTS }, { KO } }, "" },
+	{ "no headers on RHEL", 0, REMEDY "yum install kernel-devel-" RELEASE "\n",
+	  { { UTS }, { "/etc/debian_version" }, { "/etc/redhat-release", "" } } },
+	{ "another kernel's headers", 0, "has those of 5.4\\x1b[2J" REMEDY,
+	  { { UTS, "#define UTS_RELEASE \"5.4\033[2J\"\n" } } },
+	{ "no DKMS", 0, REMEDY "apt-get install dkms\n", { { "/usr/sbin/dkms" } } },
+	{ "a required option", 1, "FAIL  options     CONFIG_TRACEPOINTS is off",
+	  .without = "TRACEPOINTS" },
+	{ "an optional one", 0, "warn  options     CONFIG_KPROBES is off", .without = "KPROBES" },
+	{ "no configuration", 0, "configuration was not found" REMEDY, { { CONFIG, "junk\n" } } },
+	{ "no module", 1, "FAIL  module      not installed", { { KO } }, "" },
+	{ "only a loaded module", 0, "warn  module      loaded, but not installed",
+	  { { KO }, { LOADED "/version", SP_VERSION "\n" } } },
+	{ "loading is disabled", 2, "FAIL  module      kernel.modules_disabled",
+	  { { "/proc/sys/kernel/modules_disabled", "1\n" }, { ENFORCE, "Y\n" } },
+	  REFUSED("Operation not permitted") },
+	{ "another release", 0, "installed module 0.1, loaded module none" REMEDY "install the tool",
+	  .modinfo = "version: 0.1\n" },
+	{ "a stale module", 0, "of other sources" REMEDY "rmmod",
+	  { { LOADED "/version", SP_VERSION "\n" }, { LOADED "/srcversion", "BBBB\n" } } },
+	{ "Secure Boot", 0, "Secure Boot is on\nok    signing     the kernel accepted",
+	  { { EFI, "\6\1\1\1\1" }, { LOCKDOWN, "none [integrity] confidentiality\n" } } },
+	{ "an untrusted key", 2, "does not trust the module's key" REMEDY "mokutil --import",
+	  { { ENFORCE, "Y\n" } }, REFUSED("Key was rejected by service") },
+	{ "the same under lockdown", 2, "does not trust the module's key",
+	  { { LOCKDOWN, "none [integrity]\n" } }, REFUSED("Operation not permitted") },
+	{ "unsigned on RHEL 7", 1, "the module has none" REMEDY "sign it",
+	  { { LOCKDOWN }, { "/sys/kernel/security/securelevel", "1\n" } }, "", UNSIGNED },
+	{ "a key that was not tried", 0, "warn  signing", { { ENFORCE, "Y\n" } }, "" },
+	{ "no debugfs", 0, "warn  debugfs", { { "/proc/mounts", "" } } },
+	{ "a module that does not fit", 1, "Exec format error)" REMEDY "dmesg",
+	  .failure = REFUSED("Exec format error") },
+	{ "the tool's own remedy", 1, "FAIL  tracers     all in use" REMEDY "end a run\n",
+	  .failure = "all in use; end a run" },
+	{ "not root", 0, "not tried" REMEDY "run this as root", .failure = "" },
+};
+
+static char root[32] = "/tmp/schedprobe-doctor.XXXXXX";
+
+/* Returns the path under the root, to be freed, with its directories made. */
+static char *make_path(const char *name)
+{
+	char *path = xasprintf("%s%s", root, name);
+
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+	return path;
+}
+
+static void put_files(const struct file *files)
+{
+	for (; files->path; files++) {
+		char *path = make_path(files->path);
+		FILE *out = files->text ? fopen(path, "w") : NULL;
+
+		if (out ? fputs(files->text, out) < 0 || fclose(out) : remove(path))
+			die("%s: %m", path);
+		free(path);
+	}
+}
+
+/* With "T" in @mode, zlib does not compress. */
+static void put_config(const char *name, const char *mode, const char *without)
+{
+	char *path = make_path(name);
+	gzFile out = gzopen(path, mode);
+
+	for (const struct kernel_option *option = kernel_options; option->name; option++) {
+		if (streq(option->name, without))
+			gzprintf(out, "# CONFIG_%s is not set\nCONFIG_%s_X=y\n", without, without);
+		else
+			gzprintf(out, "CONFIG_%s=y\n", option->name);
+	}
+	gzclose(out);
+	free(path);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+	return walk->level ? remove(path) : 0;
+}
+
+static void gather(struct facts *facts, const struct scenario *scenario)
+{
+	const char *text = scenario->modinfo ?: UNSIGNED "signer:         DKMS module key\n";
+	FILE *modinfo = fmemopen((void *)text, strlen(text), "r");
+
+	*facts = (struct facts){ RELEASE, "x86_64" };
+	put_files(sound_host);
+	put_config(CONFIG, "wT", scenario->without);
+	put_files(scenario->changes);
+	doctor_gather(facts, root);
+	nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	if (facts->installed.present)
+		doctor_read_modinfo(facts, modinfo);
+	fclose(modinfo);
+
+	facts->trial.tried = !streq(scenario->failure, "");
+	if (scenario->failure)
+		strcpy(facts->trial.failure, scenario->failure);
+	else
+		facts->trial.attached = BIT(SP_NR_TRACERS) - 1;
+}
+
+static bool each_fault_has_a_remedy(const char *text)
+{
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+		if ((!strncmp(text, "warn", 4) || !strncmp(text, "FAIL", 4)) &&
+		    strncmp(end, REMEDY, strlen(REMEDY)))
+			return false;
+	}
+	return true;
+}
+
+static void judge(const struct facts *facts, unsigned int failures, const char *wanted,
+		  const char *name)
+{
+	size_t size;
+	char *text;
+	FILE *out = open_memstream(&text, &size);
+	bool ok = doctor_judge(out, facts) == failures;
+
+	fclose(out);
+	ok = ok && strstr(text, wanted) && each_fault_has_a_remedy(text);
+	if (!ok)
+		printf("%s", text);
+	expect(ok, name);
+	free(text);
+}
+
+int main(void)
+{
+	struct facts facts;
+
+	if (!mkdtemp(root))
+		die("%s: %m", root);
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+		gather(&facts, &scenarios[i]);
+		judge(&facts, scenarios[i].failures, scenarios[i].wanted, scenarios[i].name);
+	}
+
+	put_config("/proc/config.gz", "w", "STACKTRACE");
+	gather(&facts, scenarios);
+	judge(&facts, 1, "CONFIG_STACKTRACE is off", "the running kernel's own options come first");
+
+	gather(&facts, scenarios);
+	facts.trial.attached &= ~BIT(SP_TRACER_MUTEX);
+	strcpy(facts.trial.reasons[SP_TRACER_MUTEX], "no kprobes");
+	judge(&facts, 1, "FAIL  mutex       cannot attach: no kprobes", "a tracer that cannot attach");
+
+	gather(&facts, scenarios);
+	strcpy(facts.release, "3.9.11");
+	judge(&facts, 1, "3.9.11 is too old", "an old kernel");
+	strcpy(facts.release, "3.10.0-1160.el7.x86_64");
+	judge(&facts, 0, "ok    kernel", "the oldest kernel");
+	strcpy(facts.machine, "s390x");
+	judge(&facts, 1, "s390x is not supported", "another architecture");
+
+	remove(root);
+	return finish();
+}
