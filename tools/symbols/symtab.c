@@ -5,7 +5,15 @@
 
 /* Keeps libiberty.h from declaring basename() against string.h. */
 #define HAVE_DECL_BASENAME 1
+/* Red Hat gives libiberty's headers no directory, and its GCC 4.8 cannot ask. */
+#ifdef __has_include
+#if __has_include("libiberty/demangle.h")
 #include <libiberty/demangle.h>
+#endif
+#endif
+#ifndef DMGL_AUTO
+#include <demangle.h>
+#endif
 
 #define MAX_SYMBOLS	(8 << 20)
 #define MAX_MINI_BYTES	(256 << 20)
