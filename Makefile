@@ -4,6 +4,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 VM := selftests/vm
+PACKAGING := tools/packaging
 
 modules:
 	@test -d "$(KDIR)" || { echo "No kernel headers in $(KDIR):" \
@@ -12,6 +13,16 @@ modules:
 
 tools:
 	$(MAKE) -C tools
+
+# These scripts read DESTDIR, PREFIX, UNITDIR and PACKAGES from the environment.
+install: tools
+	@$(PACKAGING)/install
+
+uninstall:
+	@$(PACKAGING)/install --remove
+
+deb rpm:
+	@$(PACKAGING)/build $@
 
 demo:
 	@$(VM)/deps vm
@@ -32,4 +43,4 @@ lint:
 clean:
 	@$(VM)/clean
 
-.PHONY: modules tools demo test test-all bench lint clean
+.PHONY: modules tools install uninstall deb rpm demo test test-all bench lint clean
