@@ -7,10 +7,7 @@ COMMAND(runqlat),
 COMMAND(runqslower),
 COMMAND(longrun),
 COMMAND(klockstat),
-<<<<<<< Updated upstream
 COMMAND(record),
 COMMAND(report),
-COMMAND(export)
-=======
+COMMAND(export),
 COMMAND(doctor)
->>>>>>> Stashed changes
