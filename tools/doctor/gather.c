@@ -186,9 +186,9 @@ void doctor_read_modinfo(struct facts *facts, FILE *modinfo)
 		if (sscanf(line, "%255[a-z_]: %255s", key, value) != 2)
 			continue;
 		if (streq(key, "version"))
-			strcpy(facts->installed.version, value);
+			snprintf(facts->installed.version, FACT_SIZE, "%s", value);
 		else if (streq(key, "srcversion"))
-			strcpy(facts->installed.srcversion, value);
+			snprintf(facts->installed.srcversion, FACT_SIZE, "%s", value);
 		else if (streq(key, "signer") || streq(key, "sig_id"))
 			facts->is_signed = true;
 	}

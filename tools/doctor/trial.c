@@ -95,7 +95,7 @@ void doctor_try(struct trial *trial)
 	if (!status)
 		return;
 	if (strncmp(line, PREFIX, strlen(PREFIX)) == 0)
-		strcpy(trial->failure, line + strlen(PREFIX));
+		snprintf(trial->failure, sizeof(trial->failure), "%s", line + strlen(PREFIX));
 	else
 		strcpy(trial->failure, "the trial was killed; see the kernel log");
 }
