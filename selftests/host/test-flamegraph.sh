@@ -1,0 +1,24 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The flame graph in a browser. The cases are in flamegraph.py.
+# slow: it needs Chromium
+# packages: chromium chromium-driver python3-selenium fonts-dejavu-core
+
+. "$(dirname "$0")/../lib.sh"
+
+recordings=$SELFTESTS/host/recordings
+
+# browse CASE RECORDING COMMAND...: Debian's Python is the one that has Selenium.
+browse()
+{
+	name=$1 file=$2
+	shift 2
+	schedprobe report "$recordings/$file" "$@" --format flamegraph --output page.html
+	/usr/bin/python3 "$SELFTESTS/host/flamegraph.py" "$name" page.html
+}
+
+for name in layout zoom search keyboard names_stay_text; do
+	check "$name" browse "$name" known.txt offwaketime
+done
+check empty browse empty known.txt offcputime -p 1
+finish

@@ -1,0 +1,135 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# report as a user meets it, and folded output as flamegraph.pl reads it.
+# packages: libdevel-nytprof-perl
+
+. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../metrics.sh"
+
+recordings=$SELFTESTS/host/recordings
+known=$recordings/known.txt
+export TZ=UTC
+
+# refused STATUS REGEX ARGUMENT...: one line on stderr, and nothing on stdout.
+refused()
+{
+	wanted=$1 regex=$2 status=0
+	shift 2
+	schedprobe report "$@" >stdout 2>stderr || status=$?
+	assert_eq "$status" "$wanted" "status of report $*"
+	assert_grep "^schedprobe: .*$regex" stderr
+	assert_eq "$(cat stdout stderr | wc -l)" 1 "lines from report $*"
+}
+
+# rows N: a recording with so many rows.
+rows()
+{
+	printf 'schedprobe recording 1\ntable\ttrace\t1\tcpus\n1\ntable\toffcpu\t%s\ttid\n' "$1"
+	seq "$1"
+	echo end
+}
+
+summary()
+{
+	schedprobe report "$known" >text 2>stderr
+	assert_grep '^Recorded on <b>host</b> at 2023-11-14 22:13:20 UTC for 2.00 secs.$' text
+	assert_grep '^  offwaketime ' text
+	assert_no_grep '^  (klockstat|record) ' text
+	assert_grep '^schedprobe: warning: 7 stacks did not fit' stderr
+}
+
+options_go_to_the_command()
+{
+	wanted='demo;main;pipe_read;schedule 2000000'
+	assert_eq "$(schedprobe report "$known" offcputime -f -p 10)" "$wanted"
+	assert_eq "$(schedprobe report "$known" -f --comm demo)" "$wanted"
+	assert_eq "$(gzip <"$known" | schedprobe report - -ft 10)" "$wanted"
+	schedprobe report --format folded --output report "$known" offcputime -p 10
+	assert_eq "$(cat report)" "$wanted"
+}
+
+bad_command_lines()
+{
+	cp "$known" file
+	refused 2 'give a recording'
+	refused 2 "'nope' is no command" file nope
+	refused 2 "'record' is no command" file record
+	refused 2 'reported whole' file offcputime 5
+	refused 2 'cgroup acts while tracing' file offcputime --cgroup /
+	refused 2 'min-block-time acts while tracing' file offcputime -m 100
+	refused 1 'needs the mutex tracer' file klockstat
+	refused 1 'runqlat-by pidns' file runqlat --pidnss
+	refused 2 'would overwrite the recording' file -f --output ./file
+	cmp file "$known"
+}
+
+bad_files()
+{
+	echo precious >report
+	gzip <"$known" | head -c 300 >short
+	sed '1s/1/2/' "$known" | gzip >newer
+	rows 9000 | gzip >bomb
+	truncate -s 1025M huge
+	refused 1 'cannot open nope: No such file' nope
+	refused 1 'Is a directory' .
+	refused 1 'is empty' /dev/null
+	refused 1 'is not a recording' /dev/zero
+	refused 1 'short is cut short' short -f --output report
+	refused 1 'newer has format version 2.*later schedprobe' newer
+	refused 1 'huge is over 1024 MiB' huge
+	refused 1 'bomb unpacks to more than 1 MiB' --max-size 1 bomb
+	schedprobe report --max-size 2 bomb >/dev/null
+	assert_eq "$(cat report)" precious
+}
+
+progress_on_a_terminal_only()
+{
+	rows 20000 >file
+	slowly='{ head -n 10000 file; sleep 1; tail -n +10001 file; } | schedprobe report - >report'
+	script -qec "$slowly" /dev/null >terminal
+	assert_grep 'Loading: [0-9]+ rows' terminal
+	sh -c "$slowly" 2>stderr
+	assert_no_grep . stderr
+}
+
+pprof_spares_the_terminal()
+{
+	assert_fails script -qec "schedprobe report '$known' --format pprof" /dev/null
+	assert_grep 'is binary; give --output' stdout
+}
+
+flamegraph_pl_reads_folded()
+{
+	schedprobe report "$known" offcputime -f >folded
+	perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl --countname us folded >svg 2>stderr
+	assert_no_grep . stderr
+	assert_grep '<title>all \(4,000,000 us' svg
+	assert_grep '<title>schedule \(2,000,000 us' svg
+	assert_grep '<title>pool\\x2012 \(1,000,000 us' svg
+	assert_grep '<title>&quot;a\\x3bb&quot; .* \(1,000,000 us' svg
+}
+
+# 5 waits just under 1 us, 10 of 1 us, 200 of 3 us and one of a minute.
+exported_buckets()
+{
+	schedprobe report "$known" export >metrics
+	assert_cumulative metrics
+	for bucket in 1e-06:5 2e-06:15 4e-06:215 16.777216:215 +Inf:216; do
+		assert_eq "$(metric "runq_wait_seconds_bucket{le=\"${bucket%:*}\"}" metrics)" \
+			"${bucket#*:}" "bucket ${bucket%:*}"
+	done
+	assert_eq "$(metric runq_wait_seconds_sum metrics)" 60.000615000
+	assert_eq "$(metric 'offcpu_seconds_total{state="sleeping"}' metrics)" 3.000000000
+	assert_eq "$(metric 'lost_total{stat="stacks.lost"}' metrics)" 7
+	assert_no_grep 'demo|mutex_' metrics
+}
+
+check summary
+check options_go_to_the_command
+check bad_command_lines
+check bad_files
+check progress_on_a_terminal_only
+check pprof_spares_the_terminal
+check flamegraph_pl_reads_folded
+check exported_buckets
+finish
