@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture.h"
+#include "unwind.h"
+#include "user.h"
+
+static noinline u32 store_new(struct sp_local *local,
+			      const struct sp_trace *trace)
+{
+	struct sp_instance *inst = local->inst;
+	u32 id = sp_stacks_add(&inst->stacks, trace, sp_probe_now(local->cpu));
+
+	if (id == SP_STACK_LOST)
+		local->stacks_lost++;
+	if (id == SP_STACK_LOST ||
+	    sp_pool_above(&inst->stacks.pool, inst->settings->private ? 8 : 14))
+		sp_instance_kick(inst);
+	return id;
+}
+
+u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
+		     u32 depth)
+{
+	struct sp_trace part;
+
+	if (unlikely(trace->nr > depth)) {
+		part = *trace;
+		part.nr = depth;
+		part.flags |= SP_STACK_TRUNCATED;
+		trace = &part;
+	}
+	return sp_stacks_find(&local->inst->stacks, trace) ?:
+	       store_new(local, trace);
+}
+
+void sp_capture_task(struct sp_local *local, struct sp_party *party)
+{
+	const struct sp_settings *settings = local->inst->settings;
+	u32 depth = settings->stack_depth;
+	struct sp_cpu *cpu = local->cpu;
+	struct sp_trace *user;
+
+	if (settings->kernel_stacks)
+		party->kstack = sp_capture_store(local, sp_unwind_event(cpu, false),
+						 depth);
+	if (settings->user_stacks && sp_user_has_stack(current)) {
+		user = sp_user_walk(cpu, depth);
+		user->tgid = party->tgid;
+		party->ustack = sp_capture_store(local, user, depth);
+	}
+}
+
+void sp_capture_handler(struct sp_local *local, struct sp_party *party)
+{
+	const struct sp_settings *settings = local->inst->settings;
+
+	if (settings->kernel_stacks)
+		party->kstack = sp_capture_store(local,
+						 sp_unwind_event(local->cpu, true),
+						 settings->stack_depth);
+}
+
+void sp_capture_other(struct sp_local *local, struct task_struct *p,
+		      struct sp_party *party)
+{
+	const struct sp_settings *settings = local->inst->settings;
+	struct sp_trace trace;
+	u64 ip;
+
+	if (settings->kernel_stacks)
+		party->kstack = sp_unwind_task(local->cpu, p, &trace) ?
+			sp_capture_store(local, &trace, settings->stack_depth) :
+			SP_STACK_UNKNOWN;
+
+	/* Its memory is out of reach. A copy follows when it runs. */
+	if (settings->user_stacks && sp_user_has_stack(p)) {
+		ip = instruction_pointer(task_pt_regs(p));
+		trace.frames = &ip;
+		trace.tgid = party->tgid;
+		trace.exec_id = sp_user_exec_id(p);
+		trace.flags = SP_STACK_USER | SP_STACK_TRUNCATED;
+		trace.nr = 1;
+		party->ustack = sp_capture_store(local, &trace, 1);
+	}
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking a snapshot. */
+#include <linux/slab.h>
+
+#include "copy.h"
+#include "names.h"
+#include "reclaim.h"
+#include "sched.h"
+#include "snapshot.h"
+#include "unwind.h"
+
+/* How often a task's rows are read again because it switched meanwhile. */
+#define TASK_TRIES	3
+
+static void add_row(struct sp_rows *rows, void *row, void *snap)
+{
+	sp_snapshot_add(snap, rows->type->rec_type, 0, row, rows->type->size);
+}
+
+static void read_clock(struct sp_snapshot *snap)
+{
+	snap->now_ns = snap->inst->end_ns ?: local_clock();
+}
+
+static void add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
+{
+	struct sp_instance *inst = snap->inst;
+	const struct sp_tracer *tracer;
+	struct sp_wait wait, *waits = NULL;
+
+	read_clock(snap);
+	if (view->activity != SP_RUNNING) {
+		waits = &wait;
+		sp_wait_until(inst, view, snap->now_ns, &wait);
+		if (sp_copier_bytes(inst) && sp_copy_is_due(inst, view, &wait))
+			sp_copy_remote(snap, view);
+	}
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->ongoing)
+			tracer->ongoing(snap, view, waits);
+	}
+}
+
+static void read_task(struct sp_task *task, struct sp_task *view)
+{
+	while (!sp_task_read(task, view))
+		cond_resched();
+}
+
+/*
+ * A wait that ends while its task's rows are read is in those or is ongoing,
+ * and there is no telling which. A task that this keeps happening to has no
+ * long wait to be missed.
+ */
+static void add_task(struct sp_snapshot *snap, u32 index)
+{
+	struct sp_task *task = sp_task_at(&snap->inst->tasks, index), view;
+	size_t len = snap->len;
+	int tries = TASK_TRIES;
+
+	read_task(task, &view);
+	while (!(snap->flags & SP_SNAP_DRAIN) && tries--) {
+		snap->len = len;
+		sp_rows_visit_task(snap->inst, index, add_row, snap);
+		if (!view.key || sp_task_unchanged(task, &view))
+			break;
+		read_task(task, &view);
+	}
+	if (view.key && (snap->flags & SP_SNAP_ONGOING))
+		add_ongoing(snap, &view);
+}
+
+static void add_status(struct sp_snapshot *snap)
+{
+	const struct sp_instance *inst = snap->inst;
+	struct sp_tracer_status status;
+
+	for (status.id = 0; status.id < SP_NR_TRACERS; status.id++) {
+		status.error = inst->status[status.id].error;
+		if (inst->settings->tracers & BIT(status.id))
+			sp_snapshot_add_text(snap, SP_REC_TRACER, &status,
+					     sizeof(status),
+					     inst->status[status.id].reason ?: "",
+					     "");
+	}
+}
+
+static void add_hook_counters(struct sp_snapshot *snap)
+{
+	const struct sp_instance *inst = snap->inst;
+	struct sp_unwind_counts unwind;
+	u64 missed[SP_NR_HOOKS] = { 0 };
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_HOOKS; id++) {
+		sp_snapshot_gauge(snap, "hooks", sp_hooks[id]->name,
+				  sp_hook_users(id));
+		if (inst->hooks & BIT(id))
+			missed[id] = sp_elapsed(inst->missed_before[id],
+						sp_hook_missed(id));
+	}
+	/* A tick that interrupts another kprobe is missed. The next makes up. */
+	sp_snapshot_total(snap, "probes", "missed_ticks", missed[SP_HOOK_TICK]);
+	sp_snapshot_loss(snap, "probes", "missed", missed[SP_HOOK_WAKING] +
+			 missed[SP_HOOK_LOCK] + missed[SP_HOOK_LOCK_WAIT], "");
+	sp_snapshot_loss(snap, "probes", "nested",
+			 sp_probes_nested() - inst->nested_before, "");
+
+	sp_snapshot_gauge(snap, "unwind", "cache_on", sp_unwind_stats(&unwind));
+	sp_snapshot_total(snap, "unwind", "stacks", unwind.stacks);
+	sp_snapshot_total(snap, "unwind", "cached", unwind.cached);
+	sp_snapshot_total(snap, "unwind", "checked", unwind.checked);
+	sp_snapshot_total(snap, "unwind", "mismatched", unwind.mismatched);
+}
+
+static void add_fill(struct sp_snapshot *snap, const char *group,
+		     const struct sp_pool *pool)
+{
+	sp_snapshot_gauge(snap, group, "used", READ_ONCE(pool->used));
+	sp_snapshot_gauge(snap, group, "capacity", pool->capacity);
+}
+
+static void add_memory_counters(struct sp_snapshot *snap)
+{
+	const struct sp_instance *inst = snap->inst;
+	u64 untracked = 0, stacks_lost = 0;
+	const struct sp_local *local;
+	unsigned int id;
+
+	sp_for_each_local(local, inst) {
+		untracked += READ_ONCE(local->untracked_events);
+		stacks_lost += READ_ONCE(local->stacks_lost);
+	}
+	sp_snapshot_gauge(snap, "memory", "bytes", atomic_long_read(&inst->bytes));
+	add_fill(snap, "tasks", &inst->tasks.pool);
+	sp_snapshot_loss(snap, "tasks", "lost_events", untracked, "max_tasks");
+	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
+	add_fill(snap, "stack_cells", &inst->stacks.pool);
+	sp_snapshot_loss(snap, "stacks", "lost", stacks_lost, "max_stacks");
+	for (id = 0; id < SP_NR_ROWS; id++) {
+		if (inst->rows[id].type)
+			add_fill(snap, inst->rows[id].type->name,
+				 &inst->rows[id].table.pool);
+	}
+}
+
+static void add_data(struct sp_snapshot *snap)
+{
+	struct sp_instance *inst = snap->inst;
+	const struct sp_tracer *tracer;
+	u32 index;
+
+	sp_rows_reap(inst);
+	if (snap->flags & SP_SNAP_DRAIN)
+		sp_rows_harvest(inst);
+	sp_rows_visit_archives(inst, add_row, snap);
+
+	for (index = 1; snap->flags != SP_SNAP_DRAIN &&
+	     index <= READ_ONCE(inst->tasks.pool.touched); index++) {
+		add_task(snap, index);
+		cond_resched();
+	}
+
+	sp_for_each_tracer(tracer, inst) {
+		read_clock(snap);
+		if (tracer->collect)
+			tracer->collect(snap);
+	}
+	sp_copy_collect(snap);
+}
+
+static void consume(struct sp_instance *inst)
+{
+	const struct sp_tracer *tracer;
+	struct sp_local *local;
+	unsigned long flags;
+
+	sp_rows_drop_archives(inst);
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		sp_for_each_tracer(tracer, inst) {
+			if (tracer->consume)
+				tracer->consume(local);
+		}
+		sp_copy_consume(local);
+		sp_cpu_unlock(local->id, flags);
+	}
+	if (!inst->end_ns && sp_pool_above(&inst->stacks.pool, 4))
+		sp_reclaim_stacks(inst);
+}
+
+static void fill(struct sp_snapshot *snap)
+{
+	struct sp_instance *inst = snap->inst;
+	struct sp_header header = {
+		.protocol = SP_PROTOCOL,
+		.tracers = inst->tracers,
+		.start_ns = inst->start_ns,
+	};
+
+	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
+	add_status(snap);
+	if (inst->tracers)
+		add_data(snap);
+
+	/* Last, so that nothing in the snapshot is longer than its window. */
+	read_clock(snap);
+	header.end_ns = snap->now_ns;
+	header.realtime_ns = ktime_to_ns(ktime_get_real()) -
+			     sp_elapsed(header.end_ns, local_clock());
+	if (!snap->error)
+		memcpy(sp_payload(snap->data), &header, sizeof(header));
+
+	add_memory_counters(snap);
+	add_hook_counters(snap);
+	sp_names_add(snap);
+	sp_snapshot_add(snap, SP_REC_END, 0, "", 0);
+}
+
+int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
+		     unsigned int flags, unsigned int types)
+{
+	snap->len = 0;
+	snap->stack = kmalloc(sizeof(*snap->stack) + SP_MAX_DEPTH * sizeof(u64),
+			      GFP_KERNEL);
+	if (!snap->stack)
+		return -ENOMEM;
+	snap->inst = inst;
+	snap->runqlat_by = inst->settings->runqlat_by;
+	snap->runqlat_unit = inst->settings->runqlat_unit;
+	snap->mutex_by_lock = inst->settings->mutex_by_lock;
+	snap->flags = flags;
+	snap->types = types;
+	snap->error = 0;
+	memset(snap->left_out_ns, 0, sizeof(snap->left_out_ns));
+
+	mutex_lock(&inst->lock);
+	if (flags & SP_SNAP_DRAIN) {
+		WRITE_ONCE(inst->due, false);
+		/* An event is either in this drain, or asks for the next. */
+		sp_probes_sync();
+	}
+	fill(snap);
+	if (snap->error)
+		snap->len = 0;
+	else if ((flags & SP_SNAP_DRAIN) && inst->tracers)
+		consume(inst);
+	mutex_unlock(&inst->lock);
+
+	kfree(snap->stack);
+	snap->inst = NULL;
+	return snap->error;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Copies of user registers and stack memory, for the tool to unwind by CFI.
+ *
+ * They are dear, so only long waits get one. A task's user stack does not
+ * change while it waits, and its length is known only at the end. Its memory is
+ * not mapped yet in that switch: an irq_work takes the copy just after.
+ */
+#ifndef SP_COPY_H
+#define SP_COPY_H
+
+#include "filter.h"
+
+struct sp_snapshot;
+
+/* The size of local->copier, or 0 if the instance takes no copies. */
+size_t sp_copier_bytes(const struct sp_instance *inst);
+void sp_copier_init(struct sp_local *local);
+void sp_copier_stop(struct sp_local *local);
+
+static inline bool sp_copy_is_due(const struct sp_instance *inst,
+				  const struct sp_task *task,
+				  const struct sp_wait *wait)
+{
+	return (wait->total_ns >= inst->copy_ns ||
+		(task->flags & SP_TASK_FOUND)) &&
+	       (task->flags & SP_TASK_PROFILED) && task->self.ustack &&
+	       sp_filter_length(inst, wait->total_ns);
+}
+
+/*
+ * These set @party->ustack to a copy, or leave it and count that. The first is
+ * for the probe of the switch to @next, the second for any probe.
+ */
+void sp_copy_next(struct sp_local *local, struct task_struct *next,
+		  struct sp_party *party);
+void sp_copy_current(struct sp_local *local, struct sp_party *party);
+
+/* For a task that is still waiting: its registers, straight into a snapshot. */
+void sp_copy_remote(struct sp_snapshot *snap, struct sp_task *view);
+
+void sp_copy_collect(struct sp_snapshot *snap);
+void sp_copy_consume(struct sp_local *local);
+
+#endif /* SP_COPY_H */

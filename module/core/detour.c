@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
+#include <linux/kprobes.h>
+#include <linux/vmalloc.h>
+
+#include "detour.h"
+#include "probe.h"
+
+#define BUCKET_BITS	8
+#define SAVED_FRAMES	46
+
+struct detour {
+	u32 next;
+	u32 nr;
+	const struct task_struct *task;
+	u64 frames[SAVED_FRAMES];
+};
+
+/* Only the slow path of a lock gets here, where old kretprobes share one too. */
+static DEFINE_RAW_SPINLOCK(detour_lock);
+static u32 buckets[1 << BUCKET_BITS];
+static struct sp_pool pool;
+static unsigned long trampoline;	/* 0 while nothing is to be spliced */
+
+static u32 *find_link(const struct task_struct *p)
+{
+	u32 *link = &buckets[hash_long((unsigned long)p, BUCKET_BITS)];
+	struct detour *detour;
+
+	lockdep_assert_held(&detour_lock);
+	for (; *link; link = &detour->next) {
+		detour = sp_pool_cell(&pool, *link);
+		if (detour->task == p)
+			break;
+	}
+	return link;
+}
+
+void sp_detour_begin(const struct sp_trace *trace)
+{
+	struct detour *detour;
+	u32 *link;
+
+	raw_spin_lock(&detour_lock);
+	link = find_link(current);
+	if (!*link) {
+		*link = sp_pool_alloc(&pool);
+		((struct detour *)sp_pool_cell(&pool, *link))->next = 0;
+	}
+	if (*link) {
+		detour = sp_pool_cell(&pool, *link);
+		detour->task = current;
+		detour->nr = min_t(u32, trace->nr, SAVED_FRAMES);
+		memcpy(detour->frames, trace->frames, detour->nr * sizeof(u64));
+	}
+	raw_spin_unlock(&detour_lock);
+}
+
+void sp_detour_end(void)
+{
+	u32 *link, index;
+
+	raw_spin_lock(&detour_lock);
+	link = find_link(current);
+	index = *link;
+	if (index) {
+		*link = ((struct detour *)sp_pool_cell(&pool, index))->next;
+		sp_pool_free(&pool, index);
+	}
+	raw_spin_unlock(&detour_lock);
+}
+
+u32 sp_detour_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
+{
+	/* Pairs with sp_detour_init(). */
+	unsigned long address = smp_load_acquire(&trampoline);
+	const struct detour *detour;
+	u32 at, index;
+
+	if (likely(!address))
+		return nr;
+	for (at = 0; at < nr && frames[at] != address; at++)
+		;
+	if (at == nr)
+		return nr;
+
+	raw_spin_lock(&detour_lock);
+	index = *find_link(p);
+	if (index) {
+		detour = sp_pool_cell(&pool, index);
+		nr = min(at + detour->nr, room);
+		memcpy(frames + at, detour->frames, (nr - at) * sizeof(u64));
+	}
+	raw_spin_unlock(&detour_lock);
+	return nr;
+}
+
+static noinline unsigned long own_return_address(void)
+{
+	return _RET_IP_;
+}
+
+/* The trampoline is not exported, but a probed function can see it. */
+static unsigned long find_trampoline(void)
+{
+	unsigned long (*probed)(void) = own_return_address;
+	struct kretprobe probe = { .kp.addr = (void *)probed, .maxactive = 1 };
+	unsigned long address;
+
+	if (register_kretprobe(&probe))
+		return 0;
+	OPTIMIZER_HIDE_VAR(probed);
+	address = probed();
+	unregister_kretprobe(&probe);
+	return address;
+}
+
+int sp_detour_init(void)
+{
+	void *cells = vzalloc(sp_pool_bytes(SP_MAX_DETOURS, sizeof(struct detour)));
+
+	if (!cells)
+		return -ENOMEM;
+	memset(buckets, 0, sizeof(buckets));
+	sp_pool_init(&pool, cells, SP_MAX_DETOURS, sizeof(struct detour));
+	/* Pairs with sp_detour_splice(). */
+	smp_store_release(&trampoline, find_trampoline());
+	return 0;
+}
+
+void sp_detour_uninit(void)
+{
+	WRITE_ONCE(trampoline, 0);
+	sp_probes_sync();
+	vfree(pool.cells);
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "filter.h"
+
+static bool has_name(const struct task_struct *p, const char *name)
+{
+	char comm[SP_COMM_LEN];
+
+	if (p->comm[0] != name[0])
+		return false;
+	sp_task_comm(comm, p);
+	return !memcmp(comm, name, sizeof(comm));
+}
+
+bool sp_filter_test(const struct sp_instance *inst, struct task_struct *p)
+{
+	const struct sp_settings *settings = inst->settings;
+
+	if ((inst->filters & SP_FILTER_KIND) &&
+	    !!(p->flags & PF_KTHREAD) != (settings->kind == SP_KIND_KERNEL))
+		return false;
+	if ((inst->filters & SP_FILTER_COMM) && !has_name(p, settings->comm))
+		return false;
+	return !(inst->filters & SP_FILTER_CGROUP) ||
+	       sp_task_in_cgroup(p, settings->cgroup.cgroup);
+}
+
+void sp_filter_setup(struct sp_instance *inst)
+{
+	const struct sp_settings *settings = inst->settings;
+
+	if (settings->pid.nr || settings->tid.nr)
+		inst->filters |= SP_FILTER_IDS;
+	if (settings->kind != SP_KIND_ALL)
+		inst->filters |= SP_FILTER_KIND;
+	if (settings->comm[0])
+		inst->filters |= SP_FILTER_COMM;
+	if (settings->cgroup.cgroup)
+		inst->filters |= SP_FILTER_CGROUP;
+
+	inst->min_ns = settings->min_us * NSEC_PER_USEC;
+	inst->max_ns = settings->max_us ? settings->max_us * NSEC_PER_USEC : U64_MAX;
+	inst->copy_ns = settings->user_copy_us * NSEC_PER_USEC;
+}

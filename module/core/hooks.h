@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The places in the kernel that are probed, each while an instance needs it. */
+#ifndef SP_HOOKS_H
+#define SP_HOOKS_H
+
+#include <linux/types.h>
+
+enum sp_hook_id {
+	SP_HOOK_SCHED,		/* switches, and tasks becoming runnable */
+	SP_HOOK_WAKING,		/* where a wakeup starts */
+	SP_HOOK_TICK,
+	SP_HOOK_LOCK,		/* every mutex operation */
+	SP_HOOK_LOCK_WAIT,	/* waits for a mutex */
+	SP_NR_HOOKS
+};
+
+struct sp_hook {
+	const char *name;
+	const char *why_not;	/* what the kernel lacks if attach() fails */
+	int (*attach)(void);
+	void (*detach)(void);
+	/* Events that the kernel did not hand over, since the module came. */
+	u64 (*missed)(void);
+};
+
+extern const struct sp_hook *const sp_hooks[SP_NR_HOOKS];
+extern const struct sp_hook sp_hook_sched, sp_hook_waking, sp_hook_tick;
+extern const struct sp_hook sp_hook_lock, sp_hook_lock_wait;
+
+/* Take the paths of old kernels. */
+extern bool sp_legacy;
+
+int sp_hook_get(enum sp_hook_id id);
+void sp_hook_put(enum sp_hook_id id);
+unsigned int sp_hook_users(enum sp_hook_id id);
+u64 sp_hook_missed(enum sp_hook_id id);
+
+/* Whether SP_HOOK_LOCK_WAIT cannot tell a mutex from other locks by itself. */
+bool sp_lock_wait_needs_entry(void);
+
+#endif /* SP_HOOKS_H */

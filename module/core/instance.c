@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/vmalloc.h>
+
+#include "filter.h"
+#include "locals.h"
+#include "reclaim.h"
+#include "sched.h"
+#include "untracked.h"
+
+void *sp_vzalloc(size_t bytes, int node)
+{
+	/* Better a refusal than the OOM killer on a host that is in trouble. */
+	if (PFN_UP(bytes) > si_mem_available() / 2)
+		return NULL;
+	return vzalloc_node(bytes, node);
+}
+
+void *sp_instance_vzalloc(struct sp_instance *inst, size_t bytes, int node)
+{
+	void *block = sp_vzalloc(bytes, node);
+
+	if (block)
+		atomic_long_add(PAGE_ALIGN(bytes), &inst->bytes);
+	return block;
+}
+
+void *sp_instance_alloc(struct sp_instance *inst, size_t bytes)
+{
+	void *block;
+
+	if (WARN_ON_ONCE(inst->nr_blocks == SP_MAX_BLOCKS))
+		return NULL;
+	block = sp_instance_vzalloc(inst, bytes, NUMA_NO_NODE);
+	if (block)
+		inst->blocks[inst->nr_blocks++] = block;
+	return block;
+}
+
+static void put_hooks(unsigned int hooks)
+{
+	int id;
+
+	for (id = SP_NR_HOOKS - 1; id >= 0; id--) {
+		if (hooks & BIT(id))
+			sp_hook_put(id);
+	}
+}
+
+/* All of @hooks, or none and the one that failed in *@failed. */
+static int get_hooks(struct sp_instance *inst, unsigned int hooks,
+		     enum sp_hook_id *failed)
+{
+	unsigned int got = 0, id;
+	int err;
+
+	for (id = 0; id < SP_NR_HOOKS; id++) {
+		if (!(hooks & ~inst->hooks & BIT(id)))
+			continue;
+		err = sp_hook_get(id);
+		if (err) {
+			put_hooks(got);
+			*failed = id;
+			return err;
+		}
+		got |= BIT(id);
+	}
+	inst->hooks |= got;
+	return 0;
+}
+
+/* A tracer that the kernel cannot serve is left out, and the others run. */
+static int attach_tracer(struct sp_instance *inst,
+			 const struct sp_tracer *tracer)
+{
+	unsigned int needs = tracer->needs ? tracer->needs(inst) : 0;
+	enum sp_hook_id failed;
+	int err;
+
+	err = get_hooks(inst, needs | BIT(SP_HOOK_SCHED), &failed);
+	if (err == -ENOMEM)
+		return err;
+	if (err) {
+		inst->status[tracer->id].error = -err;
+		inst->status[tracer->id].reason = sp_hooks[failed]->why_not;
+		return 0;
+	}
+	if (tracer->wants)
+		get_hooks(inst, tracer->wants(inst), &failed);
+	inst->tracers |= BIT(tracer->id);
+	return 0;
+}
+
+static void list_handlers(struct sp_instance *inst)
+{
+	sp_switched_fn **switched = inst->on.switched;
+	sp_waited_fn **waited = inst->on.waited;
+	sp_ran_fn **ran = inst->on.ran;
+	const struct sp_tracer *tracer;
+
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->waited)
+			*waited++ = tracer->waited;
+		if (tracer->switched)
+			*switched++ = tracer->switched;
+		if (tracer->ran)
+			*ran++ = tracer->ran;
+		inst->on.waking = tracer->waking ?: inst->on.waking;
+		inst->on.tick = tracer->tick ?: inst->on.tick;
+		inst->on.lock = tracer->lock ?: inst->on.lock;
+	}
+}
+
+static int alloc_core(struct sp_instance *inst)
+{
+	const struct sp_settings *settings = inst->settings;
+	const struct sp_tracer *tracer;
+	u32 nr_stacks;
+	void *block;
+	int err;
+
+	sp_for_each_tracer(tracer, inst) {
+		err = tracer->init ? tracer->init(inst) : 0;
+		if (err)
+			return err;
+	}
+
+	block = sp_instance_alloc(inst, sp_tasks_bytes(settings->max_tasks));
+	if (!block)
+		return -ENOMEM;
+	sp_tasks_init(&inst->tasks, block, settings->max_tasks);
+
+	nr_stacks = inst->profiling || inst->on.lock ? settings->max_stacks : 1;
+	block = sp_instance_alloc(inst, sp_stacks_bytes(nr_stacks));
+	if (!block)
+		return -ENOMEM;
+	sp_stacks_init(&inst->stacks, block, nr_stacks);
+
+	return inst->profiling ? sp_untracked_alloc(inst) : 0;
+}
+
+static void start_cpu(void *data)
+{
+	struct sp_instance *inst = data;
+	const struct sp_tracer *tracer;
+	struct sp_local *local;
+	struct sp_cpu *cpu;
+
+	cpu = sp_probe_enter();
+	if (!cpu)
+		return;
+	local = inst->locals[smp_processor_id()];
+	sp_sched_running(local);
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->local_start)
+			tracer->local_start(local);
+	}
+	sp_probe_exit(cpu);
+}
+
+/*
+ * The window opens only when every task has its record. Until then probes keep
+ * the records up to date, and count nothing.
+ */
+static void open_window(struct sp_instance *inst)
+{
+	const unsigned int early = BIT(SP_HOOK_SCHED) | BIT(SP_HOOK_WAKING);
+	unsigned int id;
+
+	/* Pairs with sp_local_heeds(). */
+	smp_store_release(&inst->events, inst->hooks & early);
+	if (inst->tracers) {
+		on_each_cpu(start_cpu, inst, 1);
+		sp_sched_scan(inst);
+	}
+
+	inst->nested_before = sp_probes_nested();
+	for (id = 0; id < SP_NR_HOOKS; id++)
+		inst->missed_before[id] = sp_hook_missed(id);
+	WRITE_ONCE(inst->start_ns, local_clock());
+	/* Pairs with sp_local_heeds(). */
+	smp_store_release(&inst->events, inst->hooks);
+}
+
+static int build(struct sp_instance *inst)
+{
+	unsigned int id;
+	int err = 0;
+
+	sp_filter_setup(inst);
+	for (id = 0; id < SP_NR_TRACERS && !err; id++) {
+		if (inst->settings->tracers & BIT(id))
+			err = attach_tracer(inst, sp_tracers[id]);
+	}
+	list_handlers(inst);
+	if (!err && inst->tracers)
+		err = alloc_core(inst);
+	/* The tables come last: they take what is left. */
+	return err ?: sp_locals_attach(inst) ?: sp_rows_alloc(inst);
+}
+
+struct sp_instance *sp_instance_start(const struct sp_settings *settings)
+{
+	struct sp_instance *inst;
+	int err;
+
+	err = sp_settings_check(settings);
+	if (err)
+		return ERR_PTR(err);
+	inst = kzalloc(sizeof(*inst), GFP_KERNEL);
+	if (!inst)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_init(&inst->lock);
+	INIT_LIST_HEAD(&inst->node);
+	sp_reclaim_setup(inst);
+	inst->start_ns = SP_NOT_STARTED;
+	inst->pid_ns = get_pid_ns(settings->private ? task_active_pid_ns(current) :
+						      &init_pid_ns);
+	inst->settings = sp_settings_copy(settings);
+
+	err = inst->settings ? build(inst) : -ENOMEM;
+	if (err) {
+		sp_instance_destroy(inst);
+		return ERR_PTR(err);
+	}
+	open_window(inst);
+	return inst;
+}
+
+static void take_last_look(struct sp_instance *inst)
+{
+	const struct sp_tracer *tracer;
+	struct sp_local *local;
+	unsigned long flags;
+
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		sp_for_each_tracer(tracer, inst) {
+			if (tracer->local_last)
+				tracer->local_last(local);
+		}
+		sp_cpu_unlock(local->id, flags);
+	}
+}
+
+void sp_instance_stop(struct sp_instance *inst)
+{
+	mutex_lock(&inst->lock);
+	if (!inst->end_ns) {
+		if (inst->events)
+			take_last_look(inst);
+		WRITE_ONCE(inst->events, 0);
+		sp_probes_sync();
+		inst->end_ns = local_clock();
+		if (inst->locals)
+			sp_locals_stop(inst);
+	}
+	mutex_unlock(&inst->lock);
+}
+
+void sp_instance_destroy(struct sp_instance *inst)
+{
+	sp_instance_stop(inst);
+	sp_reclaim_cancel(inst);
+	sp_locals_detach(inst);
+	put_hooks(inst->hooks);
+
+	while (inst->nr_blocks)
+		vfree(inst->blocks[--inst->nr_blocks]);
+	sp_settings_free(inst->settings);
+	put_pid_ns(inst->pid_ns);
+	mutex_destroy(&inst->lock);
+	kfree(inst);
+}

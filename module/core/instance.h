@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An instance: a set of tracers with their settings, records and tables. */
+#ifndef SP_INSTANCE_H
+#define SP_INSTANCE_H
+
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "hooks.h"
+#include "probe.h"
+#include "rows.h"
+#include "settings.h"
+#include "stacks.h"
+#include "tasks.h"
+#include "tracer.h"
+
+#define SP_NOT_STARTED	U64_MAX
+#define SP_MAX_BLOCKS	24
+
+struct pid_namespace;
+struct sp_copier;
+
+/* An instance's part of one CPU, under that CPU's lock. */
+struct sp_local {
+	struct hlist_node node;
+	struct sp_instance *inst;
+	struct sp_cpu *cpu;
+	struct task_struct *curr;	/* valid until the instance stops */
+	unsigned int id;
+	bool selected;			/* by the "cpu" filter */
+	void *data[SP_NR_TRACERS];
+	struct sp_copier *copier;
+
+	u64 stacks_lost;
+	u64 untracked_events;
+	s64 untracked_ns;		/* see untracked.c */
+	s64 untracked_waiting;
+};
+
+/* Which filters are set, so that the others cost nothing. */
+enum sp_filters {
+	SP_FILTER_IDS = 1,
+	SP_FILTER_KIND = 2,
+	SP_FILTER_COMM = 4,
+	SP_FILTER_CGROUP = 8,
+};
+
+struct sp_instance {
+	/* Read by every probe, and written hardly ever. */
+	unsigned int events;		/* the hooks that it heeds now */
+	unsigned int filters;
+	bool all_tasks;			/* records also for those left out */
+	bool profiling;			/* waits get their stacks */
+	bool overflowed;		/* a task found no record */
+	bool due;			/* a drain or a reclaim was asked for */
+	u64 start_ns;
+	u64 min_ns;
+	u64 max_ns;
+	u64 copy_ns;
+	struct sp_settings *settings;
+	struct pid_namespace *pid_ns;
+	unsigned long *untracked;
+	void *data[SP_NR_TRACERS];
+	struct sp_handlers on;
+
+	struct sp_tasks tasks;
+	struct sp_stacks stacks;
+	struct sp_rows rows[SP_NR_ROWS];
+
+	struct irq_work kick;
+	struct delayed_work reclaim;
+	wait_queue_head_t readers;
+	unsigned long next_reclaim;	/* jiffies */
+	u64 stacks_lost_seen;
+	atomic_t copy_ids;
+
+	/* Serializes all that reads, moves or frees rows, records and stacks. */
+	struct mutex lock;
+	u64 end_ns;			/* 0 until it stops */
+	unsigned int tracers;		/* those that run */
+	unsigned int hooks;		/* those that it holds */
+	struct {
+		int error;
+		const char *reason;
+	} status[SP_NR_TRACERS];
+
+	struct list_head node;
+	struct sp_local **locals;	/* by CPU; NULL if never online */
+	unsigned int nr_cpus;		/* online when it was made */
+	u64 nested_before;
+	u64 missed_before[SP_NR_HOOKS];
+	atomic_long_t bytes;
+	unsigned int nr_blocks;
+	void *blocks[SP_MAX_BLOCKS];
+};
+
+/* NULL for a CPU that has not been online. */
+static inline struct sp_local *sp_local_of(const struct sp_instance *inst,
+					   unsigned int id)
+{
+	/* Pairs with the CPU's coming online. */
+	return smp_load_acquire(&inst->locals[id]);
+}
+
+static inline struct sp_local *sp_next_local(const struct sp_instance *inst,
+					     const struct sp_local *local)
+{
+	struct sp_local *next;
+	unsigned int id;
+
+	for (id = local ? local->id + 1 : 0; id < nr_cpu_ids; id++) {
+		next = sp_local_of(inst, id);
+		if (next)
+			return next;
+	}
+	return NULL;
+}
+
+#define sp_for_each_local(local, inst)					\
+	for ((local) = NULL; ((local) = sp_next_local(inst, local));)
+
+static inline const struct sp_tracer *
+sp_next_tracer(const struct sp_instance *inst, const struct sp_tracer *tracer)
+{
+	unsigned int id = tracer ? tracer->id + 1 : 0;
+
+	for (; id < SP_NR_TRACERS; id++) {
+		if (inst->tracers & BIT(id))
+			return sp_tracers[id];
+	}
+	return NULL;
+}
+
+#define sp_for_each_tracer(tracer, inst)				\
+	for ((tracer) = NULL; ((tracer) = sp_next_tracer(inst, tracer));)
+
+static inline bool sp_local_heeds(const struct sp_local *local,
+				  enum sp_hook_id hook)
+{
+	/* Pairs with the instance's start. */
+	return smp_load_acquire(&local->inst->events) & BIT(hook);
+}
+
+/* @ns, or the start of the window if that is later. */
+static inline u64 sp_clip(const struct sp_instance *inst, u64 ns)
+{
+	return max(ns, READ_ONCE(inst->start_ns));
+}
+
+/**
+ * sp_instance_kick() - ask for a drain, or for a reclaim if nobody drains
+ * @inst: the instance
+ *
+ * Context: Any, also under the scheduler's locks.
+ */
+static inline void sp_instance_kick(struct sp_instance *inst)
+{
+	/* A CPU that is going offline has run its last irq_work. */
+	if (!READ_ONCE(inst->due) && cpu_online(raw_smp_processor_id())) {
+		WRITE_ONCE(inst->due, true);
+		irq_work_queue(&inst->kick);
+	}
+}
+
+/**
+ * sp_rows_get() - find or add a row in a task's tree
+ * @inst: the instance
+ * @task: the record of the task that is running, or is just being switched
+ * @id: the table
+ * @key: the start of a row
+ * @key_bytes: as declared
+ *
+ * Context: A probe.
+ * Return: the row, or NULL if the table is full, which the caller counts.
+ */
+static __always_inline void *sp_rows_get(struct sp_instance *inst,
+					 struct sp_task *task, enum sp_rows_id id,
+					 const void *key, size_t key_bytes)
+{
+	struct sp_rows *rows = &inst->rows[id];
+	u32 *link = &task->rows[id];
+	struct sp_node *node;
+
+	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64));
+	return likely(node) ? node->row : sp_rows_grow(inst, rows, link, key);
+}
+
+/* Zeroed memory, if the host can spare it, for the caller to vfree(). */
+void *sp_vzalloc(size_t bytes, int node);
+
+/* The same, charged to the instance. */
+void *sp_instance_vzalloc(struct sp_instance *inst, size_t bytes, int node);
+
+/* Zeroed memory that lasts as long as the instance. Only while it is made. */
+void *sp_instance_alloc(struct sp_instance *inst, size_t bytes);
+
+/* Make and start an instance, with a copy of @settings. Returns an ERR_PTR(). */
+struct sp_instance *sp_instance_start(const struct sp_settings *settings);
+
+/* Close the window. The data can still be read, and no longer changes. */
+void sp_instance_stop(struct sp_instance *inst);
+void sp_instance_destroy(struct sp_instance *inst);
+
+#endif /* SP_INSTANCE_H */

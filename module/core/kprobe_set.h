@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A few kprobes or kretprobes that come and go together. */
+#ifndef SP_KPROBE_SET_H
+#define SP_KPROBE_SET_H
+
+#include <linux/kprobes.h>
+
+#define SP_MAX_TARGETS	12
+
+/* With @pre a kprobe; otherwise a kretprobe, whose data is one word. */
+struct sp_target {
+	const char *symbol;
+	kprobe_pre_handler_t pre;
+	kretprobe_handler_t entry;
+	kretprobe_handler_t leave;
+	int maxactive;
+};
+
+struct sp_kprobe_set {
+	struct kretprobe probes[SP_MAX_TARGETS];
+	unsigned int nr;
+	u64 missed_before;
+};
+
+/*
+ * Probe those of @targets, which ends in a NULL symbol, that this kernel has.
+ * Fails if it has none of them, or refuses one.
+ */
+int sp_kprobe_set_attach(struct sp_kprobe_set *set,
+			 const struct sp_target *targets);
+void sp_kprobe_set_detach(struct sp_kprobe_set *set);
+u64 sp_kprobe_set_missed(const struct sp_kprobe_set *set);
+
+#endif /* SP_KPROBE_SET_H */

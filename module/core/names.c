@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kallsyms.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "names.h"
+
+#define FIRST_BITS	10
+
+/* Makes a lock's id from its address, with no way back. */
+static siphash_key_t lock_secret;
+
+/* Keys are addresses, and stack ids in a place where no address is. */
+static u64 stack_key(u32 id)
+{
+	return BIT_ULL(32) | id;
+}
+
+static struct sp_name_slot *find_slot(struct sp_name_slot *slots,
+				      unsigned int bits, u64 key)
+{
+	size_t i = key * SP_HASH_FACTOR >> (64 - bits);
+
+	while (slots[i].at && slots[i].key != key)
+		i = (i + 1) & (BIT(bits) - 1);
+	return &slots[i];
+}
+
+static void *find_name(const struct sp_snapshot *snap, u64 key)
+{
+	size_t at;
+
+	if (!snap->names)
+		return NULL;
+	at = find_slot(snap->names, snap->name_bits, key)->at;
+	return at ? sp_payload(snap->data + at) : NULL;
+}
+
+static int grow_names(struct sp_snapshot *snap)
+{
+	unsigned int bits = snap->names ? snap->name_bits + 1 : FIRST_BITS;
+	struct sp_name_slot *slots = vzalloc(sizeof(*slots) << bits);
+	size_t i;
+
+	if (!slots)
+		return -ENOMEM;
+	for (i = 0; snap->names && i < BIT(snap->name_bits); i++) {
+		if (snap->names[i].at)
+			*find_slot(slots, bits, snap->names[i].key) = snap->names[i];
+		cond_resched();
+	}
+	vfree(snap->names);
+	snap->names = slots;
+	snap->name_bits = bits;
+	return 0;
+}
+
+/* Note that the record for @key was just added, at @at. */
+static void note_name(struct sp_snapshot *snap, u64 key, size_t at)
+{
+	struct sp_name_slot *slot;
+
+	if (!snap->error &&
+	    (!snap->names || snap->nr_names >= BIT(snap->name_bits - 1)))
+		snap->error = grow_names(snap);
+	if (snap->error)
+		return;
+
+	slot = find_slot(snap->names, snap->name_bits, key);
+	slot->key = key;
+	slot->at = at;
+	snap->nr_names++;
+}
+
+const struct sp_stack *sp_names_stack(const struct sp_snapshot *snap, u32 id)
+{
+	return find_name(snap, stack_key(id));
+}
+
+const struct sp_symbol *sp_names_symbol(const struct sp_snapshot *snap,
+					u64 address)
+{
+	return find_name(snap, address);
+}
+
+/* Cuts "name+0x1f/0x40 [module]" apart. False if @address has no symbol. */
+static bool look_up(char *text, unsigned long address, u32 *offset,
+		    const char **module)
+{
+	char *rest = text, *field;
+
+	sprint_symbol(text, address);
+	strsep(&rest, "+");
+	field = strsep(&rest, "/");
+	if (!rest || kstrtou32(field, 0, offset))
+		return false;
+	strsep(&rest, "[");
+	*module = rest ? strsep(&rest, "]") : "";
+	return true;
+}
+
+/* The work of one sp_names_add(). */
+struct namer {
+	struct sp_snapshot *snap;
+	char text[KSYM_SYMBOL_LEN];
+};
+
+static void add_symbol(struct namer *namer, const struct sp_symbol *symbol,
+		       const char *module)
+{
+	struct sp_snapshot *snap = namer->snap;
+	size_t at = snap->len;
+
+	sp_snapshot_add_text(snap, SP_REC_SYMBOL, symbol,
+			     offsetof(struct sp_symbol, text), namer->text, module);
+	note_name(snap, symbol->address, at);
+	cond_resched();
+}
+
+static void name_frame(struct namer *namer, u64 address)
+{
+	struct sp_symbol symbol = { .address = address };
+	const char *module = "";
+	bool found;
+
+	if (find_name(namer->snap, address))
+		return;
+
+	found = look_up(namer->text, address, &symbol.offset, &module);
+	/* A call that never returns can be the last thing in its function. */
+	if (found && !symbol.offset && sp_follows_call(address)) {
+		found = look_up(namer->text, address - 1, &symbol.offset, &module);
+		symbol.offset++;
+	}
+	if (!found) {
+		symbol.offset = 0;
+		module = "";
+		strscpy(namer->text,
+			address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]",
+			sizeof(namer->text));
+	}
+	add_symbol(namer, &symbol, module);
+}
+
+static void name_lock(struct namer *namer, u64 address)
+{
+	struct sp_symbol symbol = { .address = address };
+	const char *module = "";
+
+	if (!address || find_name(namer->snap, address))
+		return;
+
+	/* Without all symbols, a module's data is named after its last function. */
+	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
+	    !look_up(namer->text, address, &symbol.offset, &module)) {
+		symbol.offset = 0;
+		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
+			 siphash_1u64(address, &lock_secret) >> 16);
+	}
+	add_symbol(namer, &symbol, module);
+}
+
+/* Whether a stack's first frame is how the probe was reached, and no more. */
+static bool is_machinery(const struct sp_symbol *symbol, u32 flags)
+{
+	static const char *const in_lock[] = {
+		"mutex_lock", "ww_mutex_lock", "rt_mutex_", "trace_contention",
+	};
+	const char *name;
+	unsigned int i;
+
+	if (!symbol || *sp_symbol_module(symbol))
+		return false;
+	name = symbol->text + strspn(symbol->text, "_");
+	for (i = 0; (flags & SP_STACK_IN_LOCK) && i < ARRAY_SIZE(in_lock); i++) {
+		if (strstarts(name, in_lock[i]))
+			return true;
+	}
+	return strstarts(name, "traceiter_");
+}
+
+static void name_frames(struct namer *namer, struct sp_stack *stack)
+{
+	u32 skip = 0, i;
+
+	for (i = 0; i < stack->nr; i++) {
+		name_frame(namer, stack->frames[i]);
+		if (skip == i && i + 1 < stack->nr)
+			skip += is_machinery(find_name(namer->snap, stack->frames[i]),
+					     stack->flags);
+	}
+	stack->nr -= skip;
+	memmove(stack->frames, stack->frames + skip, stack->nr * sizeof(u64));
+	if (stack->flags & SP_STACK_IN_LOCK) {
+		stack->nr = min_t(u32, stack->nr,
+				  namer->snap->inst->settings->mutex_depth);
+		stack->flags = 0;
+	}
+}
+
+static void name_stack(struct namer *namer, u32 id)
+{
+	struct sp_snapshot *snap = namer->snap;
+	struct sp_stack *stack = snap->stack;
+	size_t at;
+
+	if (!sp_stack_is_stored(id) || find_name(snap, stack_key(id)))
+		return;
+
+	sp_stacks_read(&snap->inst->stacks, id, stack);
+	if (!(stack->flags & SP_STACK_USER))
+		name_frames(namer, stack);
+	at = snap->len;
+	sp_snapshot_add(snap, SP_REC_STACK, 0, stack,
+			sizeof(*stack) + stack->nr * sizeof(u64));
+	note_name(snap, stack_key(id), at);
+}
+
+/* Naming moves the snapshot, so these take offsets into it. */
+
+static void name_party(struct namer *namer, size_t at)
+{
+	struct sp_party party = *(struct sp_party *)(namer->snap->data + at);
+
+	name_stack(namer, party.kstack);
+	name_stack(namer, party.ustack);
+}
+
+static u64 word_at(const struct namer *namer, size_t at)
+{
+	return *(const u64 *)(namer->snap->data + at);
+}
+
+static void name_run(struct namer *namer, size_t at, size_t end)
+{
+	u32 nr;
+
+	for (at += sizeof(struct sp_run); at < end;) {
+		nr = ((struct sp_run_sample *)(namer->snap->data + at))->nr;
+		for (at += sizeof(struct sp_run_sample); nr--; at += sizeof(u64))
+			name_frame(namer, word_at(namer, at));
+	}
+}
+
+static void name_record(struct namer *namer, u16 type, size_t at, size_t end)
+{
+	switch (type) {
+	case SP_REC_OFFCPU:
+		name_party(namer, at);
+		break;
+	case SP_REC_OFFWAKE:
+		name_party(namer, at);
+		name_party(namer, at + offsetof(struct sp_offwake_row, waker));
+		break;
+	case SP_REC_MUTEX:
+	case SP_REC_MUTEX_HOLDER:
+	case SP_REC_MUTEX_OPEN:
+		name_party(namer, at);
+		name_lock(namer, word_at(namer, at + sizeof(struct sp_party)));
+		break;
+	case SP_REC_RUN:
+		name_run(namer, at, end);
+		break;
+	}
+}
+
+void sp_names_add(struct sp_snapshot *snap)
+{
+	struct namer *namer = kmalloc(sizeof(*namer), GFP_KERNEL);
+	size_t at, len = snap->len;
+	struct sp_rec rec;
+
+	vfree(snap->names);
+	snap->names = NULL;
+	snap->nr_names = 0;
+	if (!namer) {
+		snap->error = -ENOMEM;
+		return;
+	}
+
+	namer->snap = snap;
+	for (at = 0; at < len && !snap->error; at += rec.size) {
+		rec = *sp_snapshot_at(snap, at);
+		name_record(namer, rec.type, at + sizeof(rec), at + rec.size);
+		cond_resched();
+	}
+	kfree(namer);
+}
+
+void sp_names_init(void)
+{
+	get_random_bytes(&lock_secret, sizeof(lock_secret));
+}

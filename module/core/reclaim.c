@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/jiffies.h>
+
+#include "instance.h"
+#include "reclaim.h"
+
+/* The worker rests this many times as long as it worked. */
+#define REST_FACTOR	4
+#define MIN_REST_MS	20
+#define MAX_REST_MS	1000
+
+/* Unbound, so that one busy CPU cannot keep it from running. */
+static struct workqueue_struct *reclaim_wq;
+
+static void mark_party(struct sp_stacks *stacks, const struct sp_party *party)
+{
+	sp_stacks_mark(stacks, party->kstack);
+	sp_stacks_mark(stacks, party->ustack);
+}
+
+static void mark_row(struct sp_rows *rows, void *row, void *stacks)
+{
+	const struct sp_party *parties = row;
+	u32 i;
+
+	for (i = 0; i < rows->type->nr_parties; i++)
+		mark_party(stacks, &parties[i]);
+}
+
+/*
+ * Ids travel from records and tracers to rows, and never back. Marking in that
+ * order finds one that moves meanwhile.
+ */
+static void mark_stacks(struct sp_instance *inst)
+{
+	const struct sp_tracer *tracer;
+	const struct sp_task *task;
+	u32 index;
+
+	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched); index++) {
+		task = sp_task_at(&inst->tasks, index);
+		if (READ_ONCE(task->key)) {
+			mark_party(&inst->stacks, &task->self);
+			mark_party(&inst->stacks, &task->waker);
+		}
+		cond_resched();
+	}
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->mark)
+			tracer->mark(inst);
+	}
+	/* An id that a probe had in hand is in its row after this. */
+	sp_probes_sync();
+	sp_rows_visit_all(inst, mark_row, &inst->stacks);
+}
+
+void sp_reclaim_stacks(struct sp_instance *inst)
+{
+	lockdep_assert_held(&inst->lock);
+	sp_stacks_unmark(&inst->stacks);
+	mark_stacks(inst);
+	sp_stacks_condemn(&inst->stacks);
+	sp_probes_sync();
+	mark_stacks(inst);
+	sp_stacks_sweep(&inst->stacks);
+}
+
+static bool stacks_were_lost(struct sp_instance *inst)
+{
+	const struct sp_local *local;
+	u64 lost = 0;
+
+	sp_for_each_local(local, inst)
+		lost += READ_ONCE(local->stacks_lost);
+	swap(lost, inst->stacks_lost_seen);
+	return lost != inst->stacks_lost_seen;
+}
+
+/*
+ * A table that is all but full gives up its least rows. So does every table if
+ * the stacks that rows name leave no room for new ones.
+ */
+static void make_room(struct sp_instance *inst)
+{
+	bool crowded = stacks_were_lost(inst);
+	const struct sp_rows *rows;
+	unsigned int id;
+
+	sp_rows_reap(inst);
+	if (crowded || sp_pool_above(&inst->stacks.pool, 14)) {
+		sp_reclaim_stacks(inst);
+		crowded = crowded && sp_pool_above(&inst->stacks.pool, 14);
+	}
+
+	for (id = 0; id < SP_NR_ROWS; id++) {
+		rows = &inst->rows[id];
+		if (!rows->type)
+			continue;
+		if (READ_ONCE(rows->table.pool.used) >= rows->kick_at ||
+		    (crowded && rows->type->nr_parties &&
+		     READ_ONCE(rows->table.pool.used) >= inst->stacks.nr / 2))
+			sp_rows_evict(inst, id, crowded);
+	}
+	if (crowded)
+		sp_reclaim_stacks(inst);
+}
+
+static void reclaim_work(struct work_struct *work)
+{
+	struct sp_instance *inst =
+		container_of(work, struct sp_instance, reclaim.work);
+	unsigned long began, rest;
+
+	mutex_lock(&inst->lock);
+	began = jiffies;
+	make_room(inst);
+	rest = clamp((jiffies - began) * REST_FACTOR,
+		     msecs_to_jiffies(MIN_REST_MS),
+		     msecs_to_jiffies(MAX_REST_MS));
+	WRITE_ONCE(inst->next_reclaim, jiffies + rest);
+	WRITE_ONCE(inst->due, false);
+	mutex_unlock(&inst->lock);
+}
+
+static void kicked(struct irq_work *work)
+{
+	struct sp_instance *inst = container_of(work, struct sp_instance, kick);
+	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
+
+	if (inst->settings->private)
+		wake_up_interruptible(&inst->readers);
+	else
+		queue_delayed_work(reclaim_wq, &inst->reclaim, max(delay, 0L));
+}
+
+void sp_reclaim_setup(struct sp_instance *inst)
+{
+	init_irq_work(&inst->kick, kicked);
+	INIT_DELAYED_WORK(&inst->reclaim, reclaim_work);
+	init_waitqueue_head(&inst->readers);
+	inst->next_reclaim = jiffies;
+}
+
+void sp_reclaim_cancel(struct sp_instance *inst)
+{
+	irq_work_sync(&inst->kick);
+	cancel_delayed_work_sync(&inst->reclaim);
+}
+
+int sp_reclaim_init(void)
+{
+	reclaim_wq = alloc_workqueue("schedprobe", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return reclaim_wq ? 0 : -ENOMEM;
+}
+
+void sp_reclaim_uninit(void)
+{
+	destroy_workqueue(reclaim_wq);
+}

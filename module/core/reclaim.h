@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Making room in an instance, outside of probes. */
+#ifndef SP_RECLAIM_H
+#define SP_RECLAIM_H
+
+struct sp_instance;
+
+/* Set up, and wait for the end of, what sp_instance_kick() sets off. */
+void sp_reclaim_setup(struct sp_instance *inst);
+void sp_reclaim_cancel(struct sp_instance *inst);
+
+/* Free the stacks that nothing names. Under the instance's lock. */
+void sp_reclaim_stacks(struct sp_instance *inst);
+
+int sp_reclaim_init(void);
+void sp_reclaim_uninit(void);
+
+#endif /* SP_RECLAIM_H */

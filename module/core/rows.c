@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sizes.h>
+
+#include "instance.h"
+
+/* What an instance may take with its sizes as they come. */
+#define BASE_BYTES	(16 * SZ_1M)
+#define CPU_BYTES	SZ_1M
+/* Out of those, for what the module itself needs. */
+#define BASE_RESERVE	SZ_256K
+#define CPU_RESERVE	SZ_128K
+
+#define MIN_AUTO_ROWS	8192
+#define MAX_AUTO_ROWS	(1 << 20)
+#define DRAINED_ROWS	65536
+
+/* Roots are taken this many at a time, with one wait for probes. */
+#define BATCH		64
+
+void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
+		     const struct sp_row_type *type, size_t key_bytes)
+{
+	struct sp_rows *rows = &inst->rows[id];
+
+	rows->type = type;
+	rows->table.key_words = key_bytes / sizeof(u64);
+	rows->table.merge = type->merge;
+}
+
+static u32 rows_that_fit(const struct sp_instance *inst)
+{
+	long room = BASE_BYTES - BASE_RESERVE - atomic_long_read(&inst->bytes) +
+		    (long)inst->nr_cpus * (CPU_BYTES - CPU_RESERVE);
+	long row_bytes = 0;
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_ROWS; id++) {
+		if (inst->rows[id].type)
+			row_bytes += sp_node_size(inst->rows[id].type->size);
+	}
+	return clamp_t(long, room / max(row_bytes, 1L), MIN_AUTO_ROWS,
+		       inst->settings->private ? DRAINED_ROWS : MAX_AUTO_ROWS);
+}
+
+int sp_rows_alloc(struct sp_instance *inst)
+{
+	const struct sp_settings *settings = inst->settings;
+	struct sp_rows *rows, *end = inst->rows + SP_NR_ROWS;
+	u32 capacity, size;
+	void *cells;
+
+	for (rows = inst->rows; rows < end && !settings->private; rows++) {
+		if (!rows->type)
+			continue;
+		rows->kept = sp_instance_alloc(inst, (settings->max_tasks + 1) *
+						     sizeof(*rows->kept));
+		if (!rows->kept)
+			return -ENOMEM;
+	}
+
+	capacity = settings->max_rows ?: rows_that_fit(inst);
+	for (rows = inst->rows; rows < end; rows++) {
+		if (!rows->type)
+			continue;
+		size = sp_node_size(rows->type->size);
+		cells = sp_instance_alloc(inst, sp_pool_bytes(capacity, size));
+		if (!cells)
+			return -ENOMEM;
+		sp_pool_init(&rows->table.pool, cells, capacity, size);
+		rows->kick_at = settings->private ? capacity / 4 :
+						    capacity - capacity / 16;
+	}
+	return 0;
+}
+
+void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
+		   const void *key)
+{
+	if (READ_ONCE(rows->table.pool.used) >= rows->kick_at)
+		sp_instance_kick(inst);
+	return sp_tree_grow(&rows->table, link, key);
+}
+
+static void visit_tree(struct sp_rows *rows, u32 root, sp_row_fn *fn, void *arg)
+{
+	struct sp_walk walk;
+	u32 index;
+
+	sp_walk_start(&walk, root);
+	while ((index = sp_walk_next(&rows->table, &walk))) {
+		fn(rows, sp_table_row(&rows->table, index), arg);
+		cond_resched();
+	}
+}
+
+void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
+			void *arg)
+{
+	struct sp_task *task = sp_task_at(&inst->tasks, index);
+	struct sp_rows *rows;
+	unsigned int id;
+
+	lockdep_assert_held(&inst->lock);
+	for (id = 0; id < SP_NR_ROWS; id++) {
+		rows = &inst->rows[id];
+		if (!rows->type)
+			continue;
+		/* Pairs with sp_tree_grow(). */
+		visit_tree(rows, smp_load_acquire(&task->rows[id]), fn, arg);
+		if (rows->kept)
+			visit_tree(rows, rows->kept[index], fn, arg);
+	}
+}
+
+void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg)
+{
+	unsigned int id;
+
+	lockdep_assert_held(&inst->lock);
+	for (id = 0; id < SP_NR_ROWS; id++)
+		visit_tree(&inst->rows[id], inst->rows[id].archive, fn, arg);
+}
+
+void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg)
+{
+	u32 index;
+
+	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched); index++) {
+		sp_rows_visit_task(inst, index, fn, arg);
+		cond_resched();
+	}
+	sp_rows_visit_archives(inst, fn, arg);
+}
+
+static void lose_row(struct sp_rows *rows, u32 index)
+{
+	u64 count;
+
+	rows->evicted_ns += rows->type->weigh(sp_table_row(&rows->table, index),
+					      &count);
+	rows->evicted_count += count;
+	sp_pool_free(&rows->table.pool, index);
+}
+
+static unsigned int weight_class(const struct sp_rows *rows, const void *row)
+{
+	u64 count;
+
+	return fls64(rows->type->weigh(row, &count));
+}
+
+/* What to do to rows as they move. */
+struct move {
+	u32 exited_tid;		/* rows about this thread lose their ids */
+	unsigned int below;	/* rows of a lower weight class are given up, */
+	u32 quota;		/* and so many of that class */
+};
+
+static bool evicts(struct move *move, unsigned int class)
+{
+	if (class != move->below || !move->quota)
+		return class < move->below;
+	move->quota--;
+	return true;
+}
+
+/* Empty the tree @from, which no probe can reach, into the tree @to. */
+static void move_tree(struct sp_rows *rows, u32 from, u32 *to,
+		      struct move *move)
+{
+	struct sp_party *party;
+	struct sp_walk walk;
+	u32 index;
+
+	sp_walk_start(&walk, from);
+	while ((index = sp_walk_next(&rows->table, &walk))) {
+		party = sp_table_row(&rows->table, index);
+		if (move->exited_tid && rows->type->nr_parties &&
+		    party->tid == move->exited_tid) {
+			party->tid = 0;
+			party->tgid = 0;
+		}
+		if (evicts(move, weight_class(rows, party)) ||
+		    !sp_tree_absorb(&rows->table, to, index))
+			lose_row(rows, index);
+		cond_resched();
+	}
+}
+
+static u32 take_root(u32 *root)
+{
+	return READ_ONCE(*root) ? xchg(root, 0) : 0;
+}
+
+void sp_rows_reap(struct sp_instance *inst)
+{
+	u32 index = sp_tasks_take_dead(&inst->tasks), next;
+	struct move move = { 0 };
+	struct sp_rows *rows;
+	struct sp_task *task;
+	unsigned int id;
+
+	lockdep_assert_held(&inst->lock);
+	if (index)
+		sp_probes_sync();
+
+	for (; index; index = next) {
+		task = sp_task_at(&inst->tasks, index);
+		next = task->next_dead;
+		/* A reader that drains wants the ids, and has room for them. */
+		move.exited_tid = inst->settings->private ? 0 : task->self.tid;
+		for (id = 0; id < SP_NR_ROWS; id++) {
+			rows = &inst->rows[id];
+			move_tree(rows, take_root(&task->rows[id]),
+				  &rows->archive, &move);
+			if (rows->kept)
+				move_tree(rows, take_root(&rows->kept[index]),
+					  &rows->archive, &move);
+		}
+		sp_pool_free(&inst->tasks.pool, index);
+		cond_resched();
+	}
+}
+
+/* Take one table's rows from the probes, to the archive or to rows->kept. */
+static void take_from_probes(struct sp_instance *inst, enum sp_rows_id id,
+			     struct move *move)
+{
+	u32 last = READ_ONCE(inst->tasks.pool.touched), index = 0, nr;
+	struct sp_rows *rows = &inst->rows[id];
+	u32 roots[BATCH], owners[BATCH];
+
+	while (index < last) {
+		for (nr = 0; nr < BATCH && index < last;) {
+			owners[nr] = ++index;
+			roots[nr] = take_root(&sp_task_at(&inst->tasks,
+							  index)->rows[id]);
+			nr += !!roots[nr];
+			if (!(index % BATCH))
+				cond_resched();
+		}
+		if (nr)
+			sp_probes_sync();
+		while (nr--)
+			move_tree(rows, roots[nr],
+				  rows->kept ? &rows->kept[owners[nr]] :
+					       &rows->archive, move);
+	}
+}
+
+void sp_rows_harvest(struct sp_instance *inst)
+{
+	struct move move = { 0 };
+	unsigned int id;
+
+	lockdep_assert_held(&inst->lock);
+	for (id = 0; id < SP_NR_ROWS; id++) {
+		if (inst->rows[id].type)
+			take_from_probes(inst, id, &move);
+	}
+}
+
+void sp_rows_drop_archives(struct sp_instance *inst)
+{
+	struct sp_rows *rows;
+	struct sp_walk walk;
+	u32 index;
+
+	lockdep_assert_held(&inst->lock);
+	for (rows = inst->rows; rows < inst->rows + SP_NR_ROWS; rows++) {
+		sp_walk_start(&walk, take_root(&rows->archive));
+		while ((index = sp_walk_next(&rows->table, &walk))) {
+			sp_pool_free(&rows->table.pool, index);
+			cond_resched();
+		}
+	}
+}
+
+struct census {
+	const struct sp_rows *rows;
+	u32 classes[65];
+};
+
+static void count_row(struct sp_rows *rows, void *row, void *arg)
+{
+	struct census *census = arg;
+
+	if (rows == census->rows)
+		census->classes[weight_class(rows, row)]++;
+}
+
+static noinline_for_stack void plan_eviction(struct sp_instance *inst,
+					     const struct sp_rows *rows,
+					     struct move *move)
+{
+	struct census census = { .rows = rows };
+
+	sp_rows_visit_all(inst, count_row, &census);
+	move->quota = READ_ONCE(rows->table.pool.used) / 4;
+	while (move->below < ARRAY_SIZE(census.classes) - 1 &&
+	       census.classes[move->below] < move->quota)
+		move->quota -= census.classes[move->below++];
+}
+
+void sp_rows_evict(struct sp_instance *inst, enum sp_rows_id id, bool force)
+{
+	struct sp_rows *rows = &inst->rows[id];
+	struct move move = { 0 };
+	u32 index;
+
+	lockdep_assert_held(&inst->lock);
+	/* First merge what is equal, which may be enough. */
+	take_from_probes(inst, id, &move);
+	if (!force && !sp_pool_above(&rows->table.pool, 13))
+		return;
+
+	plan_eviction(inst, rows, &move);
+	move_tree(rows, take_root(&rows->archive), &rows->archive, &move);
+	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched); index++) {
+		move_tree(rows, take_root(&rows->kept[index]),
+			  &rows->kept[index], &move);
+		cond_resched();
+	}
+}

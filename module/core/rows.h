@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An instance's tables, and the way of a row through them.
+ *
+ * Probes add to the trees in task records, where the scheduler lets only one
+ * CPU write at a time. Under the instance's lock, rows move on to the archive:
+ * when their task is dead, or to be drained. A row says itself whom it is
+ * about, so any tree can hold it, and readers add up those with equal keys.
+ */
+#ifndef SP_ROWS_H
+#define SP_ROWS_H
+
+#include "tasks.h"
+
+struct sp_instance;
+
+struct sp_row_type {
+	enum sp_rec_type rec_type;
+	const char *name;
+	u32 size;
+	u32 nr_parties;		/* the struct sp_party that a row starts with */
+	void (*merge)(void *into, const void *from);
+	/* How much would be lost with a row: its time, and *@count events. */
+	u64 (*weigh)(const void *row, u64 *count);
+};
+
+/* What found no row. It starts the local data of each tracer that has rows. */
+struct sp_loss {
+	u64 count;
+	u64 ns;
+};
+
+static inline void sp_loss_add(struct sp_loss *loss, u64 ns)
+{
+	loss->count++;
+	loss->ns += ns;
+}
+
+struct sp_rows {
+	struct sp_table table;
+	const struct sp_row_type *type;	/* NULL if this table is not in use */
+	u32 kick_at;			/* this many rows call for action */
+	u32 archive;
+	u32 *kept;	/* by task: rows that an eviction took and spared */
+	u64 evicted_ns;
+	u64 evicted_count;
+};
+
+/* For a tracer's init(). The memory follows, when all have spoken. */
+void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
+		     const struct sp_row_type *type, size_t key_bytes);
+int sp_rows_alloc(struct sp_instance *inst);
+
+void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
+		   const void *key);
+
+/* The rest run under the instance's lock. */
+
+typedef void sp_row_fn(struct sp_rows *rows, void *row, void *arg);
+
+/* Call @fn for the rows of the record @index, or for those in the archives. */
+void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
+			void *arg);
+void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg);
+void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg);
+
+/* Archive the rows of dead tasks, and free their records. */
+void sp_rows_reap(struct sp_instance *inst);
+
+/* Archive every row. Once they were read, sp_rows_drop_archives() frees them. */
+void sp_rows_harvest(struct sp_instance *inst);
+void sp_rows_drop_archives(struct sp_instance *inst);
+
+/*
+ * Give up the quarter of a table's rows with the least time, if it is still
+ * nearly full with equal rows merged, or if @force. Default instance only.
+ */
+void sp_rows_evict(struct sp_instance *inst, enum sp_rows_id id, bool force);
+
+#endif /* SP_ROWS_H */

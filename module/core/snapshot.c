@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The buffer of a snapshot, and the ways to add to it. */
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "ring.h"
+#include "snapshot.h"
+
+/* These describe the others, and are in every snapshot. */
+#define ALWAYS	(BIT(SP_REC_OFFCPU) - 1)
+
+static int grow(struct sp_snapshot *snap, size_t needed)
+{
+	size_t room = max3(needed, 2 * snap->room, (size_t)SZ_64K), at;
+	void *data = sp_vzalloc(room, NUMA_NO_NODE);
+
+	if (!data)
+		return -ENOMEM;
+
+	for (at = 0; at < snap->len; at += SZ_64K) {
+		memcpy(data + at, snap->data + at,
+		       min_t(size_t, snap->len - at, SZ_64K));
+		cond_resched();
+	}
+	vfree(snap->data);
+	snap->data = data;
+	snap->room = room;
+	return 0;
+}
+
+void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes)
+{
+	size_t needed = snap->len + sizeof(struct sp_rec) + round_up(bytes, 8);
+
+	if (!snap->error && needed > snap->room)
+		snap->error = grow(snap, needed);
+	return snap->error ? NULL : sp_payload(snap->data + snap->len);
+}
+
+void sp_snapshot_commit(struct sp_snapshot *snap, enum sp_rec_type type,
+			u16 flags, size_t bytes)
+{
+	struct sp_rec *rec = snap->data + snap->len;
+
+	if (!((snap->types | ALWAYS) & BIT(type)))
+		return;
+	memset(sp_payload(rec) + bytes, 0, -bytes % 8);
+	rec->type = type;
+	rec->flags = flags;
+	rec->size = sizeof(*rec) + round_up(bytes, 8);
+	snap->len += rec->size;
+}
+
+void sp_snapshot_add(struct sp_snapshot *snap, enum sp_rec_type type, u16 flags,
+		     const void *payload, size_t bytes)
+{
+	void *to = sp_snapshot_reserve(snap, bytes);
+
+	if (to) {
+		memcpy(to, payload, bytes);
+		sp_snapshot_commit(snap, type, flags, bytes);
+	}
+}
+
+void sp_snapshot_add_text(struct sp_snapshot *snap, enum sp_rec_type type,
+			  const void *head, size_t head_bytes, const char *first,
+			  const char *second)
+{
+	size_t first_bytes = strlen(first) + 1, second_bytes = strlen(second) + 1;
+	size_t bytes = head_bytes + first_bytes + second_bytes;
+	void *to = sp_snapshot_reserve(snap, bytes);
+
+	if (!to)
+		return;
+	memcpy(to, head, head_bytes);
+	memcpy(to + head_bytes, first, first_bytes);
+	memcpy(to + head_bytes + first_bytes, second, second_bytes);
+	sp_snapshot_commit(snap, type, 0, bytes);
+}
+
+/* One record at a time, and none that came after the first. */
+void sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
+		      struct sp_ring *ring)
+{
+	u64 pos = 0, end = U64_MAX;
+	const struct sp_rec *rec;
+	unsigned long flags;
+	void *to;
+
+	do {
+		to = sp_snapshot_reserve(snap, ring->max_record);
+		if (!to)
+			return;
+
+		flags = sp_cpu_lock(local->id);
+		end = min(end, ring->head);
+		rec = sp_ring_next(ring, &pos);
+		ring->read = pos;
+		if (rec) {
+			memcpy(to, sp_payload(rec), rec->size - sizeof(*rec));
+			sp_snapshot_commit(snap, rec->type, 0,
+					   rec->size - sizeof(*rec));
+		}
+		sp_cpu_unlock(local->id, flags);
+		cond_resched();
+	} while (pos < end);
+}
+
+static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
+			const char *group, const char *name, u64 value,
+			const char *setting)
+{
+	struct sp_counter counter = { .value = value, .kind = kind };
+	char full[64];
+
+	snprintf(full, sizeof(full), "%s.%s", group, name);
+	sp_snapshot_add_text(snap, SP_REC_COUNTER, &counter,
+			     offsetof(struct sp_counter, text), full, setting);
+}
+
+void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,
+		       const char *name, u64 value)
+{
+	add_counter(snap, SP_COUNTER_GAUGE, group, name, value, "");
+}
+
+void sp_snapshot_total(struct sp_snapshot *snap, const char *group,
+		       const char *name, u64 value)
+{
+	add_counter(snap, SP_COUNTER_TOTAL, group, name, value, "");
+}
+
+void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
+		      const char *name, u64 value, const char *setting)
+{
+	add_counter(snap, SP_COUNTER_LOSS, group, name, value, setting);
+}
+
+void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
+		      enum sp_rows_id rows, u64 untracked_ns)
+{
+	const struct sp_instance *inst = snap->inst;
+	u64 count = inst->rows[rows].evicted_count +
+		    sp_local_sum(inst, id, offsetof(struct sp_loss, count));
+	u64 ns = inst->rows[rows].evicted_ns +
+		 sp_local_sum(inst, id, offsetof(struct sp_loss, ns));
+
+	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_ns", ns + untracked_ns,
+			 untracked_ns > ns ? "max_tasks" : "max_rows");
+	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_events", count, "max_rows");
+}
+
+void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value)
+{
+	/* The default instance is meant to keep only the latest. */
+	if (snap->inst->settings->private)
+		sp_snapshot_loss(snap, group, "lost_events", value, "events_kb");
+	else
+		sp_snapshot_total(snap, group, "overwritten", value);
+}
+
+u64 sp_local_sum(const struct sp_instance *inst, enum sp_tracer_id id,
+		 size_t offset)
+{
+	const struct sp_local *local;
+	u64 sum = 0;
+
+	sp_for_each_local(local, inst)
+		sum += READ_ONCE(*(const u64 *)(local->data[id] + offset));
+	return sum;
+}
+
+void sp_snapshot_free(struct sp_snapshot *snap)
+{
+	vfree(snap->data);
+	vfree(snap->names);
+	memset(snap, 0, sizeof(*snap));
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A copy of what an instance has, as the records of uapi.h. */
+#ifndef SP_SNAPSHOT_H
+#define SP_SNAPSHOT_H
+
+#include "hist.h"
+#include "instance.h"
+
+struct sp_ring;
+
+enum sp_snapshot_flags {
+	SP_SNAP_ONGOING = 1,	/* add what is not over yet */
+	SP_SNAP_DRAIN = 2,	/* forget the rest, if all went well */
+};
+
+/* Where in the snapshot a stack's or a symbol's record is. */
+struct sp_name_slot {
+	u64 key;
+	size_t at;
+};
+
+struct sp_snapshot {
+	void *data;
+	size_t len;
+	size_t room;
+	struct sp_name_slot *names;
+	size_t nr_names;
+	unsigned int name_bits;
+
+	/* The settings that are needed to show it. */
+	enum sp_group_by runqlat_by;
+	enum sp_unit runqlat_unit;
+	bool mutex_by_lock;
+
+	/* While it is being taken. */
+	struct sp_instance *inst;
+	unsigned int flags;
+	unsigned int types;		/* a bit for each kind of row to keep */
+	u64 now_ns;			/* for what is ongoing */
+	u64 left_out_ns[SP_NR_TRACERS];	/* of that, by the filters */
+	struct sp_stack *stack;		/* a buffer for anybody */
+	int error;			/* sticks, so nobody else need check */
+};
+
+/**
+ * sp_snapshot_take() - fill a snapshot
+ * @snap: zeroed, or an earlier one to be replaced
+ * @inst: the instance
+ * @flags: of enum sp_snapshot_flags
+ * @types: a bit for each enum sp_rec_type of rows and events that is wanted
+ *
+ * Context: May sleep. Tracing goes on meanwhile.
+ * Return: 0, or -ENOMEM with the snapshot empty and nothing forgotten.
+ */
+int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
+		     unsigned int flags, unsigned int types);
+void sp_snapshot_free(struct sp_snapshot *snap);
+
+static inline void *sp_payload(const struct sp_rec *rec)
+{
+	return (void *)(rec + 1);
+}
+
+static inline struct sp_rec *sp_snapshot_at(const struct sp_snapshot *snap,
+					    size_t at)
+{
+	return at < snap->len ? snap->data + at : NULL;
+}
+
+#define sp_for_each_rec(rec, snap)					\
+	for ((rec) = sp_snapshot_at(snap, 0); (rec);			\
+	     (rec) = sp_snapshot_at(snap, (void *)(rec) - (snap)->data + (rec)->size))
+
+/* Room for a payload, or NULL. Earlier pointers into the snapshot go stale. */
+void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes);
+void sp_snapshot_commit(struct sp_snapshot *snap, enum sp_rec_type type,
+			u16 flags, size_t bytes);
+void sp_snapshot_add(struct sp_snapshot *snap, enum sp_rec_type type, u16 flags,
+		     const void *payload, size_t bytes);
+
+/* Add a payload that is @head, followed by two strings. */
+void sp_snapshot_add_text(struct sp_snapshot *snap, enum sp_rec_type type,
+			  const void *head, size_t head_bytes, const char *first,
+			  const char *second);
+
+/* Add what @ring has, which is under the lock of @local's CPU. */
+void sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
+		      struct sp_ring *ring);
+
+/* Add the counter GROUP.NAME. @setting is the one to raise, or "". */
+void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,
+		       const char *name, u64 value);
+void sp_snapshot_total(struct sp_snapshot *snap, const char *group,
+		       const char *name, u64 value);
+void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
+		      const char *name, u64 value, const char *setting);
+
+/*
+ * Add the counters of what a tracer's table @rows has not kept: see struct
+ * sp_loss. @untracked_ns is time that was lost for want of task records.
+ */
+void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
+		      enum sp_rows_id rows, u64 untracked_ns);
+
+/* Add the counter of events that did not stay in a tracer's rings. */
+void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value);
+
+/* The sum over all CPUs of the u64 at @offset in a tracer's local data. */
+u64 sp_local_sum(const struct sp_instance *inst, enum sp_tracer_id id,
+		 size_t offset);
+
+#endif /* SP_SNAPSHOT_H */

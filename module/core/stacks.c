@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bitmap.h>
+#include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/sched.h>
+
+#include "stacks.h"
+#include "table.h"
+
+#define HEAD_FRAMES	4
+#define TAIL_FRAMES	7
+#define MEAN_FRAMES	24
+
+/* A stack is a head and a list of tails, all cells of one pool. */
+struct head {
+	u32 more;
+	u32 next;		/* in the hash chain */
+	u32 hash;
+	u32 unused;
+	u64 identity;
+	u64 time_ns;
+	u64 frames[HEAD_FRAMES];
+};
+
+struct tail {
+	u32 more;
+	u64 frames[TAIL_FRAMES];
+};
+
+static u64 identity_of(const struct sp_trace *trace)
+{
+	return (u64)trace->tgid << 32 | (u32)trace->exec_id << 16 |
+	       trace->flags << 8 | trace->nr;
+}
+
+static u8 head_nr(const struct head *head)
+{
+	return head->identity;
+}
+
+static u8 head_flags(const struct head *head)
+{
+	return head->identity >> 8;
+}
+
+static void *cell_at(const struct sp_stacks *stacks, u32 index)
+{
+	return (struct head *)stacks->pool.cells + index;
+}
+
+static u32 id_of(u32 index)
+{
+	return index + SP_STACK_FIRST - 1;
+}
+
+static u32 index_of(u32 id)
+{
+	return id - SP_STACK_FIRST + 1;
+}
+
+/* Enough even if the last cell of every stack has one frame. */
+static u32 cells_for(u32 capacity)
+{
+	return capacity +
+	       DIV_ROUND_UP(capacity * (MEAN_FRAMES - HEAD_FRAMES +
+					TAIL_FRAMES - 1), TAIL_FRAMES);
+}
+
+static u32 buckets_for(u32 capacity)
+{
+	return roundup_pow_of_two(capacity) * 2;
+}
+
+static size_t bitmap_bytes(u32 cells)
+{
+	return BITS_TO_LONGS(cells + 1) * sizeof(long);
+}
+
+size_t sp_stacks_bytes(u32 capacity)
+{
+	u32 cells = cells_for(capacity);
+
+	return sp_pool_bytes(cells, sizeof(struct head)) +
+	       2 * bitmap_bytes(cells) + buckets_for(capacity) * sizeof(u32);
+}
+
+void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
+{
+	u32 cells = cells_for(capacity);
+
+	BUILD_BUG_ON(sizeof(struct head) != sizeof(struct tail));
+	sp_pool_init(&stacks->pool, zeroed, cells, sizeof(struct head));
+	zeroed += sp_pool_bytes(cells, sizeof(struct head));
+	stacks->marked = zeroed;
+	stacks->condemned = zeroed + bitmap_bytes(cells);
+	stacks->buckets = zeroed + 2 * bitmap_bytes(cells);
+	stacks->mask = buckets_for(capacity) - 1;
+	stacks->nr = 0;
+	raw_spin_lock_init(&stacks->lock);
+}
+
+static u32 hash_of(const struct sp_trace *trace)
+{
+	const u64 *frame = trace->frames, *end = frame + trace->nr;
+	u64 hash = identity_of(trace);
+
+	while (frame < end)
+		hash = (hash + *frame++) * SP_HASH_FACTOR;
+	return hash >> 32;
+}
+
+static bool same_frames(const struct sp_stacks *stacks, const struct head *head,
+			const struct sp_trace *trace)
+{
+	u32 left = trace->nr, nr = min_t(u32, left, HEAD_FRAMES);
+	const u64 *frames = trace->frames, *stored = head->frames;
+	const struct tail *tail = (const void *)head;
+
+	while (sp_same_words(stored, frames, nr)) {
+		left -= nr;
+		if (!left)
+			return true;
+		frames += nr;
+		nr = min_t(u32, left, TAIL_FRAMES);
+		tail = cell_at(stacks, tail->more);
+		stored = tail->frames;
+	}
+	return false;
+}
+
+u32 sp_stacks_find(const struct sp_stacks *stacks, const struct sp_trace *trace)
+{
+	u32 hash = hash_of(trace), index;
+	u32 *link = &stacks->buckets[hash & stacks->mask];
+	struct head *head;
+
+	/* Pairs with link_head(). */
+	while ((index = smp_load_acquire(link))) {
+		head = cell_at(stacks, index);
+		if (head->hash == hash &&
+		    head->identity == identity_of(trace) &&
+		    same_frames(stacks, head, trace))
+			return id_of(index);
+		link = &head->next;
+	}
+	return SP_STACK_NONE;
+}
+
+static void link_head(struct sp_stacks *stacks, u32 index)
+{
+	struct head *head = cell_at(stacks, index);
+	u32 *bucket = &stacks->buckets[head->hash & stacks->mask];
+
+	lockdep_assert_held(&stacks->lock);
+	head->next = *bucket;
+	/* Pairs with sp_stacks_find(). */
+	smp_store_release(bucket, index);
+}
+
+static void free_cells(struct sp_stacks *stacks, u32 index)
+{
+	u32 more;
+
+	for (; index; index = more) {
+		more = ((struct tail *)cell_at(stacks, index))->more;
+		sp_pool_free(&stacks->pool, index);
+	}
+}
+
+/* A list of cells for @nr frames, or 0. */
+static u32 alloc_cells(struct sp_stacks *stacks, u32 nr)
+{
+	u32 cells = 1, first = 0, index;
+
+	if (nr > HEAD_FRAMES)
+		cells += DIV_ROUND_UP(nr - HEAD_FRAMES, TAIL_FRAMES);
+	if (stacks->pool.capacity - READ_ONCE(stacks->pool.used) < cells)
+		return 0;
+
+	while (cells--) {
+		index = sp_pool_alloc(&stacks->pool);
+		if (!index) {
+			free_cells(stacks, first);
+			return 0;
+		}
+		((struct tail *)cell_at(stacks, index))->more = first;
+		first = index;
+	}
+	return first;
+}
+
+/* Steps through the places of a stored stack's frames. */
+struct cursor {
+	struct tail *cell;
+	u64 *frame;
+};
+
+static void cursor_start(struct cursor *cursor, struct head *head)
+{
+	cursor->cell = (void *)head;
+	cursor->frame = head->frames;
+}
+
+static u64 *cursor_next(const struct sp_stacks *stacks, struct cursor *cursor)
+{
+	if (cursor->frame == (u64 *)(cursor->cell + 1)) {
+		cursor->cell = cell_at(stacks, cursor->cell->more);
+		cursor->frame = cursor->cell->frames;
+	}
+	return cursor->frame++;
+}
+
+u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
+		  u64 now_ns)
+{
+	u32 index = alloc_cells(stacks, trace->nr), id, i;
+	struct cursor cursor;
+	unsigned long flags;
+	struct head *head;
+
+	if (!index)
+		return SP_STACK_LOST;
+
+	head = cell_at(stacks, index);
+	head->hash = hash_of(trace);
+	head->identity = identity_of(trace);
+	head->time_ns = now_ns;
+	cursor_start(&cursor, head);
+	for (i = 0; i < trace->nr; i++)
+		*cursor_next(stacks, &cursor) = trace->frames[i];
+
+	raw_spin_lock_irqsave(&stacks->lock, flags);
+	id = sp_stacks_find(stacks, trace);
+	if (!id) {
+		link_head(stacks, index);
+		stacks->nr++;
+	}
+	raw_spin_unlock_irqrestore(&stacks->lock, flags);
+
+	if (!id)
+		return id_of(index);
+	/* Another CPU was quicker. */
+	free_cells(stacks, index);
+	return id;
+}
+
+void sp_stacks_read(const struct sp_stacks *stacks, u32 id,
+		    struct sp_stack *out)
+{
+	struct head *head = cell_at(stacks, index_of(id));
+	struct cursor cursor;
+	u32 i;
+
+	out->id = id;
+	out->tgid = head->identity >> 32;
+	out->flags = head_flags(head);
+	out->nr = head_nr(head);
+	out->time_ns = head->time_ns;
+	cursor_start(&cursor, head);
+	for (i = 0; i < out->nr; i++)
+		out->frames[i] = *cursor_next(stacks, &cursor);
+}
+
+void sp_stacks_unmark(struct sp_stacks *stacks)
+{
+	bitmap_zero(stacks->marked, stacks->pool.capacity + 1);
+}
+
+void sp_stacks_mark(struct sp_stacks *stacks, u32 id)
+{
+	if (sp_stack_is_stored(id) && index_of(id) <= stacks->pool.capacity)
+		__set_bit(index_of(id), stacks->marked);
+}
+
+static void condemn_chain(struct sp_stacks *stacks, u32 *link)
+{
+	unsigned long flags;
+	struct head *head;
+
+	raw_spin_lock_irqsave(&stacks->lock, flags);
+	while (*link) {
+		head = cell_at(stacks, *link);
+		if (test_bit(*link, stacks->marked)) {
+			link = &head->next;
+		} else {
+			__set_bit(*link, stacks->condemned);
+			/* head->next stays, for a probe that stands on it. */
+			smp_store_release(link, head->next);
+		}
+	}
+	raw_spin_unlock_irqrestore(&stacks->lock, flags);
+}
+
+void sp_stacks_condemn(struct sp_stacks *stacks)
+{
+	u32 i;
+
+	for (i = 0; i <= stacks->mask; i++) {
+		if (!READ_ONCE(stacks->buckets[i]))
+			continue;
+		condemn_chain(stacks, &stacks->buckets[i]);
+		cond_resched();
+	}
+}
+
+void sp_stacks_sweep(struct sp_stacks *stacks)
+{
+	unsigned long index, flags;
+	bool used;
+
+	for_each_set_bit(index, stacks->condemned, stacks->pool.capacity + 1) {
+		__clear_bit(index, stacks->condemned);
+		used = test_bit(index, stacks->marked);
+
+		raw_spin_lock_irqsave(&stacks->lock, flags);
+		if (used)
+			link_head(stacks, index);
+		else
+			stacks->nr--;
+		raw_spin_unlock_irqrestore(&stacks->lock, flags);
+
+		if (!used)
+			free_cells(stacks, index);
+		cond_resched();
+	}
+}
+
+void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg)
+{
+	struct cursor cursor;
+	struct head *head;
+	u32 bucket, index, i;
+	u64 *frame;
+
+	for (bucket = 0; bucket <= stacks->mask; bucket++) {
+		/* Pairs with link_head(). */
+		index = smp_load_acquire(&stacks->buckets[bucket]);
+		for (; index; index = head->next) {
+			head = cell_at(stacks, index);
+			if (head_flags(head) & SP_STACK_USER)
+				continue;
+			cursor_start(&cursor, head);
+			for (i = 0; i < head_nr(head); i++) {
+				frame = cursor_next(stacks, &cursor);
+				if (gone(*frame, arg))
+					WRITE_ONCE(*frame, SP_FRAME_UNLOADED);
+			}
+			cond_resched();
+		}
+	}
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Rows of sums, found by their key.
+ *
+ * A table is a pool of rows and any number of trees over it, each named by the
+ * index of its root. They are digital search trees: every node is a row, and
+ * the bits of the key's hash choose the way down. So a tree needs no buckets
+ * and no balancing, and one exchange of the root takes all its rows away.
+ *
+ * A tree has one writer at a time, which only adds. Others may walk it
+ * meanwhile. Rows leave only a tree that nobody else can reach.
+ */
+#ifndef SP_TABLE_H
+#define SP_TABLE_H
+
+#include <linux/string.h>
+
+#include "pool.h"
+
+#define SP_TREE_DEPTH	64
+#define SP_HASH_FACTOR	0x61c8864680b583ebULL
+
+struct sp_node {
+	u32 child[2];
+	u64 row[];		/* the key, then the sums */
+};
+
+struct sp_table {
+	struct sp_pool pool;
+	u32 key_words;
+	void (*merge)(void *into, const void *from);
+};
+
+/* The rows of a tree that are still to be visited. */
+struct sp_walk {
+	u32 nr;
+	u32 todo[SP_TREE_DEPTH + 1];
+};
+
+static inline u32 sp_node_size(u32 row_size)
+{
+	return sizeof(struct sp_node) + row_size;
+}
+
+static inline struct sp_node *sp_table_node(const struct sp_table *table,
+					    u32 index)
+{
+	return sp_pool_cell(&table->pool, index);
+}
+
+static inline void *sp_table_row(const struct sp_table *table, u32 index)
+{
+	return sp_table_node(table, index)->row;
+}
+
+static __always_inline u64 sp_hash_words(const u64 *words, u32 nr, u64 hash)
+{
+	u32 i;
+
+	for (i = 0; i < nr; i++) {
+		hash = (hash ^ words[i]) * SP_HASH_FACTOR;
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+static __always_inline bool sp_same_words(const u64 *a, const u64 *b, u32 nr)
+{
+	while (nr--) {
+		if (a[nr] != b[nr])
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Look for @key. Returns its node, or else NULL with *@link set to where it
+ * belongs, which is NULL too if that is too deep.
+ */
+static __always_inline struct sp_node *
+sp_tree_search(const struct sp_table *table, u32 **link, const u64 *key,
+	       u32 key_words)
+{
+	struct sp_node *node;
+	u32 depth, index;
+	u64 hash = 0;
+
+	for (depth = 0; depth < SP_TREE_DEPTH; depth++) {
+		index = READ_ONCE(**link);
+		if (!index)
+			return NULL;
+		node = sp_table_node(table, index);
+		if (sp_same_words(node->row, key, key_words))
+			return node;
+		if (!depth)
+			hash = sp_hash_words(key, key_words, 0);
+		*link = &node->child[hash & 1];
+		hash >>= 1;
+	}
+	*link = NULL;
+	return NULL;
+}
+
+void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key);
+
+/**
+ * sp_tree_row() - find a row, or add it with sums of zero
+ * @table: the table
+ * @root: a tree that the caller may write
+ * @key: the start of a row, aligned like one
+ * @key_words: the table's, as a constant where the caller knows it
+ *
+ * Context: Any. Takes the pool's lock only to add.
+ * Return: the row, or NULL if the table is full.
+ */
+static __always_inline void *sp_tree_row(struct sp_table *table, u32 *root,
+					 const void *key, u32 key_words)
+{
+	struct sp_node *node = sp_tree_search(table, &root, key, key_words);
+
+	return likely(node) ? node->row : sp_tree_grow(table, root, key);
+}
+
+/*
+ * Put the row @index, which is in no tree, into @root, or add it to its like
+ * there and free it. Returns false, with nothing done, if there is no place.
+ */
+bool sp_tree_absorb(struct sp_table *table, u32 *root, u32 index);
+
+static inline void sp_walk_start(struct sp_walk *walk, u32 root)
+{
+	walk->todo[0] = root;
+	walk->nr = !!root;
+}
+
+/* The next row's index, or 0. The caller may move or free that row. */
+u32 sp_walk_next(const struct sp_table *table, struct sp_walk *walk);
+
+#endif /* SP_TABLE_H */

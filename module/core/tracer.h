@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a tracer is to the core. Every operation is optional. */
+#ifndef SP_TRACER_H
+#define SP_TRACER_H
+
+#include "../uapi.h"
+#include "stacks.h"
+#include "tasks.h"
+
+struct module;
+struct pt_regs;
+struct sp_instance;
+struct sp_local;
+struct sp_snapshot;
+
+/* A time off the CPU, clipped to the window. */
+struct sp_wait {
+	u64 end_ns;
+	u64 total_ns;
+	u64 runq_ns;		/* the last part of it */
+};
+
+/*
+ * In these, @task is the record of @p. All run in a probe, and are given tasks
+ * that the filters leave out as well: see enum sp_task_flags.
+ */
+
+/* @p gets the CPU. @task still describes the wait. */
+typedef void sp_waited_fn(struct sp_local *local, struct sp_task *task,
+			  struct task_struct *p, const struct sp_wait *wait);
+
+/* @p gives up the CPU, for good if @last. @task->since_ns is when it got it. */
+typedef void sp_ran_fn(struct sp_local *local, struct sp_task *task,
+		       struct task_struct *p, bool last);
+
+/* Every switch, also of tasks without a record. Before waited(). */
+typedef void sp_switched_fn(struct sp_local *local, struct task_struct *prev,
+			    struct task_struct *next);
+
+/* The current context wakes @p, or has just made it. */
+typedef void sp_waking_fn(struct sp_local *local, struct sp_task *task,
+			  const struct task_struct *p);
+
+/* The scheduler's tick interrupted @regs. */
+typedef void sp_tick_fn(struct sp_local *local, struct pt_regs *regs);
+
+enum sp_lock_event {
+	SP_LOCK_ENTER,		/* about to take it; no news means it did */
+	SP_LOCK_ENTER_IO,	/* the same, but an SP_LOCK_ENTER may follow */
+	SP_LOCK_TRY_FAILED,	/* it was a trylock, and did not */
+	SP_LOCK_WAIT,		/* has to wait; can come several times */
+	SP_LOCK_MAYBE_WAIT,	/* the same, if this lock is a mutex */
+	SP_LOCK_TAKEN,		/* the wait, or the try, ended with the lock */
+	SP_LOCK_GAVE_UP,	/* the wait ended without it */
+	SP_LOCK_UNLOCK,
+};
+
+/* The current task does something with the mutex at @lock. */
+typedef void sp_lock_fn(struct sp_local *local, enum sp_lock_event event,
+			unsigned long lock);
+
+/* The running tracers' handlers. Each list ends in NULL. */
+struct sp_handlers {
+	sp_waited_fn *waited[SP_NR_TRACERS + 1];
+	sp_switched_fn *switched[SP_NR_TRACERS + 1];
+	sp_ran_fn *ran[SP_NR_TRACERS + 1];
+	/* Only one tracer wants each of these. */
+	sp_waking_fn *waking;
+	sp_tick_fn *tick;
+	sp_lock_fn *lock;
+};
+
+struct sp_tracer {
+	enum sp_tracer_id id;
+
+	/* The hooks that it needs beside SP_HOOK_SCHED, and that it would like. */
+	unsigned int (*needs)(const struct sp_instance *inst);
+	unsigned int (*wants)(const struct sp_instance *inst);
+
+	/* Set up inst->data[id] and the tables. There is nothing to undo. */
+	int (*init)(struct sp_instance *inst);
+
+	/* The size of local->data[id], which is zeroed before local_init(). */
+	size_t (*local_bytes)(const struct sp_instance *inst);
+	void (*local_init)(struct sp_local *local);
+	/* In a probe on that CPU, as the instance starts. */
+	void (*local_start)(struct sp_local *local);
+	/* Under that CPU's lock, just before the instance stops. */
+	void (*local_last)(struct sp_local *local);
+	/* The CPU is gone, or probes pass the instance by. May sleep. */
+	void (*local_stop)(struct sp_local *local);
+
+	sp_waited_fn *waited;
+	sp_ran_fn *ran;
+	sp_switched_fn *switched;
+	sp_waking_fn *waking;
+	sp_tick_fn *tick;
+	sp_lock_fn *lock;
+
+	/* The rest run under inst->lock. The core sees to rows in tables. */
+
+	/* Add counters and events to a snapshot. */
+	void (*collect)(struct sp_snapshot *snap);
+	/* Add what a task is doing now. @wait is NULL if it is running. */
+	void (*ongoing)(struct sp_snapshot *snap, const struct sp_task *task,
+			const struct sp_wait *wait);
+	/* Forget what collect() added last. Under the CPU's lock. */
+	void (*consume)(struct sp_local *local);
+	/* Mark the stacks that it names outside of records and rows. */
+	void (*mark)(struct sp_instance *inst);
+	/* Replace the addresses of a module that goes, outside of the store. */
+	void (*forget)(struct sp_local *local, sp_gone_fn *gone, const void *arg);
+};
+
+extern const struct sp_tracer *const sp_tracers[SP_NR_TRACERS];
+
+#endif /* SP_TRACER_H */

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/moduleparam.h>
+#include <linux/stacktrace.h>
+
+#include "detour.h"
+#include "tasks.h"
+#include "unwind.h"
+
+/* One in so many cached stacks is compared with the kernel's. */
+#define CHECK_EVERY	1024
+
+enum cache_mode {
+	CACHE_OFF,
+	CACHE_ON,
+	CACHE_CHECK,
+};
+
+static const char *const mode_names[] = { "off", "on", "check" };
+static enum cache_mode cache_mode __read_mostly = CACHE_ON;
+
+static int set_mode(const char *text, const struct kernel_param *kp)
+{
+	char word[16];
+	unsigned int i;
+
+	if (strscpy(word, skip_spaces(text), sizeof(word)) < 0)
+		return -EINVAL;
+	strim(word);
+	for (i = 0; i < ARRAY_SIZE(mode_names); i++) {
+		if (!strcasecmp(word, mode_names[i]) ||
+		    (word[0] == '0' + i && !word[1])) {
+			WRITE_ONCE(cache_mode, i);
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
+static int get_mode(char *buffer, const struct kernel_param *kp)
+{
+	return sprintf(buffer, "%s\n", mode_names[READ_ONCE(cache_mode)]);
+}
+
+static const struct kernel_param_ops mode_ops = {
+	.set = set_mode,
+	.get = get_mode,
+};
+module_param_cb(unwind_cache, &mode_ops, NULL, 0600);
+MODULE_PARM_DESC(unwind_cache, "Cached unwinding: on, off, or check to compare every stack");
+
+static void finish(struct sp_trace *trace, const u64 *frames, u32 nr)
+{
+	trace->frames = frames;
+	trace->tgid = 0;
+	trace->exec_id = 0;
+	trace->flags = nr > SP_MAX_DEPTH ? SP_STACK_TRUNCATED : 0;
+	trace->nr = min_t(u32, nr, SP_MAX_DEPTH);
+}
+
+/*
+ * Ask the kernel's unwinder, and drop what comes before the origin. @buffer[0]
+ * stays free. Returns the first frame.
+ */
+static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
+		       u64 *buffer, u32 *nr)
+{
+	struct pt_regs *regs = origin->frame ? NULL : origin->regs;
+	unsigned long *entries = (unsigned long *)++buffer;
+	u32 room = SP_UNWIND_ROOM - 1, first, reach;
+
+	if (interrupt)
+		*nr = sp_stack_save_handler(regs, entries, room);
+	else if (regs)
+		*nr = sp_stack_save_regs(regs, entries, room);
+	else
+		*nr = stack_trace_save(entries, room, 0);
+
+	reach = regs ? min(*nr, 2U) : *nr;
+	for (first = 0; first < reach && buffer[first] != origin->ip; first++)
+		;
+	if (first == reach) {
+		/* At a function's entry, frame pointers skip the caller. */
+		first = 0;
+		buffer[0] = origin->ip;
+		*nr = regs ? max(*nr, 1U) : 1;
+	}
+	*nr = sp_detour_splice(current, buffer + first, *nr - first,
+			       room - first);
+	return buffer + first;
+}
+
+static noinline bool agrees(struct sp_cpu *cpu, const u64 *frames, u32 nr)
+{
+	struct sp_scratch *scratch = cpu->scratch;
+	const u64 *real;
+	u32 real_nr;
+
+	scratch->counts.checked++;
+	real = ask_kernel(&cpu->origin, false, scratch->spare_frames, &real_nr);
+	if (real_nr == nr && sp_same_words(real, frames, nr))
+		return true;
+
+	scratch->counts.mismatched++;
+	WRITE_ONCE(cache_mode, CACHE_OFF);
+	return false;
+}
+
+void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
+{
+	const struct sp_origin *origin = &cpu->origin;
+	enum cache_mode mode = READ_ONCE(cache_mode);
+	struct sp_scratch *scratch = cpu->scratch;
+	u64 *frames = scratch->kernel_frames + 1;
+	u32 nr = 0;
+
+	scratch->counts.stacks++;
+	if (likely(mode != CACHE_OFF))
+		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames);
+	if (nr && unlikely(!(++scratch->counts.cached % CHECK_EVERY) ||
+			   mode == CACHE_CHECK) &&
+	    !agrees(cpu, frames, nr))
+		nr = 0;
+	if (unlikely(!nr))
+		frames = ask_kernel(origin, interrupt, scratch->kernel_frames,
+				    &nr);
+
+	if (!origin->frame && origin->with_callee) {
+		*--frames = instruction_pointer(origin->regs);
+		nr++;
+	}
+	finish(&scratch->kernel, frames, nr);
+	cpu->captured |= SP_CAPTURED_KERNEL;
+}
+
+void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
+		    struct sp_trace *trace)
+{
+	u64 *frames = cpu->scratch->spare_frames;
+	u32 nr;
+
+	nr = sp_stack_save_regs(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
+	finish(trace, frames,
+	       sp_detour_splice(current, frames, nr, SP_UNWIND_ROOM));
+}
+
+bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
+		    struct sp_trace *trace)
+{
+	unsigned long switches = sp_task_switches(p);
+	u64 *frames = cpu->scratch->spare_frames;
+	u32 nr;
+
+	nr = sp_stack_save_task(p, (unsigned long *)frames, SP_UNWIND_ROOM);
+	/* A runnable task can be taken by another CPU at any time. */
+	smp_rmb();
+	if (!nr || sp_task_on_cpu(p) || sp_task_switches(p) != switches)
+		return false;
+	finish(trace, frames, sp_detour_splice(p, frames, nr, SP_UNWIND_ROOM));
+	return true;
+}
+
+void sp_unwind_flush(void)
+{
+	struct sp_scratch *scratch;
+	unsigned long flags;
+	unsigned int id;
+
+	for_each_possible_cpu(id) {
+		flags = sp_cpu_lock(id);
+		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
+		if (scratch)
+			memset(&scratch->cache, 0, sizeof(scratch->cache));
+		sp_cpu_unlock(id, flags);
+		cond_resched();
+	}
+}
+
+bool sp_unwind_stats(struct sp_unwind_counts *sum)
+{
+	const struct sp_scratch *scratch;
+	unsigned long flags;
+	unsigned int id;
+
+	memset(sum, 0, sizeof(*sum));
+	for_each_possible_cpu(id) {
+		flags = sp_cpu_lock(id);
+		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
+		if (scratch) {
+			sum->stacks += scratch->counts.stacks;
+			sum->cached += scratch->counts.cached;
+			sum->checked += scratch->counts.checked;
+			sum->mismatched += scratch->counts.mismatched;
+		}
+		sp_cpu_unlock(id, flags);
+	}
+	return IS_ENABLED(CONFIG_UNWINDER_ORC) &&
+	       READ_ONCE(cache_mode) != CACHE_OFF;
+}

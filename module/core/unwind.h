@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Kernel stacks, as lists of addresses. */
+#ifndef SP_UNWIND_H
+#define SP_UNWIND_H
+
+#include "../uapi.h"
+#include "probe.h"
+#include "stacks.h"
+#include "unwind_cache.h"
+
+/* Room for the probe's own frames, which are dropped. */
+#define SP_UNWIND_ROOM	(SP_MAX_DEPTH + 25)
+
+struct sp_unwind_counts {
+	u64 stacks;
+	u64 cached;
+	u64 checked;
+	u64 mismatched;
+};
+
+/* A CPU's buffers, under its lock. They are too big for a probe's stack. */
+struct sp_scratch {
+	struct sp_trace kernel;
+	struct sp_trace user;
+	u32 user_depth;			/* what @user was asked for */
+	struct sp_unwind_counts counts;
+	u64 kernel_frames[SP_UNWIND_ROOM];
+	u64 user_frames[SP_MAX_DEPTH];
+	u64 spare_frames[SP_UNWIND_ROOM];
+	struct sp_unwind_cache cache;
+};
+
+void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt);
+
+/**
+ * sp_unwind_event() - the stack of this event, from its origin outwards
+ * @cpu: the CPU
+ * @interrupt: end where the interrupt's handler began
+ *
+ * Context: A probe. The first caller for an event does the work.
+ * Return: the stack, in the CPU's buffers.
+ */
+static inline const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu,
+						     bool interrupt)
+{
+	if (!(cpu->captured & SP_CAPTURED_KERNEL))
+		sp_unwind_fill(cpu, interrupt);
+	return &cpu->scratch->kernel;
+}
+
+/* The stack of the kernel code that was interrupted at @regs. In a probe. */
+void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
+		    struct sp_trace *trace);
+
+/*
+ * The stack of another task, whose pi_lock is held with @cpu's lock. Returns
+ * false if it could not be taken.
+ */
+bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
+		    struct sp_trace *trace);
+
+/* Code came or went: forget all that was learned. */
+void sp_unwind_flush(void);
+
+/* Sums over all CPUs. Returns whether the cache is in use. */
+bool sp_unwind_stats(struct sp_unwind_counts *sum);
+
+#endif /* SP_UNWIND_H */

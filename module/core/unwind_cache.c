@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Most of the ORC unwinder's time goes into searching its tables for the same
+ * few hundred return addresses. The tables are not exported, but what it does
+ * with an entry depends on nothing but that address, sp and bp. So the entry can
+ * be read off one step of it, and the same step with a poisoned bp:
+ *
+ *   - If poison makes no difference to sp, the frame has a fixed size. If the
+ *     poison comes out again, the function leaves bp alone; otherwise it pushed
+ *     bp, to the slot that holds the new value.
+ *   - If it does, and the frame ends at bp + 16, it is a frame-pointer frame.
+ *
+ * Anything else gets no rule: realigned stacks, changes of stack, interrupted
+ * kernel code, and return trampolines, whose addresses are never a caller's.
+ */
+#include <asm/unwind.h>
+
+#include "../uapi.h"
+#include "unwind_cache.h"
+
+enum rule_kind {
+	RULE_FIXED,		/* the next frame is at sp + size */
+	RULE_FRAME,		/* it is at bp + 16 */
+	RULE_REGS,		/* saved registers are at sp + size */
+	RULE_END,		/* a kernel thread's first frame */
+	RULE_OPAQUE,
+};
+
+/* bp_slot: 0 if bp is kept, else how many words below the next frame it is. */
+#define BP_FIRST_SLOT	2
+#define BP_LAST_SLOT	7	/* there are six callee-saved registers */
+#define BP_UNKNOWN	0xff
+#define BP_POISON	0x100
+
+/* Rules that lose bp are looked at again after so many walks that needed it. */
+#define MAX_DOUBTS	16
+
+static __always_inline struct sp_unwind_rule *
+rule_set(struct sp_unwind_cache *cache, unsigned long ip)
+{
+	return cache->rules[(u32)ip * 0x61c88647U >> (32 - SP_UNWIND_CACHE_BITS)];
+}
+
+static __always_inline struct sp_unwind_rule *
+find_rule(struct sp_unwind_cache *cache, unsigned long ip)
+{
+	struct sp_unwind_rule *set = rule_set(cache, ip);
+
+	if (likely(set[0].ip == (long)ip))
+		return &set[0];
+	return set[1].ip == (long)ip ? &set[1] : NULL;
+}
+
+static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
+		     struct sp_unwind_rule rule)
+{
+	struct sp_unwind_rule *place = find_rule(cache, ip);
+
+	rule.ip = ip;
+	if (rule.ip != (long)ip)
+		return;
+	if (!place) {
+		place = rule_set(cache, ip);
+		place[1] = place[0];
+	}
+	*place = rule;
+}
+
+static __always_inline unsigned long word_at(unsigned long address)
+{
+	return READ_ONCE_NOCHECK(*(unsigned long *)address);
+}
+
+static u8 find_bp_slot(const struct unwind_state *from,
+		       const struct unwind_state *to)
+{
+	u8 slot, found = 0;
+
+	for (slot = BP_FIRST_SLOT;
+	     slot <= BP_LAST_SLOT && to->sp - slot * 8 >= from->sp; slot++) {
+		if (word_at(to->sp - slot * 8) == to->bp)
+			found = found ? BP_UNKNOWN : slot;
+	}
+	return found ?: BP_UNKNOWN;
+}
+
+/* The rule for a step between two call frames on the task's stack. */
+static struct sp_unwind_rule call_rule(const struct unwind_state *from,
+				       const struct unwind_state *to)
+{
+	struct sp_unwind_rule rule = { .kind = RULE_OPAQUE };
+	struct unwind_state trial = *from;
+
+	trial.bp = BP_POISON;
+	if (unwind_next_frame(&trial) && trial.sp == to->sp) {
+		rule.kind = RULE_FIXED;
+		rule.size = to->sp - from->sp;
+		if (trial.bp != BP_POISON)
+			rule.bp_slot = find_bp_slot(from, to);
+	} else if (to->sp == from->bp + 16 && from->bp >= from->sp &&
+		   to->bp == word_at(from->bp)) {
+		rule.kind = RULE_FRAME;
+	}
+	return rule;
+}
+
+/* Take one step with the real unwinder. Returns whether to go on. */
+static bool learn_step(struct sp_unwind_cache *cache,
+		       struct unwind_state *state, unsigned long top)
+{
+	const struct sp_unwind_rule opaque = { .kind = RULE_OPAQUE };
+	struct unwind_state from = *state;
+	struct sp_unwind_rule rule = opaque;
+	const struct sp_unwind_rule *known;
+	bool more = unwind_next_frame(state);
+
+	if (state->error) {
+		/* Code without ORC data, which can come and go unannounced. */
+		more = false;
+	} else if (!more) {
+		rule.kind = RULE_END;
+	} else if (state->regs) {
+		if (state->full_regs && (unsigned long)state->regs - from.sp <= 16) {
+			rule.kind = RULE_REGS;
+			rule.size = (unsigned long)state->regs - from.sp;
+		}
+		more = false;
+	} else if (state->sp <= from.sp || state->sp > top ||
+		   state->sp - from.sp > U16_MAX) {
+		more = false;
+	} else {
+		if (word_at(state->sp - 8) != state->ip)
+			add_rule(cache, word_at(state->sp - 8), opaque);
+		known = find_rule(cache, from.ip);
+		if (known && known->bp_slot != BP_UNKNOWN)
+			return true;
+		rule = call_rule(&from, state);
+	}
+	add_rule(cache, from.ip, rule);
+	return more;
+}
+
+static noinline void learn(struct sp_unwind_cache *cache,
+			   const struct sp_origin *origin, unsigned long sp,
+			   unsigned long top)
+{
+	struct unwind_state state;
+	u32 steps = SP_MAX_DEPTH;
+
+	unwind_start(&state, current, origin->frame ? NULL : origin->regs, NULL);
+	while (!unwind_done(&state) && state.sp != sp && --steps)
+		unwind_next_frame(&state);
+	if (unwind_done(&state) || state.error || state.regs || state.sp != sp)
+		return;
+	if (state.ip != origin->ip) {
+		add_rule(cache, origin->ip,
+			 (struct sp_unwind_rule){ .kind = RULE_OPAQUE });
+		return;
+	}
+	while (steps-- && unwind_get_return_address(&state) &&
+	       learn_step(cache, &state, top))
+		;
+}
+
+static __always_inline void origin_frame(const struct sp_origin *origin,
+					 unsigned long *sp, unsigned long *bp)
+{
+	if (likely(origin->frame)) {
+		*sp = (unsigned long)(origin->frame + 2);
+		*bp = word_at((unsigned long)origin->frame);
+	} else {
+		*sp = origin->regs->sp + 8;
+		*bp = origin->regs->bp;
+	}
+}
+
+u32 sp_unwind_cached(struct sp_unwind_cache *cache,
+		     const struct sp_origin *origin, bool interrupt,
+		     u64 *frames)
+{
+	unsigned long top = (unsigned long)task_pt_regs(current);
+	unsigned long ip = origin->ip, sp, bp;
+	const struct sp_unwind_rule *rule;
+	u32 nr = 0;
+
+	origin_frame(origin, &sp, &bp);
+	if (interrupt || sp <= (unsigned long)task_stack_page(current) || sp > top)
+		return 0;
+
+	/* sp only grows, and never past @top: all reads are between the two. */
+	while (likely((rule = find_rule(cache, ip)))) {
+		frames[nr++] = ip;
+		if (likely(rule->kind == RULE_FIXED)) {
+			sp += rule->size;
+			if (unlikely(sp > top || !rule->size))
+				return 0;
+			if (rule->bp_slot)
+				bp = rule->bp_slot == BP_UNKNOWN ? 0 :
+				     word_at(sp - rule->bp_slot * 8);
+		} else if (rule->kind == RULE_FRAME) {
+			if (unlikely(bp < sp || bp > top - 16)) {
+				if (++cache->doubts % MAX_DOUBTS)
+					return 0;
+				break;
+			}
+			sp = bp + 16;
+			bp = word_at(bp);
+		} else if (rule->kind == RULE_REGS) {
+			return sp + rule->size == top &&
+			       user_mode((struct pt_regs *)top) ? nr : 0;
+		} else {
+			return rule->kind == RULE_END ? nr : 0;
+		}
+		if (unlikely(nr == SP_MAX_DEPTH))
+			return 0;
+		ip = word_at(sp - 8);
+	}
+
+	origin_frame(origin, &sp, &bp);
+	learn(cache, origin, sp, top);
+	return 0;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A cache of what x86's ORC unwinder knows. Other unwinders need none. */
+#ifndef SP_UNWIND_CACHE_H
+#define SP_UNWIND_CACHE_H
+
+#include "probe.h"
+
+#ifdef CONFIG_UNWINDER_ORC
+
+#define SP_UNWIND_CACHE_BITS	12
+
+/* How to get from a return address to the next. */
+struct sp_unwind_rule {
+	s32 ip;			/* all kernel code is in the top 2 GiB */
+	u16 size;
+	u8 kind;
+	u8 bp_slot;
+};
+
+struct sp_unwind_cache {
+	struct sp_unwind_rule rules[1 << SP_UNWIND_CACHE_BITS][2];
+	u32 doubts;
+};
+
+/**
+ * sp_unwind_cached() - walk the current task's stack by the cache alone
+ * @cache: this CPU's, which learns from a miss
+ * @origin: where to start
+ * @interrupt: only a handler's part of the stack is wanted
+ * @frames: room for SP_MAX_DEPTH
+ *
+ * Context: A probe.
+ * Return: the number of frames, or 0 if there is any doubt.
+ */
+u32 sp_unwind_cached(struct sp_unwind_cache *cache,
+		     const struct sp_origin *origin, bool interrupt,
+		     u64 *frames);
+
+#else
+
+struct sp_unwind_cache {
+	u32 unused;
+};
+
+static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
+				   const struct sp_origin *origin,
+				   bool interrupt, u64 *frames)
+{
+	return 0;
+}
+
+#endif
+
+#endif /* SP_UNWIND_CACHE_H */

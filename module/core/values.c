@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+#include <linux/namei.h>
+#include <linux/pid.h>
+#include <linux/sched.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "values.h"
+
+#define SPACES	" \t\n\v\f\r"
+
+char *sp_trim(char *text)
+{
+	size_t len = strlen(text);
+
+	while (len && strchr(SPACES, text[len - 1]))
+		text[--len] = '\0';
+	return text + strspn(text, SPACES);
+}
+
+/* The next item of a list whose items are set apart by commas or spaces. */
+static char *next_item(char **list)
+{
+	char *item;
+
+	do {
+		item = strsep(list, ", \t\r\n");
+	} while (item && !*item);
+	return item;
+}
+
+static int find_word(const char *const *words, const char *text)
+{
+	int i;
+
+	for (i = 0; words[i]; i++) {
+		if (!strcasecmp(words[i], text))
+			return i;
+	}
+	return -EINVAL;
+}
+
+void sp_seq_escape(struct seq_file *m, const char *text, size_t len)
+{
+	u8 c;
+
+	while (len-- && (c = *text++)) {
+		if (c < ' ' || c > '~' || c == '\\')
+			seq_printf(m, "\\x%02x", c);
+		else
+			seq_putc(m, c);
+	}
+}
+
+static int parse_number(const struct sp_setting *setting, void *value,
+			char *text)
+{
+	u64 number = setting->initial;
+	int err = *text ? kstrtou64(text, 10, &number) : 0;
+
+	/* An empty line clears a limit, but is no value for a size. */
+	if (!*text && setting->initial)
+		return -EINVAL;
+	if (err)
+		return err;
+	if (number < setting->min || number > setting->max)
+		return -ERANGE;
+	*(u64 *)value = number;
+	return 0;
+}
+
+static void show_number(const struct sp_setting *setting, const void *value,
+			struct seq_file *m)
+{
+	seq_printf(m, "%llu", *(const u64 *)value);
+}
+
+const struct sp_value_type sp_value_number = {
+	parse_number, show_number, "a whole number"
+};
+
+static int parse_flag(const struct sp_setting *setting, void *value, char *text)
+{
+	static const char *const words[] = {
+		"0", "1", "n", "y", "no", "yes", "off", "on", "false", "true",
+		NULL
+	};
+	int i = find_word(words, text);
+
+	if (i < 0)
+		return i;
+	*(u64 *)value = i % 2;
+	return 0;
+}
+
+const struct sp_value_type sp_value_flag = {
+	parse_flag, show_number, "0 or 1"
+};
+
+static int parse_choice(const struct sp_setting *setting, void *value,
+			char *text)
+{
+	int i = *text ? find_word(setting->words, text) : (int)setting->initial;
+
+	if (i < 0)
+		return i;
+	*(u64 *)value = i;
+	return 0;
+}
+
+static void show_choice(const struct sp_setting *setting, const void *value,
+			struct seq_file *m)
+{
+	seq_puts(m, setting->words[*(const u64 *)value]);
+}
+
+const struct sp_value_type sp_value_choice = {
+	parse_choice, show_choice, "one of"
+};
+
+static int parse_set(const struct sp_setting *setting, void *value, char *text)
+{
+	u64 set = 0;
+	char *item;
+	int i;
+
+	if (!strcasecmp(text, "all") || (!*text && setting->initial)) {
+		for (i = 0; setting->words[i]; i++)
+			set |= BIT(i);
+	} else if (strcasecmp(text, "none")) {
+		while ((item = next_item(&text))) {
+			i = find_word(setting->words, item);
+			if (i < 0)
+				return i;
+			set |= BIT(i);
+		}
+		if (!set)
+			return -EINVAL;
+	}
+	if (set < setting->min)
+		return -EINVAL;
+	*(u64 *)value = set;
+	return 0;
+}
+
+static void show_set(const struct sp_setting *setting, const void *value,
+		     struct seq_file *m)
+{
+	u64 set = *(const u64 *)value;
+	const char *comma = "";
+	int i;
+
+	if (!set)
+		seq_puts(m, "none");
+	for (i = 0; setting->words[i]; i++) {
+		if (set & BIT(i)) {
+			seq_printf(m, "%s%s", comma, setting->words[i]);
+			comma = ",";
+		}
+	}
+}
+
+const struct sp_value_type sp_value_set = {
+	parse_set, show_set, "a list from"
+};
+
+void sp_ids_get(const struct sp_ids *ids)
+{
+	u32 i;
+
+	for (i = 0; i < ids->nr; i++)
+		get_pid(ids->pids[i]);
+}
+
+void sp_ids_put(const struct sp_ids *ids)
+{
+	u32 i;
+
+	for (i = 0; i < ids->nr; i++)
+		put_pid(ids->pids[i]);
+}
+
+static int add_id(struct sp_ids *ids, const char *text, bool process)
+{
+	struct task_struct *p;
+	int nr, err;
+
+	err = kstrtoint(text, 10, &nr);
+	if (err)
+		return err;
+	if (nr <= 0)
+		return -ERANGE;
+	if (ids->nr == SP_MAX_IDS)
+		return -E2BIG;
+
+	rcu_read_lock();
+	p = pid_task(find_vpid(nr), PIDTYPE_PID);
+	if (p && (!process || p->pid == p->tgid))
+		ids->pids[ids->nr++] = get_pid(find_vpid(nr));
+	else
+		err = -ESRCH;
+	rcu_read_unlock();
+	return err;
+}
+
+static int parse_ids(struct sp_ids *value, char *text, bool process)
+{
+	struct sp_ids ids;
+	char *item;
+	int err;
+
+	memset(&ids, 0, sizeof(ids));
+	while ((item = next_item(&text))) {
+		err = add_id(&ids, item, process);
+		if (err) {
+			sp_ids_put(&ids);
+			return err;
+		}
+	}
+	sp_ids_put(value);
+	memcpy(value, &ids, sizeof(ids));
+	return 0;
+}
+
+static int parse_processes(const struct sp_setting *setting, void *value,
+			   char *text)
+{
+	return parse_ids(value, text, true);
+}
+
+static int parse_threads(const struct sp_setting *setting, void *value,
+			 char *text)
+{
+	return parse_ids(value, text, false);
+}
+
+static void show_ids(const struct sp_setting *setting, const void *value,
+		     struct seq_file *m)
+{
+	const struct sp_ids *ids = value;
+	u32 i;
+
+	for (i = 0; i < ids->nr; i++)
+		seq_printf(m, "%s%d", i ? "," : "", pid_vnr(ids->pids[i]));
+}
+
+const struct sp_value_type sp_value_processes = {
+	parse_processes, show_ids, "up to 64 ids of processes that exist"
+};
+
+const struct sp_value_type sp_value_threads = {
+	parse_threads, show_ids, "up to 64 ids of threads that exist"
+};
+
+static int parse_comm(const struct sp_setting *setting, void *value, char *text)
+{
+	char comm[SP_COMM_LEN] = "";
+	size_t len = 0;
+	char c;
+
+	while ((c = *text++)) {
+		if (c == '\\' && text[0] == 'x' && isxdigit(text[1]) &&
+		    isxdigit(text[2])) {
+			c = hex_to_bin(text[1]) << 4 | hex_to_bin(text[2]);
+			text += 3;
+		}
+		if (!c)
+			return -EINVAL;
+		if (len == sizeof(comm) - 1)
+			return -E2BIG;
+		comm[len++] = c;
+	}
+	memcpy(value, comm, sizeof(comm));
+	return 0;
+}
+
+static void show_comm(const struct sp_setting *setting, const void *value,
+		      struct seq_file *m)
+{
+	const char *comm = value;
+	size_t len = strlen(comm), i;
+
+	/* A space at either end would not survive being written back. */
+	for (i = 0; i < len; i++) {
+		if (comm[i] == ' ' && (!i || i == len - 1))
+			seq_puts(m, "\\x20");
+		else
+			sp_seq_escape(m, comm + i, 1);
+	}
+}
+
+const struct sp_value_type sp_value_comm = {
+	parse_comm, show_comm, "a task's name of up to 15 bytes"
+};
+
+static int parse_cgroup(const struct sp_setting *setting, void *value,
+			char *text)
+{
+	struct sp_cgroup_filter *filter = value;
+	struct cgroup *cgroup = NULL;
+	struct path path;
+	int err;
+
+	if (strlen(text) >= sizeof(filter->path))
+		return -ENAMETOOLONG;
+	if (*text) {
+		err = kern_path(text, LOOKUP_FOLLOW | LOOKUP_DIRECTORY, &path);
+		if (err)
+			return err;
+		cgroup = sp_cgroup_get_from_dentry(path.dentry);
+		path_put(&path);
+		if (IS_ERR(cgroup))
+			return PTR_ERR(cgroup);
+	}
+
+	if (filter->cgroup)
+		sp_cgroup_put(filter->cgroup);
+	memset(filter, 0, sizeof(*filter));
+	filter->cgroup = cgroup;
+	memcpy(filter->path, text, strlen(text));
+	return 0;
+}
+
+static void show_cgroup(const struct sp_setting *setting, const void *value,
+			struct seq_file *m)
+{
+	const struct sp_cgroup_filter *filter = value;
+
+	sp_seq_escape(m, filter->path, sizeof(filter->path));
+}
+
+const struct sp_value_type sp_value_cgroup = {
+	parse_cgroup, show_cgroup,
+	"the directory of a cgroup, v2 or in a v1 hierarchy with a controller"
+};
+
+static int add_cpus(struct cpumask *mask, char *range)
+{
+	const char *from = strsep(&range, "-");
+	unsigned int first, last;
+	int err;
+
+	err = kstrtouint(from, 10, &first) ?:
+	      kstrtouint(range ?: from, 10, &last);
+	if (err)
+		return err;
+	if (first > last)
+		return -EINVAL;
+	for (; first <= last; first++) {
+		if (first >= nr_cpu_ids || !cpu_possible(first))
+			return -ERANGE;
+		cpumask_set_cpu(first, mask);
+	}
+	return 0;
+}
+
+static int parse_cpus(const struct sp_setting *setting, void *value, char *text)
+{
+	struct sp_cpu_filter *filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	char *item;
+	int err = 0;
+
+	if (!filter)
+		return -ENOMEM;
+
+	while (!err && (item = next_item(&text))) {
+		filter->set = true;
+		err = add_cpus(&filter->mask, item);
+	}
+	if (!err)
+		memcpy(value, filter, sizeof(*filter));
+	kfree(filter);
+	return err;
+}
+
+static void show_cpus(const struct sp_setting *setting, const void *value,
+		      struct seq_file *m)
+{
+	const struct sp_cpu_filter *filter = value;
+	const char *comma = "";
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &filter->mask) {
+		seq_printf(m, "%s%u", comma, cpu);
+		comma = ",";
+	}
+}
+
+const struct sp_value_type sp_value_cpus = {
+	parse_cpus, show_cpus, "a list of this machine's CPUs, such as 0,4-7"
+};
