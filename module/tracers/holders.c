@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../core/sched.h"
+#include "../core/snapshot.h"
+#include "holders.h"
+
+#define KEY_BYTES	offsetof(struct sp_holder_row, count)
+#define MAX_QUEUES	4096
+
+/* A mutex with waiters. A tenure is the time for which one task makes them wait. */
+struct queue {
+	u32 next;
+	u32 waiters;
+	u64 lock;				/* 0 while it is free */
+	const struct task_struct *holder;	/* only compared; may be NULL */
+	u64 tenure_ns;				/* when that began */
+	struct sp_off_times off;		/* the holder's, then */
+	u64 waited_ns;				/* in it, up to @settled_ns */
+	u64 settled_ns;
+};
+
+static void merge(void *to, const void *data)
+{
+	const struct sp_holder_row *from = data;
+	struct sp_holder_row *into = to;
+
+	into->count += from->count;
+	into->waited_ns += from->waited_ns;
+	into->running_ns += from->running_ns;
+	into->runnable_ns += from->runnable_ns;
+	into->blocked_ns += from->blocked_ns;
+}
+
+/* The waits are in the waiters' rows too, and are lost only with those. */
+static u64 weigh(const void *data, u64 *count)
+{
+	const struct sp_holder_row *row = data;
+
+	*count = row->count;
+	return row->waited_ns;
+}
+
+static const struct sp_row_type row_type = {
+	.rec_type = SP_REC_MUTEX_HOLDER,
+	.name = "holder_rows",
+	.size = sizeof(struct sp_holder_row),
+	.nr_parties = 1,
+	.merge = merge,
+	.weigh = weigh,
+};
+
+int sp_holders_init(struct sp_holders *holders, struct sp_instance *inst,
+		    const struct sp_holds *holds)
+{
+	u32 capacity = min_t(u32, inst->settings->max_tasks, MAX_QUEUES), i;
+	void *cells;
+
+	cells = sp_instance_alloc(inst, sp_pool_bytes(capacity, sizeof(struct queue)));
+	if (!cells)
+		return -ENOMEM;
+	holders->holds = holds;
+	sp_pool_init(&holders->queues, cells, capacity, sizeof(struct queue));
+	for (i = 0; i < ARRAY_SIZE(holders->buckets); i++)
+		raw_spin_lock_init(&holders->buckets[i].lock);
+	if (!inst->settings->mutex_contended)
+		sp_rows_declare(inst, SP_ROWS_HOLDERS, &row_type, KEY_BYTES);
+	return 0;
+}
+
+/* What can be told of another task from its record. */
+struct glimpse {
+	struct sp_task view;
+	struct sp_off_times off;
+	const struct sp_locker *locker;
+};
+
+static bool look_at(const struct sp_holders *holders,
+		    const struct sp_instance *inst, const struct task_struct *p,
+		    u64 now, struct glimpse *seen)
+{
+	struct sp_task *task = p ? sp_task_find(&inst->tasks, p) : NULL;
+	struct sp_wait wait;
+	int tries = 2;
+
+	if (!task)
+		return false;
+	seen->locker = &holders->holds->lockers[sp_task_index(&inst->tasks, task)];
+	do {
+		if (!tries-- || !sp_task_read(task, &seen->view) || !seen->view.key)
+			return false;
+		seen->off = seen->locker->off;
+	} while (!sp_task_unchanged(task, &seen->view));
+
+	if (seen->view.activity != SP_RUNNING) {
+		sp_wait_until(inst, &seen->view, now, &wait);
+		seen->off.runnable_ns += wait.runq_ns;
+		seen->off.blocked_ns += wait.total_ns - wait.runq_ns;
+	}
+	return true;
+}
+
+static void begin_tenure(const struct sp_holders *holders,
+			 const struct sp_instance *inst, struct queue *queue,
+			 const struct task_struct *holder, u64 now)
+{
+	struct glimpse seen;
+
+	queue->holder = NULL;
+	queue->tenure_ns = now;
+	queue->waited_ns = 0;
+	if (look_at(holders, inst, holder, now, &seen)) {
+		queue->holder = holder;
+		queue->off = seen.off;
+	}
+}
+
+static void settle(struct queue *queue, u64 now)
+{
+	queue->waited_ns += sp_elapsed(queue->settled_ns, now) * queue->waiters;
+	queue->settled_ns = now;
+}
+
+/*
+ * The tenure of @p up to @now, and the lock's holder as the task that it is.
+ * Returns whether @p was seen to take the lock.
+ */
+static bool describe(const struct sp_holders *holders, const struct queue *queue,
+		     const struct glimpse *seen, u64 now, struct sp_holder_row *row)
+{
+	u64 span = sp_elapsed(queue->tenure_ns, now);
+	struct sp_hold_walk walk;
+	bool found = false;
+
+	memset(row, 0, sizeof(*row));
+	row->holder = seen->view.self;
+	row->holder.kstack = SP_STACK_UNKNOWN;
+	row->holder.ustack = SP_STACK_NONE;
+	row->holder.tag = 0;
+	row->lock = queue->lock;
+	row->count = 1;
+	row->waited_ns = queue->waited_ns;
+
+	sp_holds_walk_start(&walk, seen->locker);
+	while (!found && sp_holds_walk(holders->holds, &walk))
+		found = walk.hold.lock == queue->lock &&
+			walk.hold.state != SP_HOLD_WAITING;
+	if (found)
+		row->holder.kstack = walk.hold.kstack;
+
+	if (queue->holder == seen->view.key) {
+		row->blocked_ns = min(sp_elapsed(queue->off.blocked_ns,
+						 seen->off.blocked_ns), span);
+		row->runnable_ns = min(sp_elapsed(queue->off.runnable_ns,
+						  seen->off.runnable_ns),
+				       span - row->blocked_ns);
+	} else if (found) {
+		/* It got by the fast path past waiters that only spin. */
+		span = min(span, sp_elapsed(walk.hold.since_ns, now));
+		row->waited_ns = min(row->waited_ns, span * queue->waiters);
+	}
+	row->running_ns = span - row->blocked_ns - row->runnable_ns;
+	return found;
+}
+
+/* The row goes to the current task's tree, whomever it is about. */
+static bool end_tenure(const struct sp_holders *holders, struct sp_local *local,
+		       struct sp_task *task, const struct queue *queue,
+		       const struct task_struct *holder)
+{
+	struct sp_instance *inst = local->inst;
+	u64 now = sp_probe_now(local->cpu);
+	struct sp_holder_row tenure, *row;
+	struct glimpse seen;
+
+	if (inst->settings->mutex_contended ||
+	    !look_at(holders, inst, holder, now, &seen))
+		return true;
+
+	describe(holders, queue, &seen, now, &tenure);
+	if (holder == current)
+		sp_task_comm(tenure.holder.comm, current);
+	row = sp_rows_get(inst, task, SP_ROWS_HOLDERS, &tenure, KEY_BYTES);
+	if (row)
+		merge(row, &tenure);
+	return row;
+}
+
+static u32 *find_link(struct sp_holders *holders, u64 lock)
+{
+	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
+	u32 *link = &bucket->first;
+	struct queue *queue;
+
+	lockdep_assert_held(&bucket->lock);
+	for (; *link; link = &queue->next) {
+		queue = sp_pool_cell(&holders->queues, *link);
+		if (queue->lock == lock)
+			break;
+	}
+	return link;
+}
+
+static bool add_queue(struct sp_holders *holders, u32 *link, u64 lock)
+{
+	u32 index = sp_pool_alloc(&holders->queues);
+	struct queue *queue = sp_pool_cell(&holders->queues, index);
+
+	if (!index)
+		return false;
+	memset(queue, 0, sizeof(*queue));
+	WRITE_ONCE(queue->lock, lock);
+	WRITE_ONCE(*link, index);
+	return true;
+}
+
+static bool change(struct sp_holders *holders, struct sp_local *local,
+		   struct sp_task *task, enum sp_queue_event event, u32 *link)
+{
+	struct queue *queue = sp_pool_cell(&holders->queues, *link);
+	u64 now = sp_probe_now(local->cpu);
+	u32 index = *link;
+	bool done = true;
+
+	settle(queue, now);
+	if (event == SP_QUEUE_JOIN) {
+		if (!queue->waiters++)
+			begin_tenure(holders, local->inst, queue,
+				     sp_mutex_owner(queue->lock), now);
+	} else if (event == SP_QUEUE_QUIT) {
+		if (!--queue->waiters)
+			done = end_tenure(holders, local, task, queue, queue->holder);
+	} else if (event == SP_QUEUE_RELEASE) {
+		done = end_tenure(holders, local, task, queue, current);
+		begin_tenure(holders, local->inst, queue, NULL, now);
+	} else {
+		/* The time since the release was nobody's. */
+		queue->waiters -= event == SP_QUEUE_WIN;
+		begin_tenure(holders, local->inst, queue,
+			     queue->waiters ? current : NULL, now);
+	}
+
+	if (!queue->waiters) {
+		WRITE_ONCE(*link, queue->next);
+		WRITE_ONCE(queue->lock, 0);
+		sp_pool_free(&holders->queues, index);
+	}
+	return done;
+}
+
+bool sp_holders_tell(struct sp_holders *holders, struct sp_local *local,
+		     struct sp_task *task, enum sp_queue_event event, u64 lock)
+{
+	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
+	bool done = true;
+	u32 *link;
+
+	raw_spin_lock(&bucket->lock);
+	link = find_link(holders, lock);
+	if (!*link && event == SP_QUEUE_JOIN)
+		done = add_queue(holders, link, lock);
+	if (*link)
+		done = change(holders, local, task, event, link);
+	raw_spin_unlock(&bucket->lock);
+	return done;
+}
+
+static bool copy_queue(struct sp_holders *holders, u32 index, struct queue *copy)
+{
+	const struct queue *queue = sp_pool_cell(&holders->queues, index);
+	u64 lock = READ_ONCE(queue->lock);
+	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
+	unsigned long flags;
+	bool found;
+
+	if (!lock)
+		return false;
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	found = *find_link(holders, lock) == index;
+	if (found)
+		*copy = *queue;
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return found;
+}
+
+static void add_holder(const struct sp_holders *holders, struct sp_snapshot *snap,
+		       struct queue *queue)
+{
+	const struct sp_instance *inst = snap->inst;
+	const struct task_struct *holder = queue->holder;
+	bool releases_seen = !inst->settings->mutex_contended;
+	struct sp_mutex_open open = { .kind = SP_OPEN_HELD };
+	struct sp_holder_row row;
+	struct glimpse seen;
+	bool listed;
+
+	if (!holder || !releases_seen)
+		holder = sp_mutex_owner(queue->lock);
+	if (!look_at(holders, inst, holder, snap->now_ns, &seen))
+		return;
+
+	settle(queue, snap->now_ns);
+	listed = describe(holders, queue, &seen, snap->now_ns, &row);
+	if (releases_seen && holder == queue->holder)
+		sp_snapshot_add(snap, SP_REC_MUTEX_HOLDER, SP_REC_ONGOING, &row,
+				sizeof(row));
+	if (listed)
+		return;
+
+	open.task = row.holder;
+	open.task.tag = seen.view.activity;
+	open.lock = queue->lock;
+	open.flags = SP_EVENT_CLIPPED;
+	if (holder == queue->holder)
+		open.length_ns = sp_elapsed(queue->tenure_ns, snap->now_ns);
+	sp_snapshot_add(snap, SP_REC_MUTEX_OPEN, SP_REC_ONGOING, &open, sizeof(open));
+}
+
+void sp_holders_ongoing(struct sp_holders *holders, struct sp_snapshot *snap)
+{
+	struct queue queue;
+	u32 index;
+
+	for (index = 1; index <= READ_ONCE(holders->queues.touched); index++) {
+		if (copy_queue(holders, index, &queue))
+			add_holder(holders, snap, &queue);
+		cond_resched();
+	}
+}
+
+bool sp_holders_is_awaited(struct sp_holders *holders, u64 lock)
+{
+	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
+	unsigned long flags;
+	bool awaited;
+
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	awaited = *find_link(holders, lock);
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
+	return awaited;
+}

@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tasks that keep a CPU for long, with backtraces from all through the run. */
+#include <linux/sizes.h>
+
+#include "../core/copy.h"
+#include "../core/names.h"
+#include "../core/ring.h"
+#include "../core/sched.h"
+#include "../core/unwind.h"
+#include "samples.h"
+#include "ticker.h"
+#include "tracers.h"
+
+#define MAX_SAMPLE_DEPTH	64
+#define MAX_PERIOD_NS		(10 * NSEC_PER_MSEC)
+/* A tick that is a whole period and this much late shows a gap. */
+#define GAP_SLACK_NS		NSEC_PER_MSEC
+/* Nearly every run ends because another task has waited for a tick or two. */
+#define MIN_STARVED_TICKS	3
+
+struct longrun_local {
+	/* All that a switch needs, unless it ends a long run. */
+	u64 start_ns;
+	u64 threshold_ns;
+	bool begun;		/* what follows is about the present run */
+	bool by_timer;
+
+	bool selected;
+	bool in_user;		/* at the last tick */
+	bool starving;
+	u32 starved_ticks;
+	u64 last_tick_ns;
+	u64 next_sample_ns;
+	struct sp_run run;
+	struct sp_samples samples;
+
+	u64 period_ns;		/* between ticks; 0 if they can stop */
+	struct sp_ticker ticker;
+	struct sp_ring ring;
+};
+
+static struct longrun_local *own_data(const struct sp_local *local)
+{
+	return local->data[SP_TRACER_LONGRUN];
+}
+
+static u64 interval_ns(const struct sp_instance *inst)
+{
+	return inst->settings->longrun_interval_us * NSEC_PER_USEC;
+}
+
+static u32 sample_depth(const struct sp_instance *inst)
+{
+	return min_t(u32, inst->settings->stack_depth, MAX_SAMPLE_DEPTH);
+}
+
+static u32 samples_bytes(const struct sp_instance *inst)
+{
+	return sp_samples_bytes(inst->settings->longrun_samples, sample_depth(inst));
+}
+
+static u32 max_record(const struct sp_instance *inst)
+{
+	return sizeof(struct sp_rec) + sizeof(struct sp_run) + samples_bytes(inst);
+}
+
+static u32 ring_bytes(const struct sp_instance *inst)
+{
+	return max_t(u32, inst->settings->events_kb * SZ_1K,
+		     sp_ring_min_size(max_record(inst)));
+}
+
+static unsigned int longrun_wants(const struct sp_instance *inst)
+{
+	if (inst->settings->longrun_timer || interval_ns(inst) < TICK_NSEC)
+		return 0;
+	return BIT(SP_HOOK_TICK);
+}
+
+static size_t longrun_local_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct longrun_local) + samples_bytes(inst) + ring_bytes(inst);
+}
+
+static u64 window_start(const struct sp_local *local)
+{
+	return sp_clip(local->inst, own_data(local)->start_ns);
+}
+
+static bool selects(const struct sp_local *local, struct task_struct *p)
+{
+	const struct sp_instance *inst = local->inst;
+	const struct sp_task *task = sp_task_find(&inst->tasks, p);
+
+	if (!local->selected || sp_is_idle(p) ||
+	    (inst->settings->longrun_percpu && p->nr_cpus_allowed != 1))
+		return false;
+	return (task ? task->flags & SP_TASK_CHOSEN : sp_filter_chooses(inst, p)) &&
+	       sp_filter_matches(inst, p);
+}
+
+/* Bring what is known of the run's task, @p, up to date. */
+static void look_at(struct sp_local *local, struct task_struct *p)
+{
+	struct longrun_local *own = own_data(local);
+	struct sp_run *run = &own->run;
+
+	if (!own->begun) {
+		own->begun = true;
+		own->in_user = false;
+		own->starving = false;
+		own->starved_ticks = 0;
+		own->last_tick_ns = window_start(local);
+		own->next_sample_ns = own->last_tick_ns + interval_ns(local->inst);
+		memset(run, 0, sizeof(*run));
+		run->flags = SP_EVENT_UNSAMPLED;
+		sp_samples_reset(&own->samples);
+	}
+
+	own->selected = selects(local, p);
+	sp_task_comm(run->task.comm, p);
+	/* A task that is exiting can have lost its ids already. */
+	if (pid_alive(p) || !run->task.tid)
+		sp_task_ids(local->inst, p, &run->task.tid, &run->task.tgid);
+	if (p->flags & PF_KTHREAD)
+		run->flags |= SP_EVENT_KTHREAD;
+}
+
+/* Add to @run the time since the last tick. Returns the gap in it, if any. */
+static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now)
+{
+	u64 ns = sp_elapsed(own->last_tick_ns, now), gap = 0;
+
+	if (own->period_ns && ns > 2 * own->period_ns + GAP_SLACK_NS)
+		gap = ns - own->period_ns;
+	run->gap_ns += gap;
+	run->user_ns += own->in_user ? ns : 0;
+	run->starved_ns += own->starving ? ns : 0;
+	return gap;
+}
+
+static void take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
+{
+	struct longrun_local *own = own_data(local);
+	struct sp_party party = own->run.task;
+	struct sp_run_sample *sample;
+	struct sp_trace trace;
+
+	sample = sp_samples_add(&own->samples, gap);
+	sample->offset_ns = sp_elapsed(window_start(local), own->last_tick_ns);
+	if (user_mode(regs)) {
+		sample->flags = SP_SAMPLE_USER;
+	} else if (local->inst->settings->kernel_stacks) {
+		sp_unwind_regs(local->cpu, regs, &trace);
+		sample->nr = min_t(u32, trace.nr, own->samples.depth);
+		if (sample->nr < trace.nr)
+			sample->flags = SP_SAMPLE_TRUNCATED;
+		memcpy(sample->frames, trace.frames, sample->nr * sizeof(u64));
+	}
+	sp_copy_current(local, &party);
+	sample->ustack = party.ustack;
+}
+
+static void tick(struct sp_local *local, struct pt_regs *regs)
+{
+	struct longrun_local *own = own_data(local);
+	u64 now = sp_probe_now(local->cpu), interval = interval_ns(local->inst);
+	u64 gap;
+
+	look_at(local, current);
+	own->run.flags &= ~SP_EVENT_UNSAMPLED;
+	own->in_user = user_mode(regs);
+	own->starving = !single_task_running();
+	own->starved_ticks += own->starving;
+	gap = account(own, &own->run, now);
+	own->last_tick_ns = now;
+
+	/* The first tick after a gap finds the code that caused it. */
+	if (!own->selected || !own->samples.room ||
+	    (!gap && now + own->period_ns / 2 < own->next_sample_ns))
+		return;
+	own->next_sample_ns = max(own->next_sample_ns + interval,
+				  now + interval / 2);
+	take_sample(local, regs, gap);
+}
+
+static void longrun_tick(struct sp_local *local, struct pt_regs *regs)
+{
+	if (!own_data(local)->by_timer)
+		tick(local, regs);
+}
+
+/* Write the run as if it ended at @now. Returns the bytes. */
+static u32 describe(const struct sp_local *local, struct sp_run *run, u64 now)
+{
+	const struct longrun_local *own = own_data(local);
+
+	*run = own->run;
+	account(own, run, now);
+	if (own->starved_ticks < MIN_STARVED_TICKS && !run->gap_ns)
+		run->starved_ns = 0;
+	run->start_ns = window_start(local);
+	run->length_ns = sp_elapsed(run->start_ns, now);
+	run->cpu = local->id;
+	if (run->start_ns != own->start_ns)
+		run->flags |= SP_EVENT_CLIPPED;
+	run->nr_taken = own->samples.nr_taken;
+	run->nr_kept = own->samples.nr_kept;
+	return sizeof(*run) + sp_samples_pack(&own->samples, run + 1);
+}
+
+static bool is_long(const struct sp_local *local, u64 now)
+{
+	return sp_started(local->inst) &&
+	       sp_elapsed(window_start(local), now) >= own_data(local)->threshold_ns;
+}
+
+static noinline void end_run(struct sp_local *local, struct task_struct *p,
+			     u64 now)
+{
+	struct longrun_local *own = own_data(local);
+	struct sp_run *run;
+
+	if (sp_is_idle(p) || !is_long(local, now))
+		return;
+	look_at(local, p);
+	if (!own->selected)
+		return;
+
+	run = sp_ring_reserve(&own->ring,
+			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
+							      own->samples.depth));
+	if (run)
+		sp_ring_commit(&own->ring, SP_REC_RUN, describe(local, run, now));
+	if (local->inst->settings->private)
+		sp_instance_kick(local->inst);
+}
+
+static void longrun_switched(struct sp_local *local, struct task_struct *prev,
+			     struct task_struct *next)
+{
+	struct longrun_local *own = own_data(local);
+	u64 now = sp_probe_now(local->cpu);
+
+	if (unlikely(now - own->start_ns >= own->threshold_ns))
+		end_run(local, prev, now);
+	own->start_ns = now;
+	own->begun = false;
+	if (unlikely(own->by_timer) && !sp_is_idle(next))
+		sp_ticker_arm(&own->ticker);
+}
+
+static void longrun_local_init(struct sp_local *local)
+{
+	struct longrun_local *own = own_data(local);
+	const struct sp_instance *inst = local->inst;
+	const struct sp_settings *settings = inst->settings;
+	u64 period = min_t(u64, interval_ns(inst), MAX_PERIOD_NS);
+
+	own->threshold_ns = settings->longrun_us * NSEC_PER_USEC;
+	sp_samples_init(&own->samples, own + 1, settings->longrun_samples,
+			sample_depth(inst));
+	sp_ring_init(&own->ring, (void *)(own + 1) + samples_bytes(inst),
+		     ring_bytes(inst), max_record(inst), !settings->private);
+	sp_ticker_init(&own->ticker, local, tick, period);
+
+	/* What is always on must not take from a CPU the quiet it is set up for. */
+	if (sp_cpu_is_nohz_full(local->id)) {
+		own->by_timer = settings->private;
+	} else {
+		own->by_timer = !(inst->hooks & BIT(SP_HOOK_TICK));
+		own->period_ns = TICK_NSEC;
+	}
+	own->by_timer &= local->selected;
+	if (own->by_timer)
+		own->period_ns = max_t(u64, period, hrtimer_resolution);
+}
+
+static void longrun_local_start(struct sp_local *local)
+{
+	longrun_switched(local, current, current);
+}
+
+/* The CPU's task cannot leave it while its lock is held and probes heed us. */
+static void longrun_local_last(struct sp_local *local)
+{
+	if (local->curr && sp_started(local->inst))
+		look_at(local, local->curr);
+}
+
+static void longrun_local_stop(struct sp_local *local)
+{
+	sp_ticker_stop(&own_data(local)->ticker);
+}
+
+static void add_ongoing(struct sp_snapshot *snap, struct sp_local *local)
+{
+	struct longrun_local *own = own_data(local);
+	struct sp_run *run = sp_snapshot_reserve(snap, own->ring.max_record);
+	unsigned long flags;
+	u64 now;
+
+	if (!run)
+		return;
+	flags = sp_cpu_lock(local->id);
+	now = snap->inst->end_ns ?: local_clock();
+	if (!snap->inst->end_ns)
+		longrun_local_last(local);
+	if (own->begun && own->selected && is_long(local, now))
+		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
+				   describe(local, run, now));
+	sp_cpu_unlock(local->id, flags);
+}
+
+static void longrun_collect(struct sp_snapshot *snap)
+{
+	struct sp_local *local;
+	u64 dropped = 0, timers = 0;
+
+	sp_for_each_local(local, snap->inst) {
+		sp_snapshot_ring(snap, local, &own_data(local)->ring);
+		if (snap->flags & SP_SNAP_ONGOING)
+			add_ongoing(snap, local);
+		dropped += READ_ONCE(own_data(local)->ring.dropped);
+		timers += own_data(local)->by_timer;
+	}
+	sp_snapshot_overrun(snap, "longrun", dropped);
+	sp_snapshot_gauge(snap, "longrun", "timer_cpus", timers);
+}
+
+static void longrun_consume(struct sp_local *local)
+{
+	sp_ring_consume(&own_data(local)->ring);
+}
+
+static void forget_frames(struct sp_run_sample *sample, sp_gone_fn *gone,
+			  const void *arg)
+{
+	u32 i;
+
+	for (i = 0; i < sample->nr; i++) {
+		if (gone(sample->frames[i], arg))
+			sample->frames[i] = SP_FRAME_UNLOADED;
+	}
+}
+
+static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
+			   const void *arg)
+{
+	struct longrun_local *own = own_data(local);
+	struct sp_run_sample *sample;
+	const struct sp_run *run;
+	const struct sp_rec *rec;
+	unsigned long flags;
+	u64 pos = 0, end;
+	u32 i;
+
+	flags = sp_cpu_lock(local->id);
+	for (i = 0; i < own->samples.nr_kept; i++)
+		forget_frames(sp_samples_at(&own->samples, i), gone, arg);
+	end = own->ring.head;
+	sp_cpu_unlock(local->id, flags);
+
+	while (pos < end) {
+		flags = sp_cpu_lock(local->id);
+		rec = sp_ring_next(&own->ring, &pos);
+		if (rec) {
+			run = sp_payload(rec);
+			sample = sp_run_first(run);
+			for (i = 0; i < run->nr_kept; i++, sample = sp_run_next(sample))
+				forget_frames(sample, gone, arg);
+		}
+		sp_cpu_unlock(local->id, flags);
+		cond_resched();
+	}
+}
+
+const struct sp_tracer sp_tracer_longrun = {
+	.id = SP_TRACER_LONGRUN,
+	.wants = longrun_wants,
+	.local_bytes = longrun_local_bytes,
+	.local_init = longrun_local_init,
+	.local_start = longrun_local_start,
+	.local_last = longrun_local_last,
+	.local_stop = longrun_local_stop,
+	.switched = longrun_switched,
+	.tick = longrun_tick,
+	.collect = longrun_collect,
+	.consume = longrun_consume,
+	.forget = longrun_forget,
+};

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Off-CPU time by thread, state and stacks. */
+#include "tracers.h"
+#include "waits.h"
+
+#define KEY_BYTES	offsetof(struct sp_offcpu_row, sum)
+
+struct offcpu_local {
+	struct sp_wait_counts counts;
+	u64 state_ns[SP_NR_STATES];	/* whether or not it found a row */
+};
+
+static void merge(void *into, const void *from)
+{
+	sp_wait_merge(&((struct sp_offcpu_row *)into)->sum,
+		      &((const struct sp_offcpu_row *)from)->sum);
+}
+
+static u64 weigh(const void *data, u64 *count)
+{
+	const struct sp_offcpu_row *row = data;
+
+	*count = row->sum.count;
+	return row->sum.total_ns;
+}
+
+static const struct sp_row_type row_type = {
+	.rec_type = SP_REC_OFFCPU,
+	.name = "offcpu_rows",
+	.size = sizeof(struct sp_offcpu_row),
+	.nr_parties = 1,
+	.merge = merge,
+	.weigh = weigh,
+};
+
+static int offcpu_init(struct sp_instance *inst)
+{
+	inst->profiling = true;
+	sp_rows_declare(inst, SP_ROWS_OFFCPU, &row_type, KEY_BYTES);
+	return 0;
+}
+
+static size_t offcpu_local_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct offcpu_local);
+}
+
+static void offcpu_waited(struct sp_local *local, struct sp_task *task,
+			  struct task_struct *p, const struct sp_wait *wait)
+{
+	struct offcpu_local *own = local->data[SP_TRACER_OFFCPU];
+	struct sp_instance *inst = local->inst;
+	struct sp_offcpu_row *row;
+
+	if (!sp_wait_counts(inst, task, wait, &own->counts.left_out_ns))
+		return;
+
+	own->state_ns[task->self.tag] += wait->total_ns;
+	row = sp_rows_get(inst, task, SP_ROWS_OFFCPU, &task->self, KEY_BYTES);
+	if (likely(row))
+		sp_wait_add(&row->sum, wait);
+	else
+		sp_loss_add(&own->counts.lost, wait->total_ns);
+}
+
+static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			   const struct sp_wait *wait)
+{
+	struct sp_offcpu_row row = { .task = task->self };
+
+	if (!wait || !sp_wait_counts(snap->inst, task, wait,
+				     &snap->left_out_ns[SP_TRACER_OFFCPU]))
+		return;
+	sp_wait_add(&row.sum, wait);
+	sp_snapshot_add(snap, SP_REC_OFFCPU, SP_REC_ONGOING, &row, sizeof(row));
+}
+
+static void offcpu_collect(struct sp_snapshot *snap)
+{
+	static const char *const names[SP_NR_STATES] = {
+		"preempted_ns", "sleeping_ns", "uninterruptible_ns", "idle_ns",
+		"stopped_ns",
+	};
+	size_t at = offsetof(struct offcpu_local, state_ns);
+	unsigned int state;
+
+	sp_waits_collect(snap, SP_TRACER_OFFCPU, SP_ROWS_OFFCPU);
+	for (state = 0; state < SP_NR_STATES; state++, at += sizeof(u64))
+		sp_snapshot_total(snap, "offcpu", names[state],
+				  sp_local_sum(snap->inst, SP_TRACER_OFFCPU, at));
+}
+
+const struct sp_tracer sp_tracer_offcpu = {
+	.id = SP_TRACER_OFFCPU,
+	.init = offcpu_init,
+	.local_bytes = offcpu_local_bytes,
+	.waited = offcpu_waited,
+	.ongoing = offcpu_ongoing,
+	.collect = offcpu_collect,
+};

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Off-CPU time by sleeper and waker. */
+#include "../core/capture.h"
+#include "../core/copy.h"
+#include "../core/sched.h"
+#include "tracers.h"
+#include "waits.h"
+
+#define KEY_BYTES	offsetof(struct sp_offwake_row, sum)
+/* A server that ever new processes wake must not fill the default instance. */
+#define SHORT_KEY_BYTES	offsetof(struct sp_offwake_row, waker.tid)
+
+static void merge(void *into, const void *from)
+{
+	sp_wait_merge(&((struct sp_offwake_row *)into)->sum,
+		      &((const struct sp_offwake_row *)from)->sum);
+}
+
+static u64 weigh(const void *data, u64 *count)
+{
+	const struct sp_offwake_row *row = data;
+
+	*count = row->sum.count;
+	return row->sum.total_ns;
+}
+
+static const struct sp_row_type row_type = {
+	.rec_type = SP_REC_OFFWAKE,
+	.name = "offwake_rows",
+	.size = sizeof(struct sp_offwake_row),
+	.nr_parties = 2,
+	.merge = merge,
+	.weigh = weigh,
+};
+
+static unsigned int offwake_needs(const struct sp_instance *inst)
+{
+	return BIT(SP_HOOK_WAKING);
+}
+
+static int offwake_init(struct sp_instance *inst)
+{
+	inst->profiling = true;
+	sp_rows_declare(inst, SP_ROWS_OFFWAKE, &row_type,
+			inst->settings->private ? KEY_BYTES : SHORT_KEY_BYTES);
+	return 0;
+}
+
+static size_t offwake_local_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct sp_wait_counts);
+}
+
+/* These are woken on the way out of an interrupt, when it no longer shows. */
+static __always_inline bool runs_softirqs(const struct task_struct *p)
+{
+	return (p->flags & PF_KTHREAD) &&
+	       (!memcmp(p->comm, "ksoftirq", 8) || !memcmp(p->comm, "ktimers/", 8));
+}
+
+static __always_inline enum sp_waker_kind
+waker_kind(const struct sp_cpu *cpu, const struct task_struct *p)
+{
+	if (sp_in_hardirq())
+		return SP_WAKER_HARDIRQ;
+	if (in_serving_softirq() || runs_softirqs(p))
+		return SP_WAKER_SOFTIRQ;
+	if (sp_is_idle(current) || !sp_origin_on_task_stack(&cpu->origin))
+		return SP_WAKER_HARDIRQ;
+	return SP_WAKER_TASK;
+}
+
+/* A task that has not left its CPU yet may still turn out to be wanted. */
+static __always_inline bool is_unwanted(struct sp_task *task)
+{
+	/* Pairs with switch_out(). */
+	bool blocked = smp_load_acquire(&task->activity) == SP_BLOCKED;
+
+	return !(READ_ONCE(task->flags) &
+		 (blocked ? SP_TASK_PROFILED : SP_TASK_CHOSEN));
+}
+
+static bool has_waited_long(struct sp_local *local, const struct sp_task *task)
+{
+	return READ_ONCE(task->activity) == SP_BLOCKED &&
+	       sp_elapsed(READ_ONCE(task->since_ns), sp_probe_now(local->cpu)) >=
+	       max(local->inst->copy_ns, local->inst->min_ns);
+}
+
+static void offwake_waking(struct sp_local *local, struct sp_task *task,
+			   const struct task_struct *p)
+{
+	struct sp_party *waker = &task->waker;
+	enum sp_waker_kind kind;
+
+	if (is_unwanted(task))
+		return;
+
+	kind = waker_kind(local->cpu, p);
+	memset(waker, 0, sizeof(*waker));
+	if (kind == SP_WAKER_TASK) {
+		sp_task_comm(waker->comm, current);
+		sp_task_ids(local->inst, current, &waker->tid, &waker->tgid);
+		sp_capture_task(local, waker);
+		if (local->copier && has_waited_long(local, task))
+			sp_copy_current(local, waker);
+	} else {
+		sp_capture_handler(local, waker);
+	}
+	waker->tag = kind;
+}
+
+/* A new task is runnable from the start, and has its parent for a waker. */
+static __always_inline bool has_slept(const struct sp_task *task)
+{
+	return task->self.tag != SP_STATE_PREEMPTED ||
+	       task->self.kstack == SP_STACK_NEW;
+}
+
+static __always_inline void make_key(struct sp_offwake_row *key,
+				     const struct sp_task *task)
+{
+	key->task = task->self;
+	if (has_slept(task)) {
+		key->waker = task->waker;
+	} else {
+		memset(&key->waker, 0, sizeof(key->waker));
+		key->waker.tag = SP_WAKER_PREEMPTED;
+	}
+}
+
+static __always_inline struct sp_offwake_row *find_row(struct sp_instance *inst,
+						       struct sp_task *task)
+{
+	struct sp_offwake_row key, *row;
+
+	make_key(&key, task);
+	if (inst->settings->private)
+		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, KEY_BYTES);
+
+	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, SHORT_KEY_BYTES);
+	if (row) {
+		row->waker.tid = key.waker.tid;
+		row->waker.tgid = key.waker.tgid;
+	}
+	return row;
+}
+
+static void offwake_waited(struct sp_local *local, struct sp_task *task,
+			   struct task_struct *p, const struct sp_wait *wait)
+{
+	struct sp_wait_counts *counts = local->data[SP_TRACER_OFFWAKE];
+	struct sp_offwake_row *row;
+
+	if (sp_wait_counts(local->inst, task, wait, &counts->left_out_ns)) {
+		row = find_row(local->inst, task);
+		if (likely(row))
+			sp_wait_add(&row->sum, wait);
+		else
+			sp_loss_add(&counts->lost, wait->total_ns);
+	}
+	/* One that was preempted on its way to sleep can be woken right now. */
+	if (has_slept(task))
+		memset(&task->waker, 0, sizeof(task->waker));
+}
+
+static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			    const struct sp_wait *wait)
+{
+	struct sp_offwake_row row;
+
+	if (!wait || !sp_wait_counts(snap->inst, task, wait,
+				     &snap->left_out_ns[SP_TRACER_OFFWAKE]))
+		return;
+
+	memset(&row, 0, sizeof(row));
+	if (task->activity == SP_BLOCKED) {
+		row.task = task->self;
+		row.waker.tag = SP_WAKER_STILL_BLOCKED;
+	} else {
+		make_key(&row, task);
+	}
+	sp_wait_add(&row.sum, wait);
+	sp_snapshot_add(snap, SP_REC_OFFWAKE, SP_REC_ONGOING, &row, sizeof(row));
+}
+
+static void offwake_collect(struct sp_snapshot *snap)
+{
+	sp_waits_collect(snap, SP_TRACER_OFFWAKE, SP_ROWS_OFFWAKE);
+}
+
+const struct sp_tracer sp_tracer_offwake = {
+	.id = SP_TRACER_OFFWAKE,
+	.needs = offwake_needs,
+	.init = offwake_init,
+	.local_bytes = offwake_local_bytes,
+	.waking = offwake_waking,
+	.waited = offwake_waited,
+	.ongoing = offwake_ongoing,
+	.collect = offwake_collect,
+};

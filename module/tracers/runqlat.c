@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Histograms of the time from runnable to running. */
+#include "../core/hist.h"
+#include "../core/snapshot.h"
+#include "tracers.h"
+
+#define KEY_BYTES	offsetof(struct sp_runq_row, total_ns)
+
+struct runqlat_local {
+	struct sp_loss lost;
+	struct sp_hist hist;
+	/* What readers took from @hist. A maximum cannot be subtracted. */
+	struct sp_runq_cpu taken;
+};
+
+static void merge(void *to, const void *data)
+{
+	const struct sp_runq_row *from = data;
+	struct sp_runq_row *into = to;
+	unsigned int i;
+
+	into->total_ns += from->total_ns;
+	into->max_ns = max(into->max_ns, from->max_ns);
+	for (i = 0; i < SP_HIST_STEPS; i++)
+		into->buckets[i] += from->buckets[i];
+}
+
+static u64 weigh(const void *data, u64 *count)
+{
+	const struct sp_runq_row *row = data;
+	unsigned int i;
+
+	*count = 0;
+	for (i = 0; i < SP_HIST_STEPS; i++)
+		*count += row->buckets[i];
+	return row->total_ns;
+}
+
+static const struct sp_row_type row_type = {
+	.rec_type = SP_REC_RUNQ_GROUP,
+	.name = "runqlat_rows",
+	.size = sizeof(struct sp_runq_row),
+	.merge = merge,
+	.weigh = weigh,
+};
+
+static int runqlat_init(struct sp_instance *inst)
+{
+	if (inst->settings->runqlat_by > SP_BY_CPU)
+		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &row_type, KEY_BYTES);
+	return 0;
+}
+
+static size_t runqlat_local_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct runqlat_local);
+}
+
+static void name_group(struct sp_runq_row *key, enum sp_group_by by,
+		       const struct sp_task *task, struct task_struct *p)
+{
+	memset(key, 0, KEY_BYTES);
+	rcu_read_lock();
+	switch (by) {
+	case SP_BY_PID:
+		key->group = task->self.tgid;
+		sp_task_comm(key->comm, pid_alive(p) ? p->group_leader : p);
+		break;
+	case SP_BY_TID:
+		key->group = task->self.tid;
+		memcpy(key->comm, task->self.comm, sizeof(key->comm));
+		break;
+	case SP_BY_PIDNS:
+		key->group = sp_task_pid_ns_ino(p);
+		break;
+	default:
+		key->group = sp_task_cgroup_ino(p, by == SP_BY_CGROUP1);
+	}
+	rcu_read_unlock();
+}
+
+static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
+				  struct task_struct *p, u32 bucket, u64 ns)
+{
+	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
+	struct sp_runq_row key, *row;
+
+	name_group(&key, local->inst->settings->runqlat_by, task, p);
+	key.octave = bucket / SP_HIST_STEPS;
+	row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, KEY_BYTES);
+	if (!row) {
+		sp_loss_add(&own->lost, ns);
+		return;
+	}
+	row->buckets[bucket % SP_HIST_STEPS]++;
+	row->total_ns += ns;
+	row->max_ns = max(row->max_ns, ns);
+}
+
+static void runqlat_waited(struct sp_local *local, struct sp_task *task,
+			   struct task_struct *p, const struct sp_wait *wait)
+{
+	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
+	const struct sp_instance *inst = local->inst;
+	u32 bucket;
+
+	/* A part of a latency is no latency: skip those from before the window. */
+	if (!(task->flags & SP_TASK_MATCHED) || !local->selected ||
+	    task->activity != SP_RUNNABLE || task->ready_ns < inst->start_ns)
+		return;
+
+	bucket = sp_hist_bucket(wait->runq_ns, inst->settings->runqlat_unit);
+	sp_hist_add(&own->hist, bucket, wait->runq_ns);
+	if (inst->settings->runqlat_by > SP_BY_CPU)
+		add_to_group(local, task, p, bucket, wait->runq_ns);
+}
+
+static void runqlat_collect(struct sp_snapshot *snap)
+{
+	struct runqlat_local *own;
+	struct sp_local *local;
+	unsigned long flags;
+
+	sp_for_each_local(local, snap->inst) {
+		own = local->data[SP_TRACER_RUNQLAT];
+		flags = sp_cpu_lock(local->id);
+		sp_hist_merge(&own->taken.hist, &own->hist);
+		memset(&own->hist, 0, sizeof(own->hist));
+		sp_cpu_unlock(local->id, flags);
+
+		own->taken.cpu = local->id;
+		if (local->selected)
+			sp_snapshot_add(snap, SP_REC_RUNQ_CPU, 0, &own->taken,
+					sizeof(own->taken));
+		cond_resched();
+	}
+	sp_snapshot_lost(snap, SP_TRACER_RUNQLAT, SP_ROWS_RUNQLAT, 0);
+}
+
+static void runqlat_consume(struct sp_local *local)
+{
+	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
+
+	memset(&own->taken, 0, sizeof(own->taken));
+}
+
+const struct sp_tracer sp_tracer_runqlat = {
+	.id = SP_TRACER_RUNQLAT,
+	.init = runqlat_init,
+	.local_bytes = runqlat_local_bytes,
+	.waited = runqlat_waited,
+	.collect = runqlat_collect,
+	.consume = runqlat_consume,
+};

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where each thread's time went: on a CPU, waiting for one, or blocked. */
+#include "../core/filter.h"
+#include "../core/sched.h"
+#include "../core/snapshot.h"
+#include "tracers.h"
+
+#define KEY_BYTES	sizeof(struct sp_party)
+
+static void merge(void *to, const void *data)
+{
+	const struct sp_thread_row *from = data;
+	struct sp_thread_row *into = to;
+	unsigned int state;
+
+	into->first_ns = min(into->first_ns, from->first_ns);
+	into->last_ns = max(into->last_ns, from->last_ns);
+	into->running_ns += from->running_ns;
+	into->runq_ns += from->runq_ns;
+	for (state = 0; state < SP_NR_STATES; state++)
+		into->blocked_ns[state] += from->blocked_ns[state];
+	into->switches += from->switches;
+	into->exited |= from->exited;
+}
+
+static u64 weigh(const void *data, u64 *count)
+{
+	const struct sp_thread_row *row = data;
+
+	*count = row->switches;
+	return sp_elapsed(row->first_ns, row->last_ns);
+}
+
+static const struct sp_row_type row_type = {
+	.rec_type = SP_REC_THREAD,
+	.name = "threads_rows",
+	.size = sizeof(struct sp_thread_row),
+	.nr_parties = 1,
+	.merge = merge,
+	.weigh = weigh,
+};
+
+static int threads_init(struct sp_instance *inst)
+{
+	sp_rows_declare(inst, SP_ROWS_THREADS, &row_type, KEY_BYTES);
+	return 0;
+}
+
+static size_t threads_local_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct sp_loss);
+}
+
+static u32 parent_of(const struct sp_instance *inst, struct task_struct *p)
+{
+	u32 tgid = 0;
+
+	rcu_read_lock();
+	if (pid_alive(p))
+		tgid = task_tgid_nr_ns(rcu_dereference(p->real_parent), inst->pid_ns);
+	rcu_read_unlock();
+	return tgid;
+}
+
+/* The row for the @ns that @p has just spent. */
+static struct sp_thread_row *row_for(struct sp_local *local, struct sp_task *task,
+				     struct task_struct *p, u64 ns)
+{
+	u64 now = sp_probe_now(local->cpu);
+	struct sp_thread_row *row;
+	union {
+		struct sp_party party;
+		u64 aligned;
+	} key;
+
+	sp_party_of(&key.party, task, p);
+	key.party.tag = !!(p->flags & PF_KTHREAD);
+	row = sp_rows_get(local->inst, task, SP_ROWS_THREADS, &key, KEY_BYTES);
+	if (!row) {
+		sp_loss_add(local->data[SP_TRACER_THREADS], ns);
+		return NULL;
+	}
+	if (!row->last_ns) {
+		row->first_ns = now - ns;
+		row->parent_tgid = parent_of(local->inst, p);
+	}
+	row->last_ns = now;
+	return row;
+}
+
+static void add_wait(struct sp_thread_row *row, const struct sp_task *task,
+		     const struct sp_wait *wait)
+{
+	row->runq_ns += wait->runq_ns;
+	row->blocked_ns[task->self.tag] += wait->total_ns - wait->runq_ns;
+}
+
+static void threads_waited(struct sp_local *local, struct sp_task *task,
+			   struct task_struct *p, const struct sp_wait *wait)
+{
+	struct sp_thread_row *row;
+
+	if (!(task->flags & SP_TASK_MATCHED))
+		return;
+	row = row_for(local, task, p, wait->total_ns);
+	if (row)
+		add_wait(row, task, wait);
+}
+
+static void threads_ran(struct sp_local *local, struct sp_task *task,
+			struct task_struct *p, bool last)
+{
+	u64 ns = sp_elapsed(sp_clip(local->inst, task->since_ns),
+			    sp_probe_now(local->cpu));
+	struct sp_thread_row *row;
+
+	if (!sp_filter_selects(local->inst, task, p))
+		return;
+	row = row_for(local, task, p, ns);
+	if (row) {
+		row->running_ns += ns;
+		row->switches++;
+		row->exited = last;
+	}
+}
+
+static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			    const struct sp_wait *wait)
+{
+	struct sp_thread_row row = { .task = task->self };
+	const struct sp_instance *inst = snap->inst;
+	bool selected = task->flags & SP_TASK_MATCHED;
+	struct task_struct *p;
+
+	row.task.kstack = SP_STACK_NONE;
+	row.task.ustack = SP_STACK_NONE;
+	row.task.tag = 0;
+
+	rcu_read_lock();
+	p = sp_task_live(inst, task);
+	if (p) {
+		row.task.tag = !!(p->flags & PF_KTHREAD);
+		row.parent_tgid = parent_of(inst, p);
+	}
+	if (p && !wait) {
+		selected = sp_filter_selects(inst, task, p);
+		sp_task_comm(row.task.comm, p);
+	}
+	rcu_read_unlock();
+	if (!selected)
+		return;
+
+	row.last_ns = snap->now_ns;
+	row.first_ns = min(sp_clip(inst, task->since_ns), row.last_ns);
+	if (wait)
+		add_wait(&row, task, wait);
+	else
+		row.running_ns = row.last_ns - row.first_ns;
+	sp_snapshot_add(snap, SP_REC_THREAD, SP_REC_ONGOING, &row, sizeof(row));
+}
+
+static void threads_collect(struct sp_snapshot *snap)
+{
+	sp_snapshot_lost(snap, SP_TRACER_THREADS, SP_ROWS_THREADS, 0);
+}
+
+const struct sp_tracer sp_tracer_threads = {
+	.id = SP_TRACER_THREADS,
+	.init = threads_init,
+	.local_bytes = threads_local_bytes,
+	.waited = threads_waited,
+	.ran = threads_ran,
+	.ongoing = threads_ongoing,
+	.collect = threads_collect,
+};
