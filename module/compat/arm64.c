@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel always has frame pointers here, and exports no way to walk them. */
+#include <asm/memory.h>
+
+#define BL_MASK		0xfc000000
+#define BL_OPCODE	0x94000000
+
+/* Return addresses can be signed, in the bits that are otherwise all ones. */
+static unsigned long strip_pac(unsigned long address)
+{
+	return address | GENMASK(63, vabits_actual);
+}
+
+static bool on_stack_of(const struct task_struct *p, unsigned long address)
+{
+	return address - (unsigned long)task_stack_page(p) < THREAD_SIZE;
+}
+
+/* Add to @nr entries. Frames lead upwards, but once from another stack to @p's. */
+static unsigned int walk(const struct task_struct *p, unsigned long fp,
+			 bool handler, unsigned long *entries, unsigned int nr,
+			 unsigned int room)
+{
+	unsigned long next, ip;
+
+	while (nr < room && !(fp % sizeof(long)) && sp_kernel_read(&next, fp) &&
+	       sp_kernel_read(&ip, fp + sizeof(long)) && ip) {
+		entries[nr++] = strip_pac(ip);
+		if (on_stack_of(p, next) && !on_stack_of(p, fp)) {
+			if (handler)
+				break;
+		} else if (next <= fp || next - fp >= THREAD_SIZE ||
+			   (on_stack_of(p, fp) && !on_stack_of(p, next))) {
+			break;
+		}
+		fp = next;
+	}
+	return nr;
+}
+
+unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
+				unsigned int room)
+{
+	entries[0] = regs->pc;
+	return walk(current, regs->regs[29], false, entries, 1, room);
+}
+
+unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
+				   unsigned int room)
+{
+	if (!regs)
+		return walk(current, (unsigned long)__builtin_frame_address(0), true,
+			    entries, 0, room);
+	entries[0] = regs->pc;
+	return walk(current, regs->regs[29], true, entries, 1, room);
+}
+
+unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
+				unsigned int room)
+{
+	unsigned long fp = thread_saved_fp(p);
+
+	if (sp_task_on_cpu(p) || !on_stack_of(p, fp))
+		return 0;
+	entries[0] = strip_pac(thread_saved_pc(p));
+	return walk(p, fp, false, entries, 1, room);
+}
+
+unsigned long sp_entry_caller(struct pt_regs *regs)
+{
+	return strip_pac(regs->regs[30]);
+}
+
+bool sp_follows_call(unsigned long address)
+{
+	unsigned long code;
+
+	return sp_kernel_read(&code, address - 4) && (code & BL_MASK) == BL_OPCODE;
+}
+
+u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
+{
+	memcpy(dwarf, regs->regs, sizeof(regs->regs));
+	dwarf[ARRAY_SIZE(regs->regs)] = regs->sp;
+	return U32_MAX;
+}
+
+/* copy_from_user_nofault() can take a lock, to check a vmalloc()ed buffer. */
+bool sp_user_read(void *to, unsigned long address, size_t bytes)
+{
+	const void __user *from = (const void __user *)address;
+	unsigned long left;
+
+	if (!access_ok(from, bytes))
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, from, bytes);
+	pagefault_enable();
+	return !left;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Locks, timers, CPUs and files. */
+#ifndef SP_COMPAT_KERNEL_H
+#define SP_COMPAT_KERNEL_H
+
+#include <linux/hardirq.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/proc_fs.h>
+#include <linux/sched/clock.h>
+#include <linux/siphash.h>
+#include <linux/spinlock.h>
+
+#ifndef HAVE_PDE_DATA
+#define pde_data PDE_DATA
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* Work that runs in the interrupt itself, also under PREEMPT_RT. */
+static inline void sp_irq_work_init_hard(struct irq_work *work,
+					 void (*func)(struct irq_work *))
+{
+#ifdef HAVE_IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(func);
+#else
+	init_irq_work(work, func);
+#ifdef CONFIG_PREEMPT_RT
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+#endif
+}
+
+/* With interrupts off, the preemption count and a call can be done without. */
+#if defined(CONFIG_SMP) && !defined(CONFIG_DEBUG_SPINLOCK)
+#define sp_probe_lock(lock)	do_raw_spin_lock(lock)
+#define sp_probe_unlock(lock)	do_raw_spin_unlock(lock)
+#else
+#define sp_probe_lock(lock)	raw_spin_lock(lock)
+#define sp_probe_unlock(lock)	raw_spin_unlock(lock)
+#endif
+
+/* A kprobe's trap counts as an NMI, and that as one level of interrupt. */
+static __always_inline bool sp_in_hardirq(void)
+{
+	return hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0);
+}
+
+bool sp_cpu_is_nohz_full(unsigned int cpu);
+
+/*
+ * @prepare is called for each CPU that is online, and before one comes online.
+ * @dead is called after one has gone. Neither runs on that CPU.
+ */
+int sp_hotplug_register(int (*prepare)(unsigned int cpu),
+			int (*dead)(unsigned int cpu));
+void sp_hotplug_unregister(void);
+
+#endif /* SP_COMPAT_KERNEL_H */

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tasks, their ids, and the owners of mutexes. */
+#ifndef SP_COMPAT_TASK_H
+#define SP_COMPAT_TASK_H
+
+#include <linux/pid_namespace.h>
+#include <linux/sched.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
+#include <linux/sched/task_stack.h>
+
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT	0
+#endif
+#ifndef TASK_FROZEN
+#define TASK_FROZEN		0
+#endif
+
+/* Threads of a user process that never run its code. */
+#ifdef PF_USER_WORKER
+#define SP_PF_WORKER	(PF_IO_WORKER | PF_USER_WORKER)
+#elif defined(PF_IO_WORKER)
+#define SP_PF_WORKER	PF_IO_WORKER
+#else
+#define SP_PF_WORKER	0
+#endif
+
+static __always_inline unsigned int sp_task_state(const struct task_struct *p)
+{
+#ifdef HAVE_TASK_STATE
+	return READ_ONCE(p->__state);
+#else
+	return READ_ONCE(p->state);
+#endif
+}
+
+static inline bool sp_task_on_cpu(const struct task_struct *p)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(p->on_cpu);
+#else
+	return p == current;
+#endif
+}
+
+#ifndef EXPORTED_FIND_GE_PID
+#define find_ge_pid sp_find_ge_pid
+static inline struct pid *find_ge_pid(int nr, struct pid_namespace *ns)
+{
+	return idr_get_next(&ns->idr, &nr);
+}
+#endif
+
+/* 0 for a task that has lost its ids. Under rcu_read_lock(). */
+static inline u64 sp_task_pid_ns_ino(struct task_struct *p)
+{
+	const struct pid_namespace *ns = task_active_pid_ns(p);
+
+	return ns ? ns->ns.inum : 0;
+}
+
+/**
+ * sp_mutex_owner() - who has a mutex
+ * @lock: its address; it may have been freed, or be a lock of another kind
+ *
+ * Context: Any.
+ * Return: an address that is only to be compared, or NULL.
+ */
+const struct task_struct *sp_mutex_owner(unsigned long lock);
+
+#endif /* SP_COMPAT_TASK_H */

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/tracepoint.h>
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void compare(struct tracepoint *tp, void *arg)
+{
+	struct search *search = arg;
+
+	if (!strcmp(tp->name, search->name))
+		search->found = tp;
+}
+
+static struct tracepoint *find(const char *name)
+{
+	struct search search = { .name = name };
+
+	for_each_kernel_tracepoint(compare, &search);
+	return search.found;
+}
+
+static int attach(const struct sp_tracepoint *point)
+{
+	struct tracepoint *tp = find(point->name);
+
+	return tp ? tracepoint_probe_register(tp, point->probe, NULL) : -ENOENT;
+}
+
+static void detach(const struct sp_tracepoint *point)
+{
+	tracepoint_probe_unregister(find(point->name), point->probe, NULL);
+}
+
+int sp_tracepoints_attach(const struct sp_tracepoint *list)
+{
+	const struct sp_tracepoint *point;
+	int err;
+
+	for (point = list; point->name; point++) {
+		err = attach(point);
+		if (err) {
+			while (point != list)
+				detach(--point);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void sp_tracepoints_detach(const struct sp_tracepoint *list)
+{
+	for (; list->name; list++)
+		detach(list);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/unwind.h>
+
+#define CALL_OPCODE	0xe8
+#define CALL_BYTES	5
+
+static unsigned int save(struct pt_regs *regs, bool handler,
+			 unsigned long *entries, unsigned int room)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+	bool on_own_stack;
+
+	if (regs)
+		entries[nr++] = regs->ip;
+	unwind_start(&state, current, regs, NULL);
+	on_own_stack = state.stack_info.type != STACK_TYPE_TASK;
+
+	for (; !unwind_done(&state) && nr < room; unwind_next_frame(&state)) {
+		if (handler &&
+		    (unwind_get_entry_regs(&state, NULL) ||
+		     (on_own_stack && state.stack_info.type == STACK_TYPE_TASK)))
+			break;
+		entries[nr] = unwind_get_return_address(&state);
+		if (!entries[nr])
+			break;
+		nr++;
+	}
+	return nr;
+}
+
+unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
+				unsigned int room)
+{
+	return save(regs, false, entries, room);
+}
+
+unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
+				   unsigned int room)
+{
+	return save(regs, true, entries, room);
+}
+
+/* The unwinder warns if it meets a return probe of a task that could run. */
+static bool may_unwind(const struct task_struct *p)
+{
+#ifdef CONFIG_RETHOOK
+	if (READ_ONCE(p->rethooks.first) && !sp_task_state(p))
+		return false;
+#endif
+	return !sp_task_on_cpu(p);
+}
+
+unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
+				unsigned int room)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	if (!may_unwind(p))
+		return 0;
+	for (unwind_start(&state, p, NULL, NULL); !unwind_done(&state) && nr < room;
+	     unwind_next_frame(&state)) {
+		if (!may_unwind(p))
+			return 0;
+		entries[nr] = unwind_get_return_address(&state);
+		if (!entries[nr])
+			break;
+		nr++;
+	}
+	return nr;
+}
+
+bool sp_follows_call(unsigned long address)
+{
+	unsigned long code;
+
+	return sp_kernel_read(&code, address - CALL_BYTES) && (u8)code == CALL_OPCODE;
+}
+
+u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
+{
+	const u64 values[] = {
+		regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di,
+		regs->bp, regs->sp, regs->r8, regs->r9, regs->r10, regs->r11,
+		regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,
+	};
+
+	memcpy(dwarf, values, sizeof(values));
+	return BIT(ARRAY_SIZE(values)) - 1;
+}

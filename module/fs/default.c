@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "default.h"
+#include "params.h"
+
+/*
+ * The pointer changes under both locks. A change can take several RCU grace
+ * periods, and holds only the first meanwhile, so that reports do not wait.
+ */
+static DEFINE_MUTEX(change_lock);
+static DEFINE_MUTEX(read_lock);
+static struct sp_instance *instance;
+
+static int replace(const struct sp_settings *settings)
+{
+	struct sp_instance *inst = sp_instance_start(settings);
+	unsigned int id;
+
+	if (IS_ERR(inst)) {
+		if (PTR_ERR(inst) == -ENOMEM)
+			pr_info_ratelimited("not enough memory for tables of these sizes\n");
+		return PTR_ERR(inst);
+	}
+	for (id = 0; id < SP_NR_TRACERS; id++) {
+		if (inst->status[id].error)
+			pr_notice("%s cannot run: %s\n", sp_tracer_names[id],
+				  inst->status[id].reason);
+	}
+
+	mutex_lock(&read_lock);
+	swap(instance, inst);
+	mutex_unlock(&read_lock);
+	if (inst)
+		sp_instance_destroy(inst);
+	return 0;
+}
+
+int sp_default_change(const struct sp_setting *setting, char *text)
+{
+	struct sp_settings *settings;
+	int err;
+
+	if (mutex_lock_killable(&change_lock))
+		return -EINTR;
+
+	settings = sp_settings_copy(instance->settings);
+	err = settings ? 0 : -ENOMEM;
+	if (!err && setting)
+		err = sp_settings_set(settings, setting, text);
+	if (!err &&
+	    (!setting || memcmp(settings, instance->settings, sizeof(*settings))))
+		err = replace(settings);
+
+	mutex_unlock(&change_lock);
+	sp_settings_free(settings);
+	return err;
+}
+
+int sp_default_show(const struct sp_setting *setting, struct seq_file *m)
+{
+	if (mutex_lock_killable(&read_lock))
+		return -EINTR;
+	sp_settings_show(instance->settings, setting, m);
+	mutex_unlock(&read_lock);
+	return 0;
+}
+
+int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types)
+{
+	int err;
+
+	if (mutex_lock_killable(&read_lock))
+		return -EINTR;
+	err = sp_snapshot_take(snap, instance, SP_SNAP_ONGOING, types);
+	mutex_unlock(&read_lock);
+	return err;
+}
+
+int sp_default_init(void)
+{
+	struct sp_settings *settings = sp_settings_new(false);
+	int err;
+
+	if (!settings)
+		return -ENOMEM;
+	err = sp_params_apply(settings) ?: replace(settings);
+	sp_settings_free(settings);
+	return err;
+}
+
+void sp_default_uninit(void)
+{
+	sp_instance_destroy(instance);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The "instance" file: a private instance for each open. See uapi.h. */
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "../core/values.h"
+#include "default.h"
+#include "files.h"
+
+#define ALL_TYPES	UINT_MAX
+
+struct session {
+	struct mutex lock;
+	bool greeted;
+	struct sp_settings *settings;
+	struct sp_instance *inst;	/* set once; poll() takes no lock */
+	struct sp_snapshot snap;
+	size_t sent;
+};
+
+static atomic_t nr_instances = ATOMIC_INIT(0);
+
+static int greet(struct session *session, const char *text)
+{
+	unsigned int protocol;
+
+	if (!strstarts(text, "hello ") || kstrtouint(text + 6, 10, &protocol))
+		return -EINVAL;
+	if (protocol != SP_PROTOCOL)
+		return -EPROTONOSUPPORT;
+	session->greeted = true;
+	return 0;
+}
+
+static int set(struct session *session, char *value)
+{
+	const struct sp_setting *setting = sp_setting_find(sp_trim(strsep(&value, "=")));
+
+	if (!setting || session->inst)
+		return -EINVAL;
+	return sp_settings_set(session->settings, setting, value);
+}
+
+static int start(struct session *session)
+{
+	struct sp_instance *inst;
+
+	if (session->inst)
+		return -EINVAL;
+	if (!atomic_add_unless(&nr_instances, 1, SP_MAX_INSTANCES))
+		return -EBUSY;
+
+	inst = sp_instance_start(session->settings);
+	if (IS_ERR(inst)) {
+		atomic_dec(&nr_instances);
+		return PTR_ERR(inst);
+	}
+	/* Pairs with private_poll(). */
+	smp_store_release(&session->inst, inst);
+	return 0;
+}
+
+/* With no @flags, of the default instance. */
+static int take_snapshot(struct session *session, unsigned int flags)
+{
+	if (flags && !session->inst)
+		return -EINVAL;
+	if (session->sent < session->snap.len)
+		return -EBUSY;
+
+	session->sent = 0;
+	session->snap.len = 0;
+	if (!flags)
+		return sp_default_snapshot(&session->snap, ALL_TYPES);
+	return sp_snapshot_take(&session->snap, session->inst, flags, ALL_TYPES);
+}
+
+static int obey(struct session *session, char *text)
+{
+	if (!session->greeted)
+		return greet(session, text);
+	if (strchr(text, '='))
+		return set(session, text);
+	if (!strcmp(text, "start"))
+		return start(session);
+	if (!strcmp(text, "drain"))
+		return take_snapshot(session, SP_SNAP_DRAIN);
+	if (!strcmp(text, "drain ongoing"))
+		return take_snapshot(session, SP_SNAP_DRAIN | SP_SNAP_ONGOING);
+	if (!strcmp(text, "default"))
+		return take_snapshot(session, 0);
+	if (strcmp(text, "stop") || !session->inst)
+		return -EINVAL;
+	sp_instance_stop(session->inst);
+	return 0;
+}
+
+static ssize_t private_write(struct file *file, const char __user *from,
+			     size_t len, loff_t *pos)
+{
+	struct session *session = file->private_data;
+	char *text = sp_text_from_user(from, len);
+	int err;
+
+	if (IS_ERR(text))
+		return PTR_ERR(text);
+	err = mutex_lock_killable(&session->lock);
+	if (!err) {
+		err = obey(session, sp_trim(text));
+		mutex_unlock(&session->lock);
+	}
+	kfree(text);
+	return err ?: (ssize_t)len;
+}
+
+static ssize_t private_read(struct file *file, char __user *to, size_t len,
+			    loff_t *pos)
+{
+	struct session *session = file->private_data;
+	ssize_t done;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	/* A copy does not reschedule, so it must not grow with the snapshot. */
+	done = min3(len, session->snap.len - session->sent, (size_t)SZ_256K);
+	if (done && copy_to_user(to, session->snap.data + session->sent, done))
+		done = -EFAULT;
+	else
+		session->sent += done;
+	mutex_unlock(&session->lock);
+	return done;
+}
+
+static __poll_t private_poll(struct file *file, poll_table *table)
+{
+	struct session *session = file->private_data;
+	/* Pairs with start(). */
+	struct sp_instance *inst = smp_load_acquire(&session->inst);
+
+	if (!inst)
+		return 0;
+	poll_wait(file, &inst->readers, table);
+	return READ_ONCE(inst->due) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int private_open(struct inode *inode, struct file *file)
+{
+	struct session *session;
+
+	if (!sp_may_open())
+		return -EPERM;
+	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	if (!session)
+		return -ENOMEM;
+	session->settings = sp_settings_new(true);
+	if (!session->settings) {
+		kfree(session);
+		return -ENOMEM;
+	}
+	/* procfs takes none, and would end the instance under its user. */
+	if (!try_module_get(THIS_MODULE)) {
+		sp_settings_free(session->settings);
+		kfree(session);
+		return -ENODEV;
+	}
+
+	mutex_init(&session->lock);
+	file->private_data = session;
+	return nonseekable_open(inode, file);
+}
+
+/* Removing the file waits for this to return, so the code outlasts the put. */
+static int private_release(struct inode *inode, struct file *file)
+{
+	struct session *session = file->private_data;
+
+	if (session->inst) {
+		sp_instance_destroy(session->inst);
+		atomic_dec(&nr_instances);
+	}
+	sp_snapshot_free(&session->snap);
+	sp_settings_free(session->settings);
+	mutex_destroy(&session->lock);
+	kfree(session);
+	module_put(THIS_MODULE);
+	return 0;
+}
+
+const struct proc_ops sp_private_ops = {
+	.proc_open = private_open,
+	.proc_read = private_read,
+	.proc_write = private_write,
+	.proc_poll = private_poll,
+	.proc_lseek = noop_llseek,
+	.proc_release = private_release,
+};

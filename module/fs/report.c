@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/vmalloc.h>
+
+#include "../core/names.h"
+#include "default.h"
+#include "files.h"
+#include "print.h"
+
+#define COMPARE(a, b)	({ typeof(a) a__ = (a), b__ = (b); (a__ > b__) - (a__ < b__); })
+
+#define for_each_section(section, report)				\
+	for ((section) = (report)->type->sections; (section)->type; (section)++)
+
+/* Two ids can name the same frames, so a stored stack's id is no key. */
+static void find_stacks(const struct sp_report *report, struct sp_item *item)
+{
+	struct sp_party *party = item->key.parties;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(item->stacks); i++, party++) {
+		item->stacks[i] = sp_names_stack(&report->snap, party->kstack);
+		if (item->stacks[i])
+			party->kstack = SP_STACK_FIRST;
+	}
+}
+
+/* Counts the items, and if there is room for them, lists them. */
+static size_t gather(struct sp_report *report)
+{
+	const struct sp_section *section;
+	const struct sp_rec *rec;
+	struct sp_item item;
+	size_t nr = 0;
+
+	sp_for_each_rec(rec, &report->snap) {
+		for_each_section(section, report) {
+			if (section->type != rec->type)
+				continue;
+			memset(&item, 0, sizeof(item));
+			item.section = section;
+			item.row = sp_payload(rec);
+			item.ongoing = rec->flags & SP_REC_ONGOING;
+			if (section->fill && !section->fill(report, &item))
+				continue;
+			if (report->items) {
+				find_stacks(report, &item);
+				report->items[nr] = item;
+				report->order[nr] = &report->items[nr];
+			}
+			nr++;
+		}
+		cond_resched();
+	}
+	return nr;
+}
+
+static int compare_stacks(const struct sp_stack *a, const struct sp_stack *b)
+{
+	if (a == b || !a || !b)
+		return COMPARE(a, b);
+	return COMPARE(a->nr, b->nr) ?: COMPARE(a->flags, b->flags) ?:
+	       memcmp(a->frames, b->frames, a->nr * sizeof(*a->frames));
+}
+
+static int by_key(const void *left, const void *right)
+{
+	const struct sp_item *a = *(const struct sp_item *const *)left;
+	const struct sp_item *b = *(const struct sp_item *const *)right;
+
+	cond_resched();
+	if (a->section != b->section)
+		return COMPARE(a->section, b->section);
+	if (a->section->apart)
+		return COMPARE(a, b);
+	return memcmp(&a->key, &b->key, sizeof(a->key)) ?:
+	       compare_stacks(a->stacks[0], b->stacks[0]) ?:
+	       compare_stacks(a->stacks[1], b->stacks[1]);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+	const struct sp_item *a = *(const struct sp_item *const *)left;
+	const struct sp_item *b = *(const struct sp_item *const *)right;
+
+	cond_resched();
+	return COMPARE(a->section, b->section) ?: COMPARE(b->weight, a->weight) ?:
+	       COMPARE(a, b);
+}
+
+static void arrange(struct sp_report *report, size_t nr)
+{
+	struct sp_item **order = report->order, *first;
+	size_t i;
+
+	sort(order, nr, sizeof(*order), by_key, NULL);
+	for (i = 0; i < nr; i++) {
+		if (!i || by_key(&order[report->nr - 1], &order[i])) {
+			order[report->nr++] = order[i];
+			continue;
+		}
+		first = order[report->nr - 1];
+		first->weight += order[i]->weight;
+		order[i]->twin = first->twin;
+		first->twin = order[i];
+	}
+	sort(order, report->nr, sizeof(*order), by_weight, NULL);
+}
+
+static void clear(struct sp_report *report)
+{
+	vfree(report->items);
+	report->items = NULL;
+	report->header = NULL;
+	report->nr = 0;
+}
+
+static int refresh(struct sp_report *report)
+{
+	const struct sp_section *section;
+	unsigned int types = 0;
+	size_t nr;
+	int err;
+
+	clear(report);
+	for_each_section(section, report)
+		types |= BIT(section->type);
+	err = sp_default_snapshot(&report->snap, types);
+	if (err)
+		return err;
+
+	nr = gather(report);
+	if (nr) {
+		report->items = sp_vzalloc(nr * (sizeof(*report->items) +
+						 sizeof(*report->order)), NUMA_NO_NODE);
+		if (!report->items)
+			return -ENOMEM;
+		report->order = (void *)(report->items + nr);
+		arrange(report, gather(report));
+	}
+	report->header = sp_payload(report->snap.data);
+	return 0;
+}
+
+static bool is_on(const struct sp_report *report)
+{
+	return !report->type->title ||
+	       (report->header->tracers & BIT(report->type->tracer));
+}
+
+/* The head is at position 0, then come the items and the foot. */
+static void *line_at(struct sp_report *report, loff_t *pos)
+{
+	return *pos <= (is_on(report) ? report->nr + 1 : 0) ? pos : NULL;
+}
+
+static void *report_start(struct seq_file *m, loff_t *pos)
+{
+	struct sp_report *report = m->private;
+	int err = *pos && report->header ? 0 : refresh(report);
+
+	return err ? ERR_PTR(err) : line_at(report, pos);
+}
+
+static void *report_next(struct seq_file *m, void *line, loff_t *pos)
+{
+	++*pos;
+	cond_resched();
+	return line_at(m->private, pos);
+}
+
+static void report_stop(struct seq_file *m, void *line)
+{
+}
+
+static void show_item(struct seq_file *m, struct sp_report *report, size_t i)
+{
+	const struct sp_item *item = report->order[i];
+	const struct sp_section *section = item->section;
+
+	if (section->title && (!i || report->order[i - 1]->section != section))
+		seq_printf(m, "\n%s\n", section->title);
+	section->show(m, report, item);
+}
+
+static int report_show(struct seq_file *m, void *line)
+{
+	struct sp_report *report = m->private;
+	const struct sp_report_type *type = report->type;
+	loff_t pos = *(loff_t *)line;
+
+	if (!is_on(report)) {
+		sp_print_off(m, report);
+	} else if (!pos) {
+		if (type->title)
+			sp_print_title(m, report);
+		if (type->head)
+			type->head(m, report);
+	} else if (pos <= report->nr) {
+		show_item(m, report, pos - 1);
+	} else if (type->foot) {
+		type->foot(m, report);
+	}
+	return 0;
+}
+
+static const struct seq_operations report_ops = {
+	.start = report_start,
+	.next = report_next,
+	.stop = report_stop,
+	.show = report_show,
+};
+
+static int report_open(struct file *file, const struct sp_report_type *type)
+{
+	struct sp_report *report;
+
+	if (!sp_may_open())
+		return -EPERM;
+	report = __seq_open_private(file, &report_ops, sizeof(*report));
+	if (!report)
+		return -ENOMEM;
+	report->type = type;
+	return 0;
+}
+
+static int report_release(struct inode *inode, struct file *file)
+{
+	struct sp_report *report = ((struct seq_file *)file->private_data)->private;
+
+	clear(report);
+	sp_snapshot_free(&report->snap);
+	return seq_release_private(inode, file);
+}
+
+static int open_in_proc(struct inode *inode, struct file *file)
+{
+	return report_open(file, pde_data(inode));
+}
+
+const struct proc_ops sp_report_proc_ops = {
+	.proc_open = open_in_proc,
+	.proc_read = seq_read,
+	.proc_lseek = seq_lseek,
+	.proc_release = report_release,
+};
+
+static int open_in_debugfs(struct inode *inode, struct file *file)
+{
+	return report_open(file, inode->i_private);
+}
+
+const struct file_operations sp_report_debugfs_ops = {
+	.owner = THIS_MODULE,
+	.open = open_in_debugfs,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = report_release,
+};

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A report file: a snapshot of the default instance as text.
+ *
+ * Each section makes items of one type of record. Items with the same key and
+ * stacks become one, and are shown heaviest first.
+ */
+#ifndef SP_REPORT_H
+#define SP_REPORT_H
+
+#include <linux/seq_file.h>
+
+#include "../core/snapshot.h"
+
+struct sp_report;
+
+struct sp_item {
+	struct {
+		struct sp_party parties[2];
+		u64 number;
+	} key;
+	const struct sp_stack *stacks[2];	/* of the parties */
+	u64 weight;
+	bool ongoing;
+	const void *row;
+	const struct sp_section *section;
+	struct sp_item *twin;			/* the next with this key */
+};
+
+#define sp_for_each_twin(each, item)					\
+	for ((each) = (item); (each); (each) = (each)->twin, cond_resched())
+
+struct sp_section {
+	enum sp_rec_type type;
+	const char *title;
+	bool apart;		/* its items have no key, and never become one */
+	/* Set the key and the weight, or return false to leave the item out. */
+	bool (*fill)(const struct sp_report *report, struct sp_item *item);
+	void (*show)(struct seq_file *m, struct sp_report *report,
+		     const struct sp_item *item);
+};
+
+struct sp_report_type {
+	const char *name;
+	const char *title;			/* NULL if it is no tracer's */
+	enum sp_tracer_id tracer;
+	const struct sp_section *sections;	/* ends in a type of 0 */
+	void (*head)(struct seq_file *m, struct sp_report *report);
+	void (*foot)(struct seq_file *m, struct sp_report *report);
+};
+
+struct sp_report {
+	const struct sp_report_type *type;
+	struct sp_snapshot snap;
+	const struct sp_header *header;
+	struct sp_item *items;
+	struct sp_item **order;
+	size_t nr;				/* in @order */
+	struct sp_hist hist;			/* a buffer for show() */
+};
+
+extern const struct sp_report_type sp_report_offcpu, sp_report_offwake;
+extern const struct sp_report_type sp_report_runqlat, sp_report_runqslower;
+extern const struct sp_report_type sp_report_longrun, sp_report_mutex;
+extern const struct sp_report_type sp_report_stats;
+
+#endif /* SP_REPORT_H */

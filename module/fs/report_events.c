@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files "runqslower" and "longrun". */
+#include "../core/names.h"
+#include "../core/values.h"
+#include "print.h"
+
+static void show_foot(struct seq_file *m, struct sp_report *report)
+{
+	u64 overwritten = sp_report_counter(report, "overwritten");
+
+	if (!report->nr)
+		seq_puts(m, "\nNone.\n");
+	if (overwritten)
+		seq_printf(m, "\n%llu older events were overwritten; raise /proc/schedprobe/events_kb to keep more\n",
+			   overwritten);
+}
+
+static bool fill_starving(const struct sp_report *report, struct sp_item *item)
+{
+	item->weight = ((const struct sp_runq_wait *)item->row)->wait_ns;
+	return item->ongoing;
+}
+
+static bool fill_wait(const struct sp_report *report, struct sp_item *item)
+{
+	item->weight = ((const struct sp_runq_wait *)item->row)->end_ns;
+	return !item->ongoing;
+}
+
+static void show_wait(struct seq_file *m, struct sp_report *report,
+		      const struct sp_item *item)
+{
+	const struct sp_runq_wait *event = item->row;
+	u64 known_ns = event->idle_ns;
+	u32 i;
+
+	seq_printf(m, "\n%llu us  ", sp_us(event->wait_ns));
+	sp_print_task(m, event->task.comm, event->task.tid);
+	seq_printf(m, "  %s  cpu=%u",
+		   event->task.tag == SP_STATE_PREEMPTED ? "preempted" : "woken",
+		   event->cpu);
+	if (item->ongoing) {
+		seq_puts(m, " [still waiting]");
+	} else {
+		seq_puts(m, " ago=");
+		sp_print_age(m, report, event->end_ns);
+	}
+	seq_printf(m, "%s%s\n", event->flags & SP_EVENT_MIGRATED ? " [migrated]" : "",
+		   event->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
+
+	for (i = 0; i < event->nr; i++) {
+		seq_printf(m, "    %llu us  ", sp_us(event->ran[i].ran_ns));
+		sp_print_task(m, event->ran[i].comm, event->ran[i].tid);
+		seq_putc(m, '\n');
+		known_ns += event->ran[i].ran_ns;
+	}
+	if (sp_us(event->idle_ns))
+		seq_printf(m, "    %llu us  [idle]\n", sp_us(event->idle_ns));
+	if (sp_us(sp_elapsed(known_ns, event->wait_ns)))
+		seq_printf(m, "    %llu us  [others]\n", sp_us(event->wait_ns - known_ns));
+}
+
+static const struct sp_section wait_sections[] = {
+	{ SP_REC_RUNQ_WAIT, "Waiting now, longest first:", true, fill_starving, show_wait },
+	{ SP_REC_RUNQ_WAIT, "Ended, latest first:", true, fill_wait, show_wait },
+	{ }
+};
+
+const struct sp_report_type sp_report_runqslower = {
+	.name = "runqslower",
+	.title = "Long waits for a CPU, and who had it,",
+	.tracer = SP_TRACER_RUNQSLOWER,
+	.sections = wait_sections,
+	.foot = show_foot,
+};
+
+static bool fill_running(const struct sp_report *report, struct sp_item *item)
+{
+	item->weight = ((const struct sp_run *)item->row)->length_ns;
+	return item->ongoing;
+}
+
+static bool fill_run(const struct sp_report *report, struct sp_item *item)
+{
+	const struct sp_run *run = item->row;
+
+	item->weight = run->start_ns + run->length_ns;
+	return !item->ongoing;
+}
+
+static void show_ms(struct seq_file *m, const char *name, u64 ns)
+{
+	seq_puts(m, name);
+	sp_print_fixed(m, ns, NSEC_PER_MSEC);
+	seq_puts(m, "ms");
+}
+
+static void show_gap(struct seq_file *m, u64 ns)
+{
+	if (ns) {
+		show_ms(m, "  [no samples: interrupts off for ", ns);
+		seq_puts(m, "]\n");
+	}
+}
+
+static void show_sample(struct seq_file *m, const struct sp_report *report,
+			const struct sp_run_sample *sample)
+{
+	u32 i;
+
+	show_gap(m, sample->gap_ns);
+	show_ms(m, "  at ", sample->offset_ns);
+	seq_puts(m, sample->flags & SP_SAMPLE_USER ? " [user mode]\n" : "\n");
+	for (i = 0; i < sample->nr; i++) {
+		seq_puts(m, "    ");
+		sp_print_symbol(m, report, sample->frames[i]);
+		seq_putc(m, '\n');
+	}
+	if (sample->flags & SP_SAMPLE_TRUNCATED)
+		seq_puts(m, "    [truncated]\n");
+}
+
+static void show_run(struct seq_file *m, struct sp_report *report,
+		     const struct sp_item *item)
+{
+	const struct sp_run *run = item->row;
+	const struct sp_run_sample *sample = sp_run_first(run);
+	u64 gap_ns = run->gap_ns;
+	u32 i;
+
+	seq_putc(m, '\n');
+	sp_seq_escape(m, run->task.comm, SP_COMM_LEN);
+	seq_printf(m, "[%u]", run->task.tid);
+	show_ms(m, " ran_for=", run->length_ns);
+	seq_printf(m, " bt_seq=%u kept=%u cpu=%u began_ago=", run->nr_taken,
+		   run->nr_kept, run->cpu);
+	sp_print_age(m, report, run->start_ns);
+	if (run->flags & SP_EVENT_UNSAMPLED) {
+		seq_puts(m, " [not sampled]");
+	} else {
+		show_ms(m, " kernel=", sp_elapsed(run->user_ns, run->length_ns));
+		show_ms(m, " user=", run->user_ns);
+		show_ms(m, " starved=", run->starved_ns);
+	}
+	seq_printf(m, "%s%s\n", item->ongoing ? " [still running]" : "",
+		   run->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
+
+	for (i = 0; i < run->nr_kept; i++, sample = sp_run_next(sample)) {
+		show_sample(m, report, sample);
+		gap_ns -= sample->gap_ns;
+		cond_resched();
+	}
+	show_gap(m, gap_ns);
+}
+
+static const struct sp_section run_sections[] = {
+	{ SP_REC_RUN, "Running now, longest first:", true, fill_running, show_run },
+	{ SP_REC_RUN, "Ended, latest first:", true, fill_run, show_run },
+	{ }
+};
+
+const struct sp_report_type sp_report_longrun = {
+	.name = "longrun",
+	.title = "Long runs without a reschedule",
+	.tracer = SP_TRACER_LONGRUN,
+	.sections = run_sections,
+	.foot = show_foot,
+};

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files "offcpu" and "offwake". */
+#include "../tracers/waits.h"
+#include "print.h"
+
+/* @sum_at is where in the item's rows their sums are. */
+static void show_sleeper(struct seq_file *m, const struct sp_report *report,
+			 const struct sp_item *item, size_t sum_at)
+{
+	const struct sp_party *task = &item->key.parties[0];
+	struct sp_wait_sum sum = { 0 };
+	const struct sp_item *each;
+	bool ongoing = false;
+
+	sp_for_each_twin(each, item) {
+		sp_wait_merge(&sum, each->row + sum_at);
+		ongoing |= each->ongoing;
+	}
+
+	seq_printf(m, "\n%llu us  ", sp_us(sum.total_ns));
+	sp_print_task(m, task->comm, task->tid);
+	seq_printf(m, "  %s  count=%llu max=%lluus blocked=%lluus runq=%lluus%s\n",
+		   sp_state_names[task->tag], sum.count, sp_us(sum.max_ns),
+		   sp_us(sp_elapsed(sum.runq_ns, sum.total_ns)), sp_us(sum.runq_ns),
+		   ongoing ? " [still waiting]" : "");
+	sp_print_stack(m, report, item, 0);
+}
+
+static void show_foot(struct seq_file *m, struct sp_report *report)
+{
+	u64 ns = sp_report_counter(report, "left_out_ns") +
+		 sp_report_counter(report, "left_out_ongoing_ns");
+
+	sp_print_lost(m, report);
+	if (ns)
+		seq_printf(m, "\nLeft out by the filters on state, length and CPU: %llu us\n",
+			   sp_us(ns));
+}
+
+static bool fill_offcpu(const struct sp_report *report, struct sp_item *item)
+{
+	const struct sp_offcpu_row *row = item->row;
+
+	item->key.parties[0] = row->task;
+	item->weight = row->sum.total_ns;
+	return row->sum.count;
+}
+
+static void show_offcpu(struct seq_file *m, struct sp_report *report,
+			const struct sp_item *item)
+{
+	show_sleeper(m, report, item, offsetof(struct sp_offcpu_row, sum));
+}
+
+static const struct sp_section offcpu_sections[] = {
+	{ .type = SP_REC_OFFCPU, .fill = fill_offcpu, .show = show_offcpu },
+	{ }
+};
+
+const struct sp_report_type sp_report_offcpu = {
+	.name = "offcpu",
+	.title = "Off-CPU time by thread, state and kernel stack",
+	.tracer = SP_TRACER_OFFCPU,
+	.sections = offcpu_sections,
+	.foot = show_foot,
+};
+
+static bool fill_offwake(const struct sp_report *report, struct sp_item *item)
+{
+	const struct sp_offwake_row *row = item->row;
+
+	item->key.parties[0] = row->task;
+	item->key.parties[1] = row->waker;
+	item->key.parties[1].tid = 0;
+	item->key.parties[1].tgid = 0;
+	item->weight = row->sum.total_ns;
+	return row->sum.count;
+}
+
+static void show_offwake(struct seq_file *m, struct sp_report *report,
+			 const struct sp_item *item)
+{
+	static const char *const kinds[] = {
+		[SP_WAKER_UNKNOWN] = "[unknown]",
+		[SP_WAKER_HARDIRQ] = "[hardirq]",
+		[SP_WAKER_SOFTIRQ] = "[softirq]",
+		[SP_WAKER_PREEMPTED] = "[preempted]",
+		[SP_WAKER_STILL_BLOCKED] = "[still blocked]",
+	};
+	const struct sp_offwake_row *row = item->row;
+
+	show_sleeper(m, report, item, offsetof(struct sp_offwake_row, sum));
+	seq_puts(m, "  waker: ");
+	if (row->waker.tag == SP_WAKER_TASK)
+		sp_print_task(m, row->waker.comm, row->waker.tid);
+	else
+		seq_puts(m, kinds[row->waker.tag]);
+	seq_putc(m, '\n');
+	sp_print_stack(m, report, item, 1);
+}
+
+static const struct sp_section offwake_sections[] = {
+	{ .type = SP_REC_OFFWAKE, .fill = fill_offwake, .show = show_offwake },
+	{ }
+};
+
+const struct sp_report_type sp_report_offwake = {
+	.name = "offwake",
+	.title = "Off-CPU time by sleeper and waker",
+	.tracer = SP_TRACER_OFFWAKE,
+	.sections = offwake_sections,
+	.foot = show_foot,
+};

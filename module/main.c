@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <linux/tracepoint.h>
+
+#include "core/locals.h"
+#include "core/names.h"
+#include "core/reclaim.h"
+#include "fs/default.h"
+#include "fs/files.h"
+
+static int __init sp_init(void)
+{
+	int err;
+
+	sp_probes_init();
+	sp_names_init();
+	err = sp_reclaim_init();
+	if (err)
+		return err;
+	err = sp_locals_init();
+	if (err)
+		goto err_reclaim;
+	err = sp_default_init();
+	if (err)
+		goto err_locals;
+	err = sp_files_init();
+	if (err)
+		goto err_default;
+	return 0;
+
+err_default:
+	sp_default_uninit();
+err_locals:
+	tracepoint_synchronize_unregister();
+	sp_locals_uninit();
+err_reclaim:
+	sp_reclaim_uninit();
+	return err;
+}
+
+static void __exit sp_exit(void)
+{
+	sp_files_uninit();
+	sp_default_uninit();
+	tracepoint_synchronize_unregister();
+	sp_locals_uninit();
+	sp_reclaim_uninit();
+}
+
+module_init(sp_init);
+module_exit(sp_exit);
+MODULE_DESCRIPTION("Tells why tasks wait");
+MODULE_LICENSE("GPL v2");
+MODULE_VERSION(SP_VERSION);
