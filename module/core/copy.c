@@ -85,7 +85,7 @@ static unsigned long stack_end(unsigned long sp, unsigned long most)
 }
 
 /* Add the current task's frames and memory, up to the first absent page. */
-static void fill(struct sp_local *local, struct sp_user_copy *copy)
+static void fill_copy(struct sp_local *local, struct sp_user_copy *copy)
 {
 	const struct sp_settings *settings = local->inst->settings;
 	unsigned long end = stack_end(copy->sp, settings->user_copy_bytes);
@@ -149,7 +149,7 @@ static void deliver(struct sp_local *local, bool arrived)
 
 	*copy = *copier->draft;
 	if (arrived) {
-		fill(local, copy);
+		fill_copy(local, copy);
 	} else {
 		copy->flags |= SP_COPY_TRUNCATED;
 		copy->frames[copy->nr++] = copy->ip;
@@ -209,7 +209,7 @@ void sp_copy_current(struct sp_local *local, struct sp_party *party)
 
 	describe(copy, current, party, sp_probe_now(local->cpu));
 	copy->id = new_id(local->inst);
-	fill(local, copy);
+	fill_copy(local, copy);
 	party->ustack = copy->id;
 	commit(local, copy);
 }

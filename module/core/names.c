@@ -227,7 +227,7 @@ static void name_party(struct namer *namer, size_t at)
 	name_stack(namer, party.ustack);
 }
 
-static u64 word_at(const struct namer *namer, size_t at)
+static u64 number_at(const struct namer *namer, size_t at)
 {
 	return *(const u64 *)(namer->snap->data + at);
 }
@@ -239,7 +239,7 @@ static void name_run(struct namer *namer, size_t at, size_t end)
 	for (at += sizeof(struct sp_run); at < end;) {
 		nr = ((struct sp_run_sample *)(namer->snap->data + at))->nr;
 		for (at += sizeof(struct sp_run_sample); nr--; at += sizeof(u64))
-			name_frame(namer, word_at(namer, at));
+			name_frame(namer, number_at(namer, at));
 	}
 }
 
@@ -257,7 +257,7 @@ static void name_record(struct namer *namer, u16 type, size_t at, size_t end)
 	case SP_REC_MUTEX_HOLDER:
 	case SP_REC_MUTEX_OPEN:
 		name_party(namer, at);
-		name_lock(namer, word_at(namer, at + sizeof(struct sp_party)));
+		name_lock(namer, number_at(namer, at + sizeof(struct sp_party)));
 		break;
 	case SP_REC_RUN:
 		name_run(namer, at, end);

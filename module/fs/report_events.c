@@ -4,7 +4,7 @@
 #include "../core/values.h"
 #include "print.h"
 
-static void show_foot(struct seq_file *m, struct sp_report *report)
+static void show_overwritten(struct seq_file *m, struct sp_report *report)
 {
 	u64 overwritten = sp_report_counter(report, "overwritten");
 
@@ -21,13 +21,13 @@ static bool fill_starving(const struct sp_report *report, struct sp_item *item)
 	return item->ongoing;
 }
 
-static bool fill_wait(const struct sp_report *report, struct sp_item *item)
+static bool fill_slow(const struct sp_report *report, struct sp_item *item)
 {
 	item->weight = ((const struct sp_runq_wait *)item->row)->end_ns;
 	return !item->ongoing;
 }
 
-static void show_wait(struct seq_file *m, struct sp_report *report,
+static void show_slow(struct seq_file *m, struct sp_report *report,
 		      const struct sp_item *item)
 {
 	const struct sp_runq_wait *event = item->row;
@@ -61,8 +61,8 @@ static void show_wait(struct seq_file *m, struct sp_report *report,
 }
 
 static const struct sp_section wait_sections[] = {
-	{ SP_REC_RUNQ_WAIT, "Waiting now, longest first:", true, fill_starving, show_wait },
-	{ SP_REC_RUNQ_WAIT, "Ended, latest first:", true, fill_wait, show_wait },
+	{ SP_REC_RUNQ_WAIT, "Waiting now, longest first:", true, fill_starving, show_slow },
+	{ SP_REC_RUNQ_WAIT, "Ended, latest first:", true, fill_slow, show_slow },
 	{ }
 };
 
@@ -71,7 +71,7 @@ const struct sp_report_type sp_report_runqslower = {
 	.title = "Long waits for a CPU, and who had it,",
 	.tracer = SP_TRACER_RUNQSLOWER,
 	.sections = wait_sections,
-	.foot = show_foot,
+	.foot = show_overwritten,
 };
 
 static bool fill_running(const struct sp_report *report, struct sp_item *item)
@@ -164,5 +164,5 @@ const struct sp_report_type sp_report_longrun = {
 	.title = "Long runs without a reschedule",
 	.tracer = SP_TRACER_LONGRUN,
 	.sections = run_sections,
-	.foot = show_foot,
+	.foot = show_overwritten,
 };

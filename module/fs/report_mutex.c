@@ -141,7 +141,7 @@ static void show_open(struct seq_file *m, struct sp_report *report,
 
 #define COLUMNS	"\n     TOTAL(ns)      COUNT     MEAN(ns)       MAX(ns)  "
 
-static const struct sp_section sections[] = {
+static const struct sp_section mutex_sections[] = {
 	{ SP_REC_MUTEX_OPEN, "Held or awaited now:", true, fill_open, show_open },
 	{ SP_REC_MUTEX, "Waits by caller:" COLUMNS "CALLER", false, fill_wait, show_wait },
 	{ SP_REC_MUTEX, "Holds by caller:" COLUMNS "CALLER", false, fill_hold, show_hold },
@@ -155,6 +155,6 @@ const struct sp_report_type sp_report_mutex = {
 	.name = "mutex",
 	.title = "Mutex wait and hold times",
 	.tracer = SP_TRACER_MUTEX,
-	.sections = sections,
+	.sections = mutex_sections,
 	.foot = sp_print_lost,
 };

@@ -136,7 +136,7 @@ static void show_group(struct seq_file *m, struct sp_report *report,
 	show_hist(m, report);
 }
 
-static const struct sp_section sections[] = {
+static const struct sp_section runqlat_sections[] = {
 	{ .type = SP_REC_RUNQ_CPU, .show = show_cpus },
 	{ .type = SP_REC_RUNQ_CPU, .apart = true, .fill = fill_cpu, .show = show_cpus },
 	{ .type = SP_REC_RUNQ_GROUP, .fill = fill_group, .show = show_group },
@@ -147,6 +147,6 @@ const struct sp_report_type sp_report_runqlat = {
 	.name = "runqlat",
 	.title = "Run-queue latency",
 	.tracer = SP_TRACER_RUNQLAT,
-	.sections = sections,
+	.sections = runqlat_sections,
 	.foot = sp_print_lost,
 };

@@ -30,13 +30,13 @@ static void show_counter(struct seq_file *m, struct sp_report *report,
 	seq_printf(m, "%s %llu\n", counter->text, counter->value);
 }
 
-static const struct sp_section sections[] = {
+static const struct sp_section stats_sections[] = {
 	{ .type = SP_REC_COUNTER, .apart = true, .show = show_counter },
 	{ }
 };
 
 const struct sp_report_type sp_report_stats = {
 	.name = "stats",
-	.sections = sections,
+	.sections = stats_sections,
 	.head = show_head,
 };

@@ -3,7 +3,7 @@
 #include "../core/snapshot.h"
 #include "holders.h"
 
-#define KEY_BYTES	offsetof(struct sp_holder_row, count)
+#define HOLDER_KEY	offsetof(struct sp_holder_row, count)
 #define MAX_QUEUES	4096
 
 /* A mutex with waiters. A tenure is the time for which one task makes them wait. */
@@ -18,7 +18,7 @@ struct queue {
 	u64 settled_ns;
 };
 
-static void merge(void *to, const void *data)
+static void holder_merge(void *to, const void *data)
 {
 	const struct sp_holder_row *from = data;
 	struct sp_holder_row *into = to;
@@ -31,7 +31,7 @@ static void merge(void *to, const void *data)
 }
 
 /* The waits are in the waiters' rows too, and are lost only with those. */
-static u64 weigh(const void *data, u64 *count)
+static u64 holder_weigh(const void *data, u64 *count)
 {
 	const struct sp_holder_row *row = data;
 
@@ -39,13 +39,13 @@ static u64 weigh(const void *data, u64 *count)
 	return row->waited_ns;
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type holder_rows = {
 	.rec_type = SP_REC_MUTEX_HOLDER,
 	.name = "holder_rows",
 	.size = sizeof(struct sp_holder_row),
 	.nr_parties = 1,
-	.merge = merge,
-	.weigh = weigh,
+	.merge = holder_merge,
+	.weigh = holder_weigh,
 };
 
 int sp_holders_init(struct sp_holders *holders, struct sp_instance *inst,
@@ -62,7 +62,7 @@ int sp_holders_init(struct sp_holders *holders, struct sp_instance *inst,
 	for (i = 0; i < ARRAY_SIZE(holders->buckets); i++)
 		raw_spin_lock_init(&holders->buckets[i].lock);
 	if (!inst->settings->mutex_contended)
-		sp_rows_declare(inst, SP_ROWS_HOLDERS, &row_type, KEY_BYTES);
+		sp_rows_declare(inst, SP_ROWS_HOLDERS, &holder_rows, HOLDER_KEY);
 	return 0;
 }
 
@@ -123,8 +123,8 @@ static void settle(struct queue *queue, u64 now)
  * The tenure of @p up to @now, and the lock's holder as the task that it is.
  * Returns whether @p was seen to take the lock.
  */
-static bool describe(const struct sp_holders *holders, const struct queue *queue,
-		     const struct glimpse *seen, u64 now, struct sp_holder_row *row)
+static bool describe_tenure(const struct sp_holders *holders, const struct queue *queue,
+			    const struct glimpse *seen, u64 now, struct sp_holder_row *row)
 {
 	u64 span = sp_elapsed(queue->tenure_ns, now);
 	struct sp_hold_walk walk;
@@ -175,12 +175,12 @@ static bool end_tenure(const struct sp_holders *holders, struct sp_local *local,
 	    !look_at(holders, inst, holder, now, &seen))
 		return true;
 
-	describe(holders, queue, &seen, now, &tenure);
+	describe_tenure(holders, queue, &seen, now, &tenure);
 	if (holder == current)
 		sp_task_comm(tenure.holder.comm, current);
-	row = sp_rows_get(inst, task, SP_ROWS_HOLDERS, &tenure, KEY_BYTES);
+	row = sp_rows_get(inst, task, SP_ROWS_HOLDERS, &tenure, HOLDER_KEY);
 	if (row)
-		merge(row, &tenure);
+		holder_merge(row, &tenure);
 	return row;
 }
 
@@ -298,7 +298,7 @@ static void add_holder(const struct sp_holders *holders, struct sp_snapshot *sna
 		return;
 
 	settle(queue, snap->now_ns);
-	listed = describe(holders, queue, &seen, snap->now_ns, &row);
+	listed = describe_tenure(holders, queue, &seen, snap->now_ns, &row);
 	if (releases_seen && holder == queue->holder)
 		sp_snapshot_add(snap, SP_REC_MUTEX_HOLDER, SP_REC_ONGOING, &row,
 				sizeof(row));

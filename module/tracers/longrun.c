@@ -64,7 +64,7 @@ static u32 max_record(const struct sp_instance *inst)
 	return sizeof(struct sp_rec) + sizeof(struct sp_run) + samples_bytes(inst);
 }
 
-static u32 ring_bytes(const struct sp_instance *inst)
+static u32 run_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->events_kb * SZ_1K,
 		     sp_ring_min_size(max_record(inst)));
@@ -79,7 +79,7 @@ static unsigned int longrun_wants(const struct sp_instance *inst)
 
 static size_t longrun_local_bytes(const struct sp_instance *inst)
 {
-	return sizeof(struct longrun_local) + samples_bytes(inst) + ring_bytes(inst);
+	return sizeof(struct longrun_local) + samples_bytes(inst) + run_ring_bytes(inst);
 }
 
 static u64 window_start(const struct sp_local *local)
@@ -100,7 +100,7 @@ static bool selects(const struct sp_local *local, struct task_struct *p)
 }
 
 /* Bring what is known of the run's task, @p, up to date. */
-static void look_at(struct sp_local *local, struct task_struct *p)
+static void look_at_run(struct sp_local *local, struct task_struct *p)
 {
 	struct longrun_local *own = own_data(local);
 	struct sp_run *run = &own->run;
@@ -167,7 +167,7 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 	u64 now = sp_probe_now(local->cpu), interval = interval_ns(local->inst);
 	u64 gap;
 
-	look_at(local, current);
+	look_at_run(local, current);
 	own->run.flags &= ~SP_EVENT_UNSAMPLED;
 	own->in_user = user_mode(regs);
 	own->starving = !single_task_running();
@@ -191,7 +191,7 @@ static void longrun_tick(struct sp_local *local, struct pt_regs *regs)
 }
 
 /* Write the run as if it ended at @now. Returns the bytes. */
-static u32 describe(const struct sp_local *local, struct sp_run *run, u64 now)
+static u32 describe_run(const struct sp_local *local, struct sp_run *run, u64 now)
 {
 	const struct longrun_local *own = own_data(local);
 
@@ -223,7 +223,7 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 
 	if (sp_is_idle(p) || !is_long(local, now))
 		return;
-	look_at(local, p);
+	look_at_run(local, p);
 	if (!own->selected)
 		return;
 
@@ -231,7 +231,7 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
 							      own->samples.depth));
 	if (run)
-		sp_ring_commit(&own->ring, SP_REC_RUN, describe(local, run, now));
+		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, run, now));
 	if (local->inst->settings->private)
 		sp_instance_kick(local->inst);
 }
@@ -261,7 +261,7 @@ static void longrun_local_init(struct sp_local *local)
 	sp_samples_init(&own->samples, own + 1, settings->longrun_samples,
 			sample_depth(inst));
 	sp_ring_init(&own->ring, (void *)(own + 1) + samples_bytes(inst),
-		     ring_bytes(inst), max_record(inst), !settings->private);
+		     run_ring_bytes(inst), max_record(inst), !settings->private);
 	sp_ticker_init(&own->ticker, local, tick, period);
 
 	/* What is always on must not take from a CPU the quiet it is set up for. */
@@ -285,7 +285,7 @@ static void longrun_local_start(struct sp_local *local)
 static void longrun_local_last(struct sp_local *local)
 {
 	if (local->curr && sp_started(local->inst))
-		look_at(local, local->curr);
+		look_at_run(local, local->curr);
 }
 
 static void longrun_local_stop(struct sp_local *local)
@@ -308,7 +308,7 @@ static void add_ongoing(struct sp_snapshot *snap, struct sp_local *local)
 		longrun_local_last(local);
 	if (own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
-				   describe(local, run, now));
+				   describe_run(local, run, now));
 	sp_cpu_unlock(local->id, flags);
 }
 

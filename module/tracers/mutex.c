@@ -13,7 +13,7 @@
 #include "holders.h"
 #include "tracers.h"
 
-#define KEY_BYTES	offsetof(struct sp_mutex_row, wait)
+#define MUTEX_KEY	offsetof(struct sp_mutex_row, wait)
 /* The most frames that lie between a caller and the news of its wait. */
 #define LOCK_FRAMES	8
 
@@ -53,7 +53,7 @@ static void merge_spans(struct sp_span_sum *into, const struct sp_span_sum *from
 	into->max_ns = max(into->max_ns, from->max_ns);
 }
 
-static void merge(void *to, const void *data)
+static void mutex_merge(void *to, const void *data)
 {
 	const struct sp_mutex_row *from = data;
 	struct sp_mutex_row *into = to;
@@ -63,7 +63,7 @@ static void merge(void *to, const void *data)
 	into->interrupted += from->interrupted;
 }
 
-static u64 weigh(const void *data, u64 *count)
+static u64 mutex_weigh(const void *data, u64 *count)
 {
 	const struct sp_mutex_row *row = data;
 
@@ -71,13 +71,13 @@ static u64 weigh(const void *data, u64 *count)
 	return row->wait.total_ns + row->hold.total_ns;
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type mutex_rows = {
 	.rec_type = SP_REC_MUTEX,
 	.name = "mutex_rows",
 	.size = sizeof(struct sp_mutex_row),
 	.nr_parties = 1,
-	.merge = merge,
-	.weigh = weigh,
+	.merge = mutex_merge,
+	.weigh = mutex_weigh,
 };
 
 static unsigned int mutex_needs(const struct sp_instance *inst)
@@ -95,7 +95,7 @@ static int mutex_setup(struct sp_instance *inst)
 		return -ENOMEM;
 	inst->data[SP_TRACER_MUTEX] = data;
 	inst->all_tasks = true;
-	sp_rows_declare(inst, SP_ROWS_MUTEX, &row_type, KEY_BYTES);
+	sp_rows_declare(inst, SP_ROWS_MUTEX, &mutex_rows, MUTEX_KEY);
 	return sp_holds_init(&data->holds, inst) ?:
 	       sp_holders_init(&data->holders, inst, &data->holds);
 }
@@ -199,7 +199,7 @@ static __always_inline struct sp_hold *begin(const struct actor *actor, u64 lock
 }
 
 static __always_inline struct sp_mutex_row *
-row_for(const struct actor *actor, const struct sp_hold *hold, u64 lock, u64 ns)
+mutex_row(const struct actor *actor, const struct sp_hold *hold, u64 lock, u64 ns)
 {
 	struct sp_mutex_row key, *row;
 
@@ -207,7 +207,7 @@ row_for(const struct actor *actor, const struct sp_hold *hold, u64 lock, u64 ns)
 	key.task.kstack = hold->kstack;
 	key.lock = lock;
 	row = sp_rows_get(actor->local->inst, actor->task, SP_ROWS_MUTEX, &key,
-			  KEY_BYTES);
+			  MUTEX_KEY);
 	if (unlikely(!row))
 		sp_loss_add(&actor->own->lost, ns);
 	return row;
@@ -250,7 +250,7 @@ static __always_inline void unlock(const struct actor *actor, u64 lock)
 
 	if (hold->selected && !settings->mutex_contended) {
 		ns = sp_elapsed(hold->since_ns, now);
-		row = row_for(actor, hold, settings->mutex_by_lock ? lock : 0, ns);
+		row = mutex_row(actor, hold, settings->mutex_by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
 			add_span(&row->hold, ns);
@@ -291,7 +291,7 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 		tell_holders(actor, SP_QUEUE_TAKE, lock);
 
 	ns = sp_elapsed(hold->since_ns, now);
-	row = waited && hold->selected ? row_for(actor, hold, lock, ns) : NULL;
+	row = waited && hold->selected ? mutex_row(actor, hold, lock, ns) : NULL;
 	if (row) {
 		add_span(&row->wait, ns);
 		row->interrupted += !taken;

@@ -3,20 +3,20 @@
 #include "tracers.h"
 #include "waits.h"
 
-#define KEY_BYTES	offsetof(struct sp_offcpu_row, sum)
+#define OFFCPU_KEY	offsetof(struct sp_offcpu_row, sum)
 
 struct offcpu_local {
 	struct sp_wait_counts counts;
 	u64 state_ns[SP_NR_STATES];	/* whether or not it found a row */
 };
 
-static void merge(void *into, const void *from)
+static void offcpu_merge(void *into, const void *from)
 {
 	sp_wait_merge(&((struct sp_offcpu_row *)into)->sum,
 		      &((const struct sp_offcpu_row *)from)->sum);
 }
 
-static u64 weigh(const void *data, u64 *count)
+static u64 offcpu_weigh(const void *data, u64 *count)
 {
 	const struct sp_offcpu_row *row = data;
 
@@ -24,19 +24,19 @@ static u64 weigh(const void *data, u64 *count)
 	return row->sum.total_ns;
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type offcpu_rows = {
 	.rec_type = SP_REC_OFFCPU,
 	.name = "offcpu_rows",
 	.size = sizeof(struct sp_offcpu_row),
 	.nr_parties = 1,
-	.merge = merge,
-	.weigh = weigh,
+	.merge = offcpu_merge,
+	.weigh = offcpu_weigh,
 };
 
 static int offcpu_init(struct sp_instance *inst)
 {
 	inst->profiling = true;
-	sp_rows_declare(inst, SP_ROWS_OFFCPU, &row_type, KEY_BYTES);
+	sp_rows_declare(inst, SP_ROWS_OFFCPU, &offcpu_rows, OFFCPU_KEY);
 	return 0;
 }
 
@@ -56,7 +56,7 @@ static void offcpu_waited(struct sp_local *local, struct sp_task *task,
 		return;
 
 	own->state_ns[task->self.tag] += wait->total_ns;
-	row = sp_rows_get(inst, task, SP_ROWS_OFFCPU, &task->self, KEY_BYTES);
+	row = sp_rows_get(inst, task, SP_ROWS_OFFCPU, &task->self, OFFCPU_KEY);
 	if (likely(row))
 		sp_wait_add(&row->sum, wait);
 	else

@@ -6,17 +6,17 @@
 #include "tracers.h"
 #include "waits.h"
 
-#define KEY_BYTES	offsetof(struct sp_offwake_row, sum)
+#define OFFWAKE_KEY	offsetof(struct sp_offwake_row, sum)
 /* A server that ever new processes wake must not fill the default instance. */
-#define SHORT_KEY_BYTES	offsetof(struct sp_offwake_row, waker.tid)
+#define OFFWAKE_SHORT_KEY	offsetof(struct sp_offwake_row, waker.tid)
 
-static void merge(void *into, const void *from)
+static void offwake_merge(void *into, const void *from)
 {
 	sp_wait_merge(&((struct sp_offwake_row *)into)->sum,
 		      &((const struct sp_offwake_row *)from)->sum);
 }
 
-static u64 weigh(const void *data, u64 *count)
+static u64 offwake_weigh(const void *data, u64 *count)
 {
 	const struct sp_offwake_row *row = data;
 
@@ -24,13 +24,13 @@ static u64 weigh(const void *data, u64 *count)
 	return row->sum.total_ns;
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type offwake_rows = {
 	.rec_type = SP_REC_OFFWAKE,
 	.name = "offwake_rows",
 	.size = sizeof(struct sp_offwake_row),
 	.nr_parties = 2,
-	.merge = merge,
-	.weigh = weigh,
+	.merge = offwake_merge,
+	.weigh = offwake_weigh,
 };
 
 static unsigned int offwake_needs(const struct sp_instance *inst)
@@ -41,8 +41,8 @@ static unsigned int offwake_needs(const struct sp_instance *inst)
 static int offwake_init(struct sp_instance *inst)
 {
 	inst->profiling = true;
-	sp_rows_declare(inst, SP_ROWS_OFFWAKE, &row_type,
-			inst->settings->private ? KEY_BYTES : SHORT_KEY_BYTES);
+	sp_rows_declare(inst, SP_ROWS_OFFWAKE, &offwake_rows,
+			inst->settings->private ? OFFWAKE_KEY : OFFWAKE_SHORT_KEY);
 	return 0;
 }
 
@@ -136,9 +136,9 @@ static __always_inline struct sp_offwake_row *find_row(struct sp_instance *inst,
 
 	make_key(&key, task);
 	if (inst->settings->private)
-		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, KEY_BYTES);
+		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, OFFWAKE_KEY);
 
-	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, SHORT_KEY_BYTES);
+	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, OFFWAKE_SHORT_KEY);
 	if (row) {
 		row->waker.tid = key.waker.tid;
 		row->waker.tgid = key.waker.tgid;

@@ -4,7 +4,7 @@
 #include "../core/snapshot.h"
 #include "tracers.h"
 
-#define KEY_BYTES	offsetof(struct sp_runq_row, total_ns)
+#define RUNQLAT_KEY	offsetof(struct sp_runq_row, total_ns)
 
 struct runqlat_local {
 	struct sp_loss lost;
@@ -13,7 +13,7 @@ struct runqlat_local {
 	struct sp_runq_cpu taken;
 };
 
-static void merge(void *to, const void *data)
+static void runqlat_merge(void *to, const void *data)
 {
 	const struct sp_runq_row *from = data;
 	struct sp_runq_row *into = to;
@@ -25,7 +25,7 @@ static void merge(void *to, const void *data)
 		into->buckets[i] += from->buckets[i];
 }
 
-static u64 weigh(const void *data, u64 *count)
+static u64 runqlat_weigh(const void *data, u64 *count)
 {
 	const struct sp_runq_row *row = data;
 	unsigned int i;
@@ -36,18 +36,18 @@ static u64 weigh(const void *data, u64 *count)
 	return row->total_ns;
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type runqlat_rows = {
 	.rec_type = SP_REC_RUNQ_GROUP,
 	.name = "runqlat_rows",
 	.size = sizeof(struct sp_runq_row),
-	.merge = merge,
-	.weigh = weigh,
+	.merge = runqlat_merge,
+	.weigh = runqlat_weigh,
 };
 
 static int runqlat_init(struct sp_instance *inst)
 {
 	if (inst->settings->runqlat_by > SP_BY_CPU)
-		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &row_type, KEY_BYTES);
+		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &runqlat_rows, RUNQLAT_KEY);
 	return 0;
 }
 
@@ -59,7 +59,7 @@ static size_t runqlat_local_bytes(const struct sp_instance *inst)
 static void name_group(struct sp_runq_row *key, enum sp_group_by by,
 		       const struct sp_task *task, struct task_struct *p)
 {
-	memset(key, 0, KEY_BYTES);
+	memset(key, 0, RUNQLAT_KEY);
 	rcu_read_lock();
 	switch (by) {
 	case SP_BY_PID:
@@ -87,7 +87,7 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 
 	name_group(&key, local->inst->settings->runqlat_by, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
-	row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, KEY_BYTES);
+	row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, RUNQLAT_KEY);
 	if (!row) {
 		sp_loss_add(&own->lost, ns);
 		return;

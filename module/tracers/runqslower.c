@@ -32,7 +32,7 @@ struct runqslower_local {
 	struct turn turns[NR_TURNS];
 };
 
-static u32 ring_bytes(const struct sp_instance *inst)
+static u32 wait_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->events_kb * SZ_1K,
 		     sp_ring_min_size(MAX_RECORD));
@@ -40,7 +40,7 @@ static u32 ring_bytes(const struct sp_instance *inst)
 
 static size_t runqslower_local_bytes(const struct sp_instance *inst)
 {
-	return sizeof(struct runqslower_local) + ring_bytes(inst);
+	return sizeof(struct runqslower_local) + wait_ring_bytes(inst);
 }
 
 static void runqslower_local_init(struct sp_local *local)
@@ -49,7 +49,7 @@ static void runqslower_local_init(struct sp_local *local)
 	const struct sp_settings *settings = local->inst->settings;
 
 	own->threshold_ns = settings->runqslower_us * NSEC_PER_USEC;
-	sp_ring_init(&own->ring, own + 1, ring_bytes(local->inst), MAX_RECORD,
+	sp_ring_init(&own->ring, own + 1, wait_ring_bytes(local->inst), MAX_RECORD,
 		     !settings->private);
 }
 
@@ -147,8 +147,8 @@ static void add_occupants(struct sp_runq_wait *event, struct runqslower_local *o
 }
 
 /* Returns the size of the event. @prev is the last turn before it ended. */
-static u32 describe(struct sp_runq_wait *event, const struct sp_instance *inst,
-		    const struct sp_task *task, const struct sp_wait *wait,
+static u32 describe_wait(struct sp_runq_wait *event, const struct sp_instance *inst,
+			 const struct sp_task *task, const struct sp_wait *wait,
 		    const struct turn *prev)
 {
 	const struct sp_local *queue = sp_local_of(inst, task->cpu);
@@ -189,8 +189,8 @@ static noinline void add_event(struct sp_local *local, const struct sp_task *tas
 	u32 bytes;
 
 	if (event) {
-		bytes = describe(event, local->inst, task, wait,
-				 &own->turns[(own->nr_turns - 2) % NR_TURNS]);
+		bytes = describe_wait(event, local->inst, task, wait,
+				      &own->turns[(own->nr_turns - 2) % NR_TURNS]);
 		if (task->cpu != local->id)
 			event->flags |= SP_EVENT_MIGRATED;
 		sp_ring_commit(&own->ring, SP_REC_RUNQ_WAIT, bytes);
@@ -224,8 +224,8 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 
 	own = local->data[SP_TRACER_RUNQSLOWER];
 	flags = sp_cpu_lock(local->id);
-	bytes = describe(event, snap->inst, task, wait,
-			 &own->turns[(own->nr_turns - 1) % NR_TURNS]);
+	bytes = describe_wait(event, snap->inst, task, wait,
+			      &own->turns[(own->nr_turns - 1) % NR_TURNS]);
 	sp_cpu_unlock(local->id, flags);
 	sp_snapshot_commit(snap, SP_REC_RUNQ_WAIT, SP_REC_ONGOING, bytes);
 }

@@ -5,9 +5,9 @@
 #include "../core/snapshot.h"
 #include "tracers.h"
 
-#define KEY_BYTES	sizeof(struct sp_party)
+#define THREADS_KEY	sizeof(struct sp_party)
 
-static void merge(void *to, const void *data)
+static void threads_merge(void *to, const void *data)
 {
 	const struct sp_thread_row *from = data;
 	struct sp_thread_row *into = to;
@@ -23,7 +23,7 @@ static void merge(void *to, const void *data)
 	into->exited |= from->exited;
 }
 
-static u64 weigh(const void *data, u64 *count)
+static u64 threads_weigh(const void *data, u64 *count)
 {
 	const struct sp_thread_row *row = data;
 
@@ -31,18 +31,18 @@ static u64 weigh(const void *data, u64 *count)
 	return sp_elapsed(row->first_ns, row->last_ns);
 }
 
-static const struct sp_row_type row_type = {
+static const struct sp_row_type threads_rows = {
 	.rec_type = SP_REC_THREAD,
 	.name = "threads_rows",
 	.size = sizeof(struct sp_thread_row),
 	.nr_parties = 1,
-	.merge = merge,
-	.weigh = weigh,
+	.merge = threads_merge,
+	.weigh = threads_weigh,
 };
 
 static int threads_init(struct sp_instance *inst)
 {
-	sp_rows_declare(inst, SP_ROWS_THREADS, &row_type, KEY_BYTES);
+	sp_rows_declare(inst, SP_ROWS_THREADS, &threads_rows, THREADS_KEY);
 	return 0;
 }
 
@@ -63,8 +63,8 @@ static u32 parent_of(const struct sp_instance *inst, struct task_struct *p)
 }
 
 /* The row for the @ns that @p has just spent. */
-static struct sp_thread_row *row_for(struct sp_local *local, struct sp_task *task,
-				     struct task_struct *p, u64 ns)
+static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *task,
+					struct task_struct *p, u64 ns)
 {
 	u64 now = sp_probe_now(local->cpu);
 	struct sp_thread_row *row;
@@ -75,7 +75,7 @@ static struct sp_thread_row *row_for(struct sp_local *local, struct sp_task *tas
 
 	sp_party_of(&key.party, task, p);
 	key.party.tag = !!(p->flags & PF_KTHREAD);
-	row = sp_rows_get(local->inst, task, SP_ROWS_THREADS, &key, KEY_BYTES);
+	row = sp_rows_get(local->inst, task, SP_ROWS_THREADS, &key, THREADS_KEY);
 	if (!row) {
 		sp_loss_add(local->data[SP_TRACER_THREADS], ns);
 		return NULL;
@@ -102,7 +102,7 @@ static void threads_waited(struct sp_local *local, struct sp_task *task,
 
 	if (!(task->flags & SP_TASK_MATCHED))
 		return;
-	row = row_for(local, task, p, wait->total_ns);
+	row = thread_row(local, task, p, wait->total_ns);
 	if (row)
 		add_wait(row, task, wait);
 }
@@ -116,7 +116,7 @@ static void threads_ran(struct sp_local *local, struct sp_task *task,
 
 	if (!sp_filter_selects(local->inst, task, p))
 		return;
-	row = row_for(local, task, p, ns);
+	row = thread_row(local, task, p, ns);
 	if (row) {
 		row->running_ns += ns;
 		row->switches++;

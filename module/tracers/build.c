@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+/* See core/build.c. */
+#include "holders.c"
+#include "holds.c"
+#include "longrun.c"
+#include "mutex.c"
+#include "offcpu.c"
+#include "offwake.c"
+#include "runqlat.c"
+#include "runqslower.c"
+#include "samples.c"
+#include "threads.c"
+#include "ticker.c"
+#include "tracers.c"
+#include "waits.c"
