@@ -42,8 +42,8 @@ static inline void sp_irq_work_init_hard(struct irq_work *work,
 
 /* With interrupts off, the preemption count and a call can be done without. */
 #if defined(CONFIG_SMP) && !defined(CONFIG_DEBUG_SPINLOCK)
-#define sp_probe_lock(lock)	do_raw_spin_lock(lock)
-#define sp_probe_unlock(lock)	do_raw_spin_unlock(lock)
+#define sp_probe_lock(lock)	arch_spin_lock(&(lock)->raw_lock)
+#define sp_probe_unlock(lock)	arch_spin_unlock(&(lock)->raw_lock)
 #else
 #define sp_probe_lock(lock)	raw_spin_lock(lock)
 #define sp_probe_unlock(lock)	raw_spin_unlock(lock)

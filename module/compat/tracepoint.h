@@ -42,7 +42,7 @@ do {								\
 } while (0)
 #else
 #define SP_HAVE_CONTENTION	0
-#define sp_check_contention_probes(begin, end)	do { } while (0)
+#define sp_check_contention_probes(begin, end)	((void)(begin), (void)(end))
 #define LCB_F_SPIN	0
 #define LCB_F_RT	0
 #define LCB_F_MUTEX	0

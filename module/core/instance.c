@@ -96,9 +96,9 @@ static int attach_tracer(struct sp_instance *inst,
 
 static void list_handlers(struct sp_instance *inst)
 {
-	sp_switched_fn **switched = inst->on.switched;
-	sp_waited_fn **waited = inst->on.waited;
-	sp_ran_fn **ran = inst->on.ran;
+	sp_switched_t *switched = inst->on.switched;
+	sp_waited_t *waited = inst->on.waited;
+	sp_ran_t *ran = inst->on.ran;
 	const struct sp_tracer *tracer;
 
 	sp_for_each_tracer(tracer, inst) {

@@ -108,7 +108,7 @@ static __always_inline void tell_ran(struct sp_local *local,
 				     struct sp_task *task,
 				     struct task_struct *p, bool last)
 {
-	sp_ran_fn *const *ran = local->inst->on.ran;
+	const sp_ran_t *ran = local->inst->on.ran;
 
 	for (; unlikely(*ran) && sp_started(local->inst); ran++)
 		(*ran)(local, task, p, last);
@@ -158,7 +158,7 @@ static noinline void switch_in(struct sp_local *local, struct sp_task *task,
 {
 	struct sp_instance *inst = local->inst;
 	u64 now = sp_probe_now(local->cpu);
-	sp_waited_fn *const *waited;
+	const sp_waited_t *waited;
 	struct sp_wait wait;
 
 	sp_task_write_begin(task);
@@ -178,7 +178,7 @@ void sp_sched_switch(struct sp_local *local, struct task_struct *prev,
 		     struct task_struct *next, unsigned int state)
 {
 	struct sp_instance *inst = local->inst;
-	sp_switched_fn *const *switched;
+	const sp_switched_t *switched;
 	struct sp_task *task;
 	bool chosen;
 

@@ -26,23 +26,23 @@ struct sp_wait {
  */
 
 /* @p gets the CPU. @task still describes the wait. */
-typedef void sp_waited_fn(struct sp_local *local, struct sp_task *task,
-			  struct task_struct *p, const struct sp_wait *wait);
+typedef void (*sp_waited_t)(struct sp_local *local, struct sp_task *task,
+			    struct task_struct *p, const struct sp_wait *wait);
 
 /* @p gives up the CPU, for good if @last. @task->since_ns is when it got it. */
-typedef void sp_ran_fn(struct sp_local *local, struct sp_task *task,
-		       struct task_struct *p, bool last);
+typedef void (*sp_ran_t)(struct sp_local *local, struct sp_task *task,
+			 struct task_struct *p, bool last);
 
 /* Every switch, also of tasks without a record. Before waited(). */
-typedef void sp_switched_fn(struct sp_local *local, struct task_struct *prev,
-			    struct task_struct *next);
+typedef void (*sp_switched_t)(struct sp_local *local, struct task_struct *prev,
+			      struct task_struct *next);
 
 /* The current context wakes @p, or has just made it. */
-typedef void sp_waking_fn(struct sp_local *local, struct sp_task *task,
-			  const struct task_struct *p);
+typedef void (*sp_waking_t)(struct sp_local *local, struct sp_task *task,
+			    const struct task_struct *p);
 
 /* The scheduler's tick interrupted @regs. */
-typedef void sp_tick_fn(struct sp_local *local, struct pt_regs *regs);
+typedef void (*sp_tick_t)(struct sp_local *local, struct pt_regs *regs);
 
 enum sp_lock_event {
 	SP_LOCK_ENTER,		/* about to take it; no news means it did */
@@ -56,18 +56,18 @@ enum sp_lock_event {
 };
 
 /* The current task does something with the mutex at @lock. */
-typedef void sp_lock_fn(struct sp_local *local, enum sp_lock_event event,
-			unsigned long lock);
+typedef void (*sp_lock_t)(struct sp_local *local, enum sp_lock_event event,
+			  unsigned long lock);
 
 /* The running tracers' handlers. Each list ends in NULL. */
 struct sp_handlers {
-	sp_waited_fn *waited[SP_NR_TRACERS + 1];
-	sp_switched_fn *switched[SP_NR_TRACERS + 1];
-	sp_ran_fn *ran[SP_NR_TRACERS + 1];
+	sp_waited_t waited[SP_NR_TRACERS + 1];
+	sp_switched_t switched[SP_NR_TRACERS + 1];
+	sp_ran_t ran[SP_NR_TRACERS + 1];
 	/* Only one tracer wants each of these. */
-	sp_waking_fn *waking;
-	sp_tick_fn *tick;
-	sp_lock_fn *lock;
+	sp_waking_t waking;
+	sp_tick_t tick;
+	sp_lock_t lock;
 };
 
 struct sp_tracer {
@@ -90,12 +90,12 @@ struct sp_tracer {
 	/* The CPU is gone, or probes pass the instance by. May sleep. */
 	void (*local_stop)(struct sp_local *local);
 
-	sp_waited_fn *waited;
-	sp_ran_fn *ran;
-	sp_switched_fn *switched;
-	sp_waking_fn *waking;
-	sp_tick_fn *tick;
-	sp_lock_fn *lock;
+	sp_waited_t waited;
+	sp_ran_t ran;
+	sp_switched_t switched;
+	sp_waking_t waking;
+	sp_tick_t tick;
+	sp_lock_t lock;
 
 	/* The rest run under inst->lock. The core sees to rows in tables. */
 

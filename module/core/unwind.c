@@ -65,9 +65,10 @@ static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
 		       u64 *buffer, u32 *nr)
 {
 	struct pt_regs *regs = origin->frame ? NULL : origin->regs;
-	unsigned long *entries = (unsigned long *)++buffer;
+	unsigned long *entries = (unsigned long *)buffer + 1;
 	u32 room = SP_UNWIND_ROOM - 1, first, reach;
 
+	buffer++;
 	if (interrupt)
 		*nr = sp_stack_save_handler(regs, entries, room);
 	else if (regs)

@@ -53,17 +53,29 @@ static void runqslower_local_init(struct sp_local *local)
 		     !settings->private);
 }
 
+/* The task that has the CPU may have got another name since its turn began. */
+static __always_inline void rename_turn(struct runqslower_local *own,
+					const struct task_struct *p)
+{
+	struct turn *turn = &own->turns[(own->nr_turns - 1) % NR_TURNS];
+
+	if (!sp_is_idle(p))
+		memcpy(turn->comm, p->comm, sizeof(turn->comm));
+}
+
+static void runqslower_local_last(struct sp_local *local)
+{
+	if (local->curr)
+		rename_turn(local->data[SP_TRACER_RUNQSLOWER], local->curr);
+}
+
 static void runqslower_switched(struct sp_local *local, struct task_struct *prev,
 				struct task_struct *next)
 {
 	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
-	struct turn *turn = &own->turns[(own->nr_turns - 1) % NR_TURNS];
+	struct turn *turn = &own->turns[own->nr_turns % NR_TURNS];
 
-	/* It may have got another name since its turn began. */
-	if (!sp_is_idle(prev))
-		memcpy(turn->comm, prev->comm, sizeof(turn->comm));
-
-	turn = &own->turns[own->nr_turns % NR_TURNS];
+	rename_turn(own, prev);
 	turn->start_ns = sp_probe_now(local->cpu);
 	sp_task_ids(local->inst, next, &turn->tid, &turn->tgid);
 	if (sp_is_idle(next))
@@ -210,7 +222,7 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 			       const struct sp_task *task,
 			       const struct sp_wait *wait)
 {
-	const struct sp_local *local = sp_local_of(snap->inst, task->cpu);
+	struct sp_local *local = sp_local_of(snap->inst, task->cpu);
 	const struct runqslower_local *own;
 	struct sp_runq_wait *event;
 	unsigned long flags;
@@ -224,6 +236,8 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 
 	own = local->data[SP_TRACER_RUNQSLOWER];
 	flags = sp_cpu_lock(local->id);
+	if (!snap->inst->end_ns)
+		runqslower_local_last(local);
 	bytes = describe_wait(event, snap->inst, task, wait,
 			      &own->turns[(own->nr_turns - 1) % NR_TURNS]);
 	sp_cpu_unlock(local->id, flags);
@@ -256,6 +270,7 @@ const struct sp_tracer sp_tracer_runqslower = {
 	.local_bytes = runqslower_local_bytes,
 	.local_init = runqslower_local_init,
 	.local_start = runqslower_local_start,
+	.local_last = runqslower_local_last,
 	.switched = runqslower_switched,
 	.waited = runqslower_waited,
 	.ongoing = runqslower_ongoing,

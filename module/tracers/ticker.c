@@ -48,7 +48,7 @@ static void start(struct irq_work *work)
 }
 
 void sp_ticker_init(struct sp_ticker *ticker, struct sp_local *local,
-		    sp_tick_fn *tick, u64 period_ns)
+		    sp_tick_t tick, u64 period_ns)
 {
 	ticker->local = local;
 	ticker->tick = tick;

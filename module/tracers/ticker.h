@@ -11,13 +11,13 @@ struct sp_ticker {
 	bool armed;		/* @work or @timer is pending */
 	u64 period_ns;
 	struct sp_local *local;
-	sp_tick_fn *tick;
+	sp_tick_t tick;
 	struct irq_work work;	/* a probe cannot start a timer itself */
 	struct hrtimer timer;
 };
 
 void sp_ticker_init(struct sp_ticker *ticker, struct sp_local *local,
-		    sp_tick_fn *tick, u64 period_ns);
+		    sp_tick_t tick, u64 period_ns);
 
 /* In a probe on its CPU, which a task is about to have. */
 static inline void sp_ticker_arm(struct sp_ticker *ticker)
