@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -185,6 +187,25 @@ void instance_command(const char *command)
 	if (errno == ENOMEM)
 		die("the kernel has no memory for the tables; lower --max-rows, --max-tasks or --stack-storage-size");
 	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));
+}
+
+static void on_alarm(int number)
+{
+	int error = errno;
+
+	try_command("stop");
+	errno = error;
+}
+
+void instance_stop_in(u64 ns)
+{
+	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = SA_RESTART };
+	struct itimerval timer = {
+		.it_value = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC / NSEC_PER_USEC) }
+	};
+
+	sigaction(SIGALRM, &action, NULL);
+	setitimer(ITIMER_REAL, &timer, NULL);
 }
 
 struct snapshot instance_snapshot(const char *command)

@@ -183,6 +183,8 @@ struct session *session_start(const struct options *options, struct profile *pro
 
 	instance_command("start");
 	s->start_ns = monotonic_ns();
+	if (options->duration_ns)
+		instance_stop_in(options->duration_ns);
 	collect(s, false);
 	check_tracers(s);
 	return s;
