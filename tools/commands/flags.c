@@ -4,11 +4,10 @@
 
 #include "commands/command.h"
 
-void options_parse_comm(struct options *options, const char *arg)
+char *options_comm_name(const char *arg)
 {
 	char name[SP_COMM_LEN];
 	size_t length = 0;
-	char *value;
 
 	for (const char *s = arg; *s; length++) {
 		bool hex = s[0] == '\\' && s[1] == 'x' && isxdigit((unsigned char)s[2]) &&
@@ -22,8 +21,15 @@ void options_parse_comm(struct options *options, const char *arg)
 			name[length] = (char)strtoul((char[]){ s[2], s[3], '\0' }, NULL, 16);
 		s += hex ? 4 : 1;
 	}
-	options->comm = escape(name, length, "\\");
-	value = escape(name, length, "\\ ");
+	return escape(name, length, "\\");
+}
+
+void options_parse_comm(struct options *options, const char *arg)
+{
+	char *value;
+
+	options->comm = options_comm_name(arg);
+	value = escape(options->comm, strlen(options->comm), " ");
 	options_set(options, "comm", "comm", "%s", value);
 	free(value);
 }

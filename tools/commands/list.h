@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Every command, in the order of the help. Included more than once. */
+COMMAND(why),
+COMMAND(top),
 COMMAND(offcputime),
 COMMAND(offwaketime),
 COMMAND(wakeuptime),

@@ -111,6 +111,8 @@ __printf(4, 5) void options_set(struct options *options, const char *name, const
 /* Returns the value of a setting, or NULL if it is left to the module. */
 const char *options_setting(const struct options *options, const char *name);
 
+/* The argument of --comm, escaped like the names of a profile. To be freed. */
+char *options_comm_name(const char *arg);
 /* For the flags --comm and --state. */
 void options_parse_comm(struct options *options, const char *arg);
 void options_parse_state(struct options *options, const char *arg);

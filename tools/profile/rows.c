@@ -192,6 +192,13 @@ static const struct field counter_fields[] = {
 	{}
 };
 
+static const struct field throttle_fields[] = {
+	{ "tid", FIELD_U32, offsetof(struct throttle, tid) },
+	{ "cgroup", FIELD_STRING, offsetof(struct throttle, cgroup) },
+	{ "throttled_ns", FIELD_MAX, offsetof(struct throttle, throttled_ns) },
+	{}
+};
+
 #define KEY_THROUGH(type, member)	(offsetof(type, member) + sizeof(u32))
 
 const struct schema schemas[NR_TABLES] = {
@@ -216,4 +223,6 @@ const struct schema schemas[NR_TABLES] = {
 	[TABLE_RUN_SAMPLES] = { "run_samples", sample_fields, sizeof(struct run_sample) },
 	[TABLE_COUNTERS] = { "counters", counter_fields, sizeof(struct counter),
 			     KEY_THROUGH(struct counter, name) },
+	[TABLE_THROTTLES] = { "throttles", throttle_fields, sizeof(struct throttle),
+			      KEY_THROUGH(struct throttle, cgroup) },
 };

@@ -28,6 +28,7 @@ enum table_id {
 	TABLE_OCCUPANTS,	/* struct occupant */
 	TABLE_RUN_SAMPLES,	/* struct run_sample */
 	TABLE_COUNTERS,		/* struct counter */
+	TABLE_THROTTLES,	/* struct throttle */
 	NR_TABLES
 };
 
@@ -198,6 +199,13 @@ struct thread_row {
 	u64 runq_ns;
 	u64 blocked_ns[SP_NR_STATES];
 	u64 switches;
+};
+
+/* A thread in or below a cgroup that its CPU limit held back. */
+struct throttle {
+	u32 tid;
+	u32 cgroup;		/* its directory */
+	u64 throttled_ns;	/* the cgroup's, summed over the CPUs */
 };
 
 struct counter {

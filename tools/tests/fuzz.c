@@ -15,6 +15,7 @@ static const char *const lines[] = {
 	"runqlat --cpus --format json", "runqslower -Pr", "runqslower --format json", "longrun",
 	"longrun --format flamegraph", "longrun --format json", "klockstat -s 3 --comm demo",
 	"klockstat -P", "klockstat -f -c e", "klockstat --format json", "export",
+	"why", "why --all --follow", "why --format json", "top -i", "top -s command --format json",
 };
 
 static void require(bool ok, const char *promise)

@@ -20,8 +20,7 @@ void host_describe(struct profile *profile)
 	};
 }
 
-/* Returns where the hierarchy is mounted, to be freed, or NULL. */
-static char *find_hierarchy(bool v1)
+char *host_find_hierarchy(bool v1)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");
 	const struct mntent *mount;
@@ -40,7 +39,7 @@ static char *find_hierarchy(bool v1)
 
 bool host_has_cpu_cgroup1(void)
 {
-	char *path = find_hierarchy(true);
+	char *path = host_find_hierarchy(true);
 	bool found = path;
 
 	free(path);
@@ -79,7 +78,7 @@ void host_name_cgroups(struct profile *profile, bool v1)
 		if (group->by == BY_CGROUP && !group->name)
 			dict_add(&unnamed, &group->id, sizeof(group->id));
 	}
-	top = unnamed.nr ? find_hierarchy(v1) : NULL;
+	top = unnamed.nr ? host_find_hierarchy(v1) : NULL;
 	if (top)
 		walk_hierarchy(profile, top, &unnamed);
 	free(top);

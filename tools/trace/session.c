@@ -6,6 +6,7 @@
 #include "trace/program.h"
 #include "trace/reader.h"
 #include "trace/session.h"
+#include "trace/throttle.h"
 #include "trace/user.h"
 
 #define DRAIN_PERIOD_NS	NSEC_PER_SEC
@@ -19,6 +20,7 @@ struct session {
 	struct program program;
 	struct sp_symbols *symbols;	/* NULL without user stacks */
 	struct snapshot held;		/* its copies are read, but not its rows */
+	struct throttles *throttles;	/* NULL if no view can use them */
 	int instance;
 	bool cgroup1;
 	bool has_ongoing;
@@ -132,7 +134,7 @@ static void configure(struct session *s)
 	set_ids("tid", &options->tids);
 	for (size_t i = 0; i < options->nr_settings; i++)
 		instance_set(&options->settings[i]);
-	if (options->program) {
+	if (options->program && !(options->command->traits & COMMAND_ALL_TASKS)) {
 		set_ids("pid", &(struct ids){ { s->program.pid }, 1 });
 		set("follow", NULL, "1");
 	}
@@ -181,6 +183,10 @@ struct session *session_start(const struct options *options, struct profile *pro
 		s->reader.user_stack = user_stack;
 	}
 
+	if ((options->tracers & BIT(SP_TRACER_THREADS)) &&
+	    (options->tracers & BIT(SP_TRACER_RUNQSLOWER)))
+		s->throttles = throttles_begin();
+
 	instance_command("start");
 	s->start_ns = monotonic_ns();
 	if (options->duration_ns)
@@ -201,6 +207,11 @@ void session_release(struct session *s)
 u64 session_start_ns(const struct session *s)
 {
 	return s->start_ns;
+}
+
+pid_t session_program(const struct session *s)
+{
+	return s->program.pid;
 }
 
 enum session_event session_wait(struct session *s, u64 deadline_ns, int fd)
@@ -240,6 +251,8 @@ void session_update(struct session *s)
 void session_finish(struct session *s)
 {
 	instance_command("stop");
+	if (s->throttles)
+		throttles_end(s->throttles, s->profile);
 	session_update(s);
 	add_rows(&s->reader, &s->held);
 	s->profile->partial = false;

@@ -33,6 +33,8 @@ struct session *session_start(const struct options *options, struct profile *pro
 void session_release(struct session *session);
 /* When tracing started, by monotonic_ns(). */
 u64 session_start_ns(const struct session *session);
+/* The program's id, until it has exited; else 0. */
+pid_t session_program(const struct session *session);
 
 /*
  * Waits until @deadline_ns of monotonic_ns(), or until @fd can be read, unless

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds what is behind a hop: the threads of the next one, or the cause. */
+#include "analysis/follow.h"
+
+static struct kin kin_of_waker(const struct profile *profile, const struct offwake_row *row)
+{
+	if (row->waker_kind == SP_WAKER_TASK)
+		return kin_of_name(profile, row->waker.comm);
+	return (struct kin){ row->waker_kind, source_of(profile, row->waker.kstack).handler };
+}
+
+static bool is_in_convoy(const struct wait *wait, const struct hop *hop)
+{
+	return same_place(wait->place, hop->place) || (wait->traits & hop->traits & WAIT_USER_LOCK);
+}
+
+/* Enlists the threads that wake each other at a futex, if the foremost is among them. */
+static bool find_convoy(struct follower *f, const struct hop *hop, struct place *release)
+{
+	const struct task *first = tasks_find(f->tasks, hop->task.tid), *task;
+	u64 within_ns = 0, all_ns = 0, longest_ns = 0;
+	const struct wait *wait;
+	bool closed = false;
+
+	enlist(f, first, hop->ns);
+	group_for_each_wait(wait, task, &f->next) {
+		const struct task *waker = waker_of(f, wait);
+
+		if (!is_in_convoy(wait, hop) || is_unwoken(wait))
+			continue;
+		all_ns += wait->blocked_ns;
+		if (!waker)
+			continue;
+		enlist(f, waker, 0);
+		within_ns += wait->blocked_ns;
+		closed |= waker == first;
+		if (wait->blocked_ns > longest_ns) {
+			longest_ns = wait->blocked_ns;
+			*release = place_of(f->profile, &wait->row.waker);
+		}
+	}
+	release->kernel = 0;
+	if (closed && within_ns > all_ns / 2)
+		return true;
+	dismiss(f);
+	return false;
+}
+
+static void add_suspects(struct follower *f, const struct hop *hop)
+{
+	bool in_kernel = hop->part == PART_IO || hop->part == PART_MUTEX;
+	struct chain *chain = f->chain;
+	const struct task *task;
+	const struct wait *wait;
+
+	tasks_for_each(task, f->tasks) {
+		task_for_each_wait(wait, task) {
+			bool alike = in_kernel ? wait->part == PART_IO || wait->part == PART_MUTEX :
+				     task->tgid == hop->task.tgid &&
+				     (wait->traits & hop->traits & WAIT_USER_LOCK);
+			struct hop suspect = {
+				.task = wait->row.task, .nr_threads = 1, .part = wait->part,
+				.ongoing = true, .traits = wait->traits, .ns = wait->blocked_ns,
+				.life_ns = task->life_ns, .place = wait->place,
+			};
+			u32 at = 0;
+
+			if (!alike || !is_unwoken(wait) || task->tid == hop->task.tid ||
+			    wait->blocked_ns < hop->ns / hop->nr_threads / 2)
+				continue;
+			/* One for each place, or a queue of fellow waiters would hide the holder. */
+			while (at < chain->nr_suspects &&
+			       !same_place(chain->suspects[at].place, wait->place))
+				at++;
+			if (at == chain->nr_suspects && at < MAX_SUSPECTS)
+				chain->suspects[chain->nr_suspects++] = suspect;
+		}
+	}
+}
+
+/* A wait that nobody has been seen to end. */
+static bool follow_unwoken(struct follower *f, const struct hop *hop)
+{
+	const struct task *task;
+
+	if (hop->traits & WAIT_CHILD) {
+		tasks_for_each(task, f->tasks) {
+			if (task->parent_tgid == hop->task.tgid && task->tgid != hop->task.tgid &&
+			    !task->exited && !role_of(f, task)->in_chain)
+				enlist(f, task, task->life_ns);
+		}
+		set_link(f, hop->ns, 1, true);
+		if (f->next.nr)
+			return go_on(f, LINK_CHILD, &hop->task, (struct place){});
+	}
+	if (hop->stopped)
+		return end(f, CAUSE_STOPPED);
+	add_suspects(f, hop);
+	return end(f, CAUSE_STUCK);
+}
+
+static bool end_at_interrupt(struct follower *f, const struct wait *wait)
+{
+	static const enum cause_kind causes[] = {
+		[SOURCE_OTHER] = CAUSE_INTERRUPT,
+		[SOURCE_TIMER] = CAUSE_TIMER,
+		[SOURCE_DISK] = CAUSE_DISK,
+		[SOURCE_NETWORK] = CAUSE_NETWORK,
+	};
+
+	f->chain->source = source_of(f->profile, wait->row.waker.kstack);
+	return end(f, causes[f->chain->source.kind]);
+}
+
+/* Whether @wait says who ends the waits of @hop. */
+static bool is_witness(const struct follower *f, const struct wait *wait, const struct hop *hop)
+{
+	if (is_unwoken(wait) || wait->row.waker_kind == SP_WAKER_UNKNOWN)
+		return false;
+	if (!hop->ongoing)
+		return is_of_hop(f, wait, hop);
+	return wait->part == hop->part && same_place(wait->place, hop->place);
+}
+
+bool follow_waker(struct follower *f, const struct hop *hop)
+{
+	const struct wait *wait, *longest = NULL;
+	struct tally wakers = {};
+	const struct task *task;
+	u64 ns = 0, count = 0;
+	struct kin kin;
+
+	group_for_each_wait(wait, task, &f->group) {
+		if (is_witness(f, wait, hop)) {
+			kin = kin_of_waker(f->profile, &wait->row);
+			tally_add(&wakers, &kin, sizeof(kin), wait->blocked_ns);
+		}
+	}
+	group_for_each_wait(wait, task, &f->group) {
+		if (!is_witness(f, wait, hop))
+			continue;
+		kin = kin_of_waker(f->profile, &wait->row);
+		if (!is_best(&wakers, &kin))
+			continue;
+		enlist(f, waker_of(f, wait), wait->blocked_ns);
+		ns += wait->blocked_ns;
+		count += wait->row.sum.count;
+		if (!longest || wait->blocked_ns > longest->blocked_ns)
+			longest = wait;
+	}
+	tally_free(&wakers);
+
+	task = longest ? waker_of(f, longest) : NULL;
+	/* What has stopped coming, or is gone, is not what it waits for. */
+	if (hop->ongoing && (!task || task->exited || (hop->traits & (WAIT_CHILD | WAIT_MUTEX)))) {
+		dismiss(f);
+		return follow_unwoken(f, hop);
+	}
+	if (!longest)
+		return end(f, CAUSE_UNKNOWN);
+	if (longest->row.waker_kind != SP_WAKER_TASK)
+		return end_at_interrupt(f, longest);
+	if (task && role_of(f, task)->in_chain)
+		return end_at(f, CAUSE_CYCLE, &longest->row.waker);
+	set_link(f, hop->ongoing ? hop->ns : ns, count, hop->ongoing);
+	return go_on(f, hop->ongoing ? LINK_LAST_WAKER : LINK_WAKER, &longest->row.waker,
+		     place_of(f->profile, &longest->row.waker));
+}
+
+static bool follow(struct follower *f, struct hop *hop)
+{
+	struct place release = {};
+
+	if (hop->part == PART_RUNNING)
+		return end(f, CAUSE_BUSY);
+	if (hop->part == PART_RUNQ)
+		return follow_cpu(f, hop);
+	if (hop->part == PART_MUTEX)
+		return follow_mutex(f, hop);
+	if ((hop->traits & WAIT_FUTEX) && !hop->ongoing && hop->link != LINK_CONVOY &&
+	    find_convoy(f, hop, &release)) {
+		/* One of them has its turn at any time. */
+		set_link(f, tasks_find(f->tasks, hop->task.tid)->life_ns, 0, false);
+		return go_on(f, LINK_CONVOY, &hop->task, release);
+	}
+	return follow_waker(f, hop);
+}
+
+void chain_follow(struct follower *f, const struct task *task, struct site site,
+		  struct chain *chain)
+{
+	struct hop *hop = chain->hops;
+
+	memset(chain, 0, sizeof(*chain));
+	f->chain = chain;
+	for (size_t i = 0; i < f->tasks->nr; i++)
+		f->roles[i].in_chain = false;
+
+	enlist(f, task, 0);
+	set_link(f, task->life_ns, 0, true);
+	go_on(f, LINK_START, &(struct party){}, (struct place){});
+	hop_describe_start(f, hop, site);
+	while (follow(f, hop))
+		hop_describe(f, ++hop);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+
+#include "analysis/follow.h"
+
+bool tally_add(struct tally *tally, const void *key, size_t size, u64 amount)
+{
+	struct dict_entry *entry = dict_add(&tally->sums, key, size);
+
+	entry->value += amount;
+	if (!tally->best || entry->value > tally->best->value)
+		tally->best = entry;
+	return tally->best == entry;
+}
+
+u64 tally_get(const struct tally *tally, const void *key, size_t size)
+{
+	const struct dict_entry *entry = dict_find(&tally->sums, key, size);
+
+	return entry ? entry->value : 0;
+}
+
+void tally_free(struct tally *tally)
+{
+	dict_clear(&tally->sums);
+	tally->best = NULL;
+}
+
+struct kin kin_of_name(const struct profile *profile, u32 comm)
+{
+	struct kin kin = { SP_WAKER_TASK };
+	size_t length = 0;
+
+	for (const char *c = profile_string(profile, comm); *c && length < SP_COMM_LEN; c++) {
+		if (!isdigit((unsigned char)*c))
+			kin.stem[length++] = *c;
+	}
+	return kin;
+}
+
+bool is_best(const struct tally *tally, const void *key)
+{
+	return tally->best && memcmp(tally->best->key, key, tally->best->size) == 0;
+}
+
+struct follower *follower_create(const struct tasks *tasks)
+{
+	const struct table *locks = &tasks->profile->tables[TABLE_OPEN_LOCKS];
+	struct follower *f = xzalloc(sizeof(*f));
+	const struct open_lock *open;
+	struct dict held = {};
+
+	f->tasks = tasks;
+	f->profile = tasks->profile;
+	f->roles = xzalloc(tasks->nr * sizeof(*f->roles));
+	f->group.tasks = xzalloc(tasks->nr * sizeof(void *));
+	f->next.tasks = xzalloc(tasks->nr * sizeof(void *));
+
+	for (size_t i = 0; i < locks->nr; i++) {
+		open = table_row(locks, i);
+		if (open->kind == SP_OPEN_HELD)
+			dict_add(&held, &open->lock, sizeof(u32))->value = i;
+	}
+	table_for_each(open, locks) {
+		const struct dict_entry *entry = dict_find(&held, &open->lock, sizeof(u32));
+		const struct task *task = tasks_find(tasks, open->task.tid);
+
+		if (open->kind == SP_OPEN_AWAITED && task) {
+			role_of(f, task)->awaits = open;
+			role_of(f, task)->holder = entry ? table_row(locks, entry->value) : NULL;
+		}
+	}
+	dict_clear(&held);
+	return f;
+}
+
+void follower_free(struct follower *f)
+{
+	free(f->roles);
+	free(f->group.tasks);
+	free(f->next.tasks);
+	free(f);
+}
+
+void enlist(struct follower *f, const struct task *task, u64 weight)
+{
+	if (!task)
+		return;
+	if (!role_of(f, task)->weight)
+		f->next.tasks[f->next.nr++] = task;
+	role_of(f, task)->weight += min_u64(weight, NSEC_PER_DAY) + 1;
+}
+
+void dismiss(struct follower *f)
+{
+	const struct task *task;
+
+	group_for_each(task, &f->next)
+		role_of(f, task)->weight = 0;
+	f->next.nr = 0;
+}
+
+bool end(struct follower *f, enum cause_kind cause)
+{
+	dismiss(f);
+	f->chain->cause = cause;
+	return false;
+}
+
+bool end_at(struct follower *f, enum cause_kind cause, const struct party *other)
+{
+	f->chain->other = *other;
+	return end(f, cause);
+}
+
+bool go_on(struct follower *f, enum link_kind link, const struct party *known, struct place via)
+{
+	const struct task *task, *foremost = f->next.nr ? f->next.tasks[0] : NULL;
+	struct group spare = f->group;
+	u64 life_ns = 0;
+
+	if (!foremost)
+		return end_at(f, CAUSE_UNTRACED, known);
+	if (f->chain->nr == MAX_HOPS)
+		return end(f, CAUSE_UNKNOWN);
+
+	group_for_each(task, &f->group)
+		role_of(f, task)->in_group = false;
+	group_for_each(task, &f->next) {
+		if (role_of(f, task)->weight > role_of(f, foremost)->weight)
+			foremost = task;
+		role_of(f, task)->in_group = true;
+		role_of(f, task)->in_chain = true;
+		life_ns += task->life_ns;
+	}
+	f->group = f->next;
+	dismiss(f);
+	f->next.tasks = spare.tasks;
+
+	if (link != LINK_HOLDER)
+		f->held = (struct holder_row){};
+	f->chain->hops[f->chain->nr++] = (struct hop){
+		.link = link,
+		.task = { foremost->comm, foremost->tid, foremost->tgid },
+		.nr_threads = (u32)f->group.nr,
+		.life_ns = life_ns,
+		.via = via,
+	};
+	return true;
+}
+
+void set_link(struct follower *f, u64 ns, u64 count, bool ongoing)
+{
+	f->link_ns = ns;
+	f->link_count = count;
+	f->link_ongoing = ongoing;
+}
+
+bool is_in_group(const struct follower *f, u32 tid)
+{
+	const struct task *task = tasks_find(f->tasks, tid);
+
+	return task && role_of(f, task)->in_group;
+}
+
+bool is_in_chain(const struct follower *f, u32 tid)
+{
+	const struct task *task = tasks_find(f->tasks, tid);
+
+	return task && role_of(f, task)->in_chain;
+}

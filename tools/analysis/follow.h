@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the steps of following a chain share. */
+#ifndef SP_FOLLOW_H
+#define SP_FOLLOW_H
+
+#include "analysis/chain.h"
+
+/* Sums by key, to find the largest. All zeros is an empty one. */
+struct tally {
+	struct dict sums;
+	const struct dict_entry *best;
+};
+
+/* Threads whose names differ only in numbers play one role. */
+struct kin {
+	u32 kind;		/* enum sp_waker_kind */
+	u32 handler;		/* of an interrupt */
+	char stem[SP_COMM_LEN];
+};
+
+/* What is known of a task beside its times. */
+struct role {
+	const struct open_lock *awaits;
+	const struct open_lock *holder;	/* of that lock */
+	bool in_chain;
+	bool in_group;
+	u64 weight;			/* of its part in the link to the group */
+};
+
+struct group {
+	const struct task **tasks;
+	size_t nr;
+};
+
+struct follower {
+	const struct tasks *tasks;
+	const struct profile *profile;
+	struct role *roles;		/* as @tasks */
+	struct chain *chain;
+
+	/* The threads of the present hop, and what the link to them says of their time. */
+	struct group group;
+	struct group next;
+	u64 link_ns;			/* the time to be explained */
+	u64 link_count;
+	bool link_ongoing;		/* they are still being waited for */
+	struct holder_row held;		/* with LINK_HOLDER; a count of 0 is no times */
+};
+
+static inline struct role *role_of(const struct follower *f, const struct task *task)
+{
+	return &f->roles[task - f->tasks->tasks];
+}
+
+#define group_for_each(task, group) \
+	for (size_t _m = 0; _m < (group)->nr && ((task) = (group)->tasks[_m]); _m++)
+
+#define group_for_each_wait(wait, task, group) \
+	for (size_t _m = 0; _m < (group)->nr && ((task) = (group)->tasks[_m]); _m++) \
+		task_for_each_wait(wait, task)
+
+/* Returns whether @key is now the largest. */
+bool tally_add(struct tally *tally, const void *key, size_t size, u64 amount);
+u64 tally_get(const struct tally *tally, const void *key, size_t size);
+bool is_best(const struct tally *tally, const void *key);
+void tally_free(struct tally *tally);
+
+struct kin kin_of_name(const struct profile *profile, u32 comm);
+bool is_in_group(const struct follower *f, u32 tid);
+bool is_in_chain(const struct follower *f, u32 tid);
+
+/* The thread that ended @wait, if it was one and was traced. */
+const struct task *waker_of(const struct follower *f, const struct wait *wait);
+/* Whether @wait can have gone on while the tasks before in the chain waited. */
+bool can_explain(const struct follower *f, const struct wait *wait);
+bool is_of_hop(const struct follower *f, const struct wait *wait, const struct hop *hop);
+
+/* Fills @hop with what the group did. */
+void hop_describe(struct follower *f, struct hop *hop);
+void hop_describe_start(struct follower *f, struct hop *hop, struct site site);
+
+/* Adds a thread, unless it is NULL, to the group of the next hop. */
+void enlist(struct follower *f, const struct task *task, u64 weight);
+void dismiss(struct follower *f);
+void set_link(struct follower *f, u64 ns, u64 count, bool ongoing);
+
+/* The rest return whether the chain goes on. */
+
+/* Makes a hop of the enlisted threads. If none was traced, it ends at @known. */
+bool go_on(struct follower *f, enum link_kind link, const struct party *known, struct place via);
+bool end(struct follower *f, enum cause_kind cause);
+bool end_at(struct follower *f, enum cause_kind cause, const struct party *other);
+
+bool follow_cpu(struct follower *f, const struct hop *hop);
+bool follow_mutex(struct follower *f, struct hop *hop);
+bool follow_waker(struct follower *f, const struct hop *hop);
+
+#endif /* SP_FOLLOW_H */

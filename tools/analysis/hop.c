@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Chooses what a group of threads did while others waited for them. A profile
+ * has sums and no timeline, so this rules out what cannot have overlapped with
+ * that wait, and takes the largest of the rest.
+ */
+#include "analysis/follow.h"
+
+const struct task *waker_of(const struct follower *f, const struct wait *wait)
+{
+	if (wait->row.waker_kind != SP_WAKER_TASK)
+		return NULL;
+	return tasks_find(f->tasks, wait->row.waker.tid);
+}
+
+/* A task that is waiting wakes nobody. */
+static bool is_woken_by_chain(const struct follower *f, const struct wait *wait)
+{
+	const struct task *waker = waker_of(f, wait);
+
+	return waker && role_of(f, waker)->in_chain;
+}
+
+bool can_explain(const struct follower *f, const struct wait *wait)
+{
+	if (!wait->blocked_ns)
+		return false;
+	/* A thread's last wait began after all the wakeups that it made. */
+	if (is_unwoken(wait))
+		return f->link_ongoing;
+	/* Its waits for a mutex came before it held that. */
+	if (f->held.lock && wait->part == PART_MUTEX &&
+	    wait->place.kernel == f->chain->hops[f->chain->nr - 1].via.kernel)
+		return false;
+	return f->chain->nr == 1 || !is_woken_by_chain(f, wait);
+}
+
+bool is_of_hop(const struct follower *f, const struct wait *wait, const struct hop *hop)
+{
+	return wait->part == hop->part && same_place(wait->place, hop->place) &&
+	       can_explain(f, wait);
+}
+
+/* Time beyond what is to be explained was spent on something else, and maybe all of it. */
+static u64 fit(u64 ns, u64 wanted_ns)
+{
+	return ns <= wanted_ns ? ns : (u64)((double)wanted_ns * percent(wanted_ns, ns) / 100);
+}
+
+/* A server waits for requests where the chain has woken it for most of its answers. */
+static bool is_serving(const struct follower *f, const struct tally *requests,
+		       const struct site *site)
+{
+	u64 count = tally_get(requests, site, sizeof(*site));
+
+	return count && count >= f->link_count / 2;
+}
+
+/* Returns the worth of the site that explains most, and sets @best to it. */
+static u64 choose_site(const struct follower *f, const struct hop *hop, struct site *best)
+{
+	struct tally sites = {}, requests = {}, under_lock = {};
+	const struct task *task;
+	const struct wait *wait;
+	const struct dict *sums;
+	u64 best_worth = 0;
+
+	group_for_each_wait(wait, task, &f->group) {
+		struct site site = site_of(wait);
+
+		if (!can_explain(f, wait)) {
+			if (is_woken_by_chain(f, wait))
+				tally_add(&requests, &site, sizeof(site), wait->row.sum.count);
+			continue;
+		}
+		tally_add(&sites, &site, sizeof(site), wait->blocked_ns);
+		/* A mutex is held within one system call. */
+		if (stacks_meet(f->profile, f->held.task.kstack, wait->row.task.kstack))
+			tally_add(&under_lock, &site, sizeof(site), wait->blocked_ns);
+	}
+
+	sums = under_lock.best ? &under_lock.sums : &sites.sums;
+	for (u32 i = 0; i < sums->nr; i++) {
+		const struct site *site = dict_key(sums, i);
+		u64 worth = sums->entries[i]->value;
+
+		if (hop->link == LINK_CONVOY || hop->link == LINK_HOLDER ||
+		    (hop->link == LINK_WAKER && is_serving(f, &requests, site)))
+			worth = fit(worth, f->link_ns);
+		if (worth > best_worth) {
+			best_worth = worth;
+			*best = *site;
+		}
+	}
+	tally_free(&sites);
+	tally_free(&requests);
+	tally_free(&under_lock);
+	return best_worth;
+}
+
+/* The wait that one of the group is in now, if that explains the link. */
+static const struct wait *find_stuck(const struct follower *f)
+{
+	const struct wait *wait, *longest = NULL;
+	const struct task *task;
+
+	if (!f->link_ongoing)
+		return NULL;
+	group_for_each_wait(wait, task, &f->group) {
+		if (!is_unwoken(wait))
+			continue;
+		if (is_deadlocked(f, task))
+			return wait;
+		if (!longest || wait->blocked_ns > longest->blocked_ns)
+			longest = wait;
+	}
+	return longest && longest->blocked_ns >= f->link_ns / 2 ? longest : NULL;
+}
+
+static void describe_wait(const struct follower *f, struct hop *hop, struct site site)
+{
+	const struct wait *wait, *longest = NULL;
+	const struct task *task;
+	u64 ongoing_ns = 0;
+
+	hop->part = site.part;
+	hop->place = site.place;
+	group_for_each_wait(wait, task, &f->group) {
+		if (!is_of_hop(f, wait, hop))
+			continue;
+		hop->ns += wait->blocked_ns;
+		ongoing_ns += is_unwoken(wait) ? wait->blocked_ns : 0;
+		if (!longest || wait->blocked_ns > longest->blocked_ns)
+			longest = wait;
+	}
+	if (longest) {
+		hop->task = longest->row.task;
+		hop->traits = longest->traits;
+		hop->stopped = longest->row.state == SP_STATE_STOPPED;
+	}
+	hop->ongoing = ongoing_ns > hop->ns / 2;
+}
+
+static void vote(const struct follower *f, struct tally *votes, struct hop *hop,
+		 struct party party, u64 count)
+{
+	struct place place = place_of(f->profile, &party);
+
+	if ((place.kernel || place.user) && tally_add(votes, &place, sizeof(place), count)) {
+		hop->place = place;
+		hop->task.kstack = party.kstack;
+		hop->task.ustack = party.ustack;
+	}
+}
+
+/* Preemptions and the backtraces of long runs are samples of where a task runs. */
+static void find_code(const struct follower *f, struct hop *hop)
+{
+	const struct table *tables = f->profile->tables;
+	struct tally votes = {};
+	const struct task *task;
+	const struct wait *wait;
+	const struct run *run;
+
+	group_for_each_wait(wait, task, &f->group) {
+		if (wait->part == PART_RUNQ)
+			vote(f, &votes, hop, wait->row.task, wait->row.sum.count);
+	}
+	table_for_each(run, &tables[TABLE_RUNS]) {
+		task = tasks_find(f->tasks, run->event.task.tid);
+		for (u32 i = 0; task && role_of(f, task)->in_group && i < run->samples.nr; i++) {
+			const struct run_sample *sample =
+				table_row(&tables[TABLE_RUN_SAMPLES], run->samples.first + i);
+
+			vote(f, &votes, hop,
+			     (struct party){ .kstack = sample->kstack, .ustack = sample->ustack },
+			     max_u64(run->nr_taken / run->samples.nr, 1));
+		}
+	}
+	tally_free(&votes);
+}
+
+void hop_describe(struct follower *f, struct hop *hop)
+{
+	u64 running_ns = 0, runq_ns = 0, blocked_worth;
+	const struct wait *stuck = find_stuck(f);
+	const struct task *task;
+	struct site site = {};
+
+	group_for_each(task, &f->group) {
+		running_ns += task->ns[PART_RUNNING];
+		runq_ns += task->ns[PART_RUNQ];
+	}
+	if (stuck) {
+		describe_wait(f, hop, site_of(stuck));
+		hop->task = stuck->row.task;
+		hop->ongoing = true;
+		return;
+	}
+
+	blocked_worth = choose_site(f, hop, &site);
+	if (hop->link == LINK_CPU) {
+		running_ns = f->link_ns;
+		runq_ns = 0;
+		blocked_worth = 0;
+	} else if (f->held.count) {
+		/* Here the mutex tracer has measured it. */
+		running_ns = f->held.running_ns;
+		runq_ns = f->held.runnable_ns;
+		blocked_worth = blocked_worth ? f->held.blocked_ns : 0;
+	}
+	if (blocked_worth > max_u64(running_ns, runq_ns)) {
+		describe_wait(f, hop, site);
+		return;
+	}
+
+	/* With one rival a busy thread has half of each, and the rival is the news. */
+	hop->part = runq_ns > running_ns - running_ns / 4 ? PART_RUNQ : PART_RUNNING;
+	hop->ns = hop->part == PART_RUNQ ? runq_ns : running_ns;
+	find_code(f, hop);
+}
+
+void hop_describe_start(struct follower *f, struct hop *hop, struct site site)
+{
+	const struct task *task = f->group.tasks[0];
+
+	if (site.part == PART_RUNNING || site.part == PART_RUNQ) {
+		hop->part = site.part;
+		hop->ns = task->ns[site.part];
+		find_code(f, hop);
+	} else {
+		describe_wait(f, hop, site);
+		hop->ongoing |= site.part == PART_MUTEX && is_deadlocked(f, task);
+	}
+}

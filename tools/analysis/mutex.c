@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is behind a wait for a kernel mutex: its holder, or a deadlock. */
+#include "analysis/follow.h"
+
+/* A walk from waiter to holder that does not end has come into a cycle. */
+bool is_deadlocked(const struct follower *f, const struct task *task)
+{
+	for (int i = 0; i < MAX_HOPS; i++) {
+		const struct role *role = task ? role_of(f, task) : NULL;
+
+		if (!role || !role->awaits || !role->holder || role->awaits->activity != SP_BLOCKED)
+			return false;
+		task = tasks_find(f->tasks, role->holder->task.tid);
+	}
+	return true;
+}
+
+/* The mutex that the group waited for longest at the hop's place, or 0. */
+static u32 find_lock(const struct follower *f, const struct hop *hop)
+{
+	const struct mutex_row *row;
+	struct tally locks = {};
+	u32 lock = 0;
+
+	table_for_each(row, &f->profile->tables[TABLE_MUTEX]) {
+		if (row->lock && row->wait.total_ns && is_in_group(f, row->task.tid) &&
+		    place_of(f->profile, &row->task).kernel == hop->place.kernel &&
+		    tally_add(&locks, &row->lock, sizeof(row->lock), row->wait.total_ns))
+			lock = row->lock;
+	}
+	tally_free(&locks);
+	return lock;
+}
+
+static bool go_to_holder(struct follower *f, const struct holder_row *held)
+{
+	f->held = *held;
+	return go_on(f, LINK_HOLDER, &held->task, place_of(f->profile, &held->task));
+}
+
+static bool follow_open_lock(struct follower *f, const struct task *task)
+{
+	const struct open_lock *holder = role_of(f, task)->holder;
+
+	if (is_in_chain(f, holder->task.tid))
+		return end_at(f, is_deadlocked(f, task) ? CAUSE_DEADLOCK : CAUSE_CYCLE,
+			      &holder->task);
+	enlist(f, tasks_find(f->tasks, holder->task.tid), 0);
+	set_link(f, min_u64(role_of(f, task)->awaits->length_ns, holder->length_ns), 1, true);
+	return go_to_holder(f, &(struct holder_row){ holder->task, .lock = holder->lock });
+}
+
+static bool kept_waiting(const struct follower *f, const struct holder_row *row, u32 lock)
+{
+	return row->lock == lock && !(f->group.nr == 1 && is_in_group(f, row->task.tid));
+}
+
+/* Enlists those that took @lock at the place that cost its waiters most, and adds them up. */
+static struct holder_row find_holders(struct follower *f, u32 lock)
+{
+	const struct table *rows = &f->profile->tables[TABLE_HOLDERS];
+	struct holder_row sum = { .lock = lock };
+	const struct holder_row *row;
+	struct tally places = {};
+	u32 place;
+
+	table_for_each(row, rows) {
+		if (kept_waiting(f, row, lock)) {
+			place = place_of(f->profile, &row->task).kernel;
+			tally_add(&places, &place, sizeof(place), row->waited_ns);
+		}
+	}
+	table_for_each(row, rows) {
+		if (!kept_waiting(f, row, lock))
+			continue;
+		place = place_of(f->profile, &row->task).kernel;
+		if (!is_best(&places, &place))
+			continue;
+		enlist(f, tasks_find(f->tasks, row->task.tid), row->waited_ns);
+		if (row->waited_ns >= sum.waited_ns) {
+			sum.task = row->task;
+			sum.waited_ns = row->waited_ns;
+		}
+		sum.count += row->count;
+		sum.running_ns += row->running_ns;
+		sum.runnable_ns += row->runnable_ns;
+		sum.blocked_ns += row->blocked_ns;
+	}
+	tally_free(&places);
+	return sum;
+}
+
+static bool was_followed(const struct chain *chain, u32 lock)
+{
+	for (u32 i = 0; i + 1 < chain->nr; i++) {
+		if (chain->hops[i].lock == lock)
+			return true;
+	}
+	return false;
+}
+
+bool follow_mutex(struct follower *f, struct hop *hop)
+{
+	const struct task *task = tasks_find(f->tasks, hop->task.tid);
+	const struct role *role = role_of(f, task);
+	struct holder_row held;
+
+	if (hop->ongoing) {
+		hop->lock = role->awaits ? role->awaits->lock : 0;
+		return role->holder ? follow_open_lock(f, task) : follow_waker(f, hop);
+	}
+	/* Without the mutex tracer's word, the waker is the last holder. */
+	hop->lock = find_lock(f, hop);
+	if (!hop->lock || was_followed(f->chain, hop->lock))
+		return follow_waker(f, hop);
+	held = find_holders(f, hop->lock);
+	if (!held.task.comm)
+		return follow_waker(f, hop);
+	set_link(f, held.running_ns + held.runnable_ns + held.blocked_ns, held.count, false);
+	return go_to_holder(f, &held);
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/tasks.h"
+#include "formats/json.h"
+
+const char *const part_names[NR_PARTS] = { "running", "runq", "sleeping", "io", "mutex" };
+
+static enum part part_of(u32 state)
+{
+	if (state == SP_STATE_PREEMPTED)
+		return PART_RUNQ;
+	return state == SP_STATE_UNINTERRUPTIBLE ? PART_IO : PART_SLEEPING;
+}
+
+/* A thread has a row for each of its names. */
+static void add_thread(struct tasks *tasks, const struct thread_row *row)
+{
+	struct task *task = &tasks->tasks[dict_add(&tasks->by_tid, &row->task.tid, sizeof(u32))->id];
+
+	if (!task->tid || row->last_ns > task->last_ns ||
+	    (row->last_ns == task->last_ns && row->ongoing)) {
+		task->comm = row->task.comm;
+		task->tgid = row->task.tgid;
+		task->kthread = row->kthread;
+		task->last_ns = row->last_ns;
+	}
+	task->tid = row->task.tid;
+	if (!task->parent_tgid)
+		task->parent_tgid = row->parent_tgid;
+	task->exited |= !!row->exited;
+	task->switches += row->switches;
+	task->ns[PART_RUNNING] += row->running_ns;
+	task->ns[PART_RUNQ] += row->runq_ns;
+	for (u32 state = 0; state < SP_NR_STATES; state++)
+		task->ns[part_of(state)] += row->blocked_ns[state];
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+	const struct wait *a = left, *b = right;
+	const u32 keys[][2] = {
+		{ a->row.task.tid, b->row.task.tid },
+		{ a->part, b->part },
+		{ a->place.kernel, b->place.kernel },
+		{ a->place.user, b->place.user },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (keys[i][0] != keys[i][1])
+			return compare_u64(keys[i][0], keys[i][1]);
+	}
+	return compare_u64(b->blocked_ns, a->blocked_ns);
+}
+
+/* Stacks tell a mutex from other waits, also where the mutex tracer cannot. */
+static struct wait make_wait(const struct profile *profile, struct task *task,
+			     const struct offwake_row *row)
+{
+	struct wait wait = {
+		.row = *row,
+		.blocked_ns = excess(row->sum.total_ns, row->runq_ns),
+		.place = place_of(profile, &row->task),
+		.part = part_of(row->state),
+	};
+	u64 moved;
+
+	if (wait.part == PART_RUNQ) {
+		wait.blocked_ns = 0;
+		return wait;
+	}
+	wait.traits = wait_traits_of(profile, &row->task);
+	if (wait.traits & WAIT_MUTEX) {
+		moved = min_u64(wait.blocked_ns, task->ns[wait.part]);
+		task->ns[wait.part] -= moved;
+		task->ns[PART_MUTEX] += moved;
+		wait.part = PART_MUTEX;
+	}
+	return wait;
+}
+
+/* Returns the entry for the waits of a process that begin with the same frames. */
+static struct dict_entry *find_kind(const struct profile *profile, struct dict *kinds,
+				    const struct wait *wait)
+{
+	const struct party *task = &wait->row.task;
+	struct stack user = profile_stack(profile, task->ustack);
+	const u32 key[] = { task->tgid, wait->part, wait->place.kernel,
+			    user.nr ? user.frames[0] : 0 };
+
+	return dict_add(kinds, key, sizeof(key));
+}
+
+/*
+ * A short wait, or any under overload, has only the start of its user stack.
+ * It counts with the longest one that starts alike, or its place would be split.
+ */
+static void complete_places(const struct profile *profile, struct wait *waits, size_t nr)
+{
+	struct dict kinds = {};
+	struct dict_entry *kind;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!has_user_place(profile, &waits[i].row.task))
+			continue;
+		kind = find_kind(profile, &kinds, &waits[i]);
+		if (!kind->value || waits[i].blocked_ns > waits[kind->value - 1].blocked_ns)
+			kind->value = i + 1;
+	}
+	for (size_t i = 0; i < nr && kinds.nr; i++) {
+		if (has_user_place(profile, &waits[i].row.task))
+			continue;
+		kind = find_kind(profile, &kinds, &waits[i]);
+		if (kind->value) {
+			waits[i].place = waits[kind->value - 1].place;
+			waits[i].traits = waits[kind->value - 1].traits;
+		}
+	}
+	dict_clear(&kinds);
+}
+
+static void add_waits(struct tasks *tasks)
+{
+	const struct table *rows = &tasks->profile->tables[TABLE_OFFWAKE];
+	const struct offwake_row *row;
+	struct task *task;
+	size_t nr = 0;
+
+	tasks->waits = xreallocarray(NULL, rows->nr, sizeof(*tasks->waits));
+	table_for_each(row, rows) {
+		task = tasks_find(tasks, row->task.tid);
+		if (task)
+			tasks->waits[nr++] = make_wait(tasks->profile, task, row);
+	}
+	complete_places(tasks->profile, tasks->waits, nr);
+	qsort(tasks->waits, nr, sizeof(*tasks->waits), compare_waits);
+
+	tasks_for_each(task, tasks)
+		task->waits = tasks->waits;
+	while (nr--) {
+		task = tasks_find(tasks, tasks->waits[nr].row.task.tid);
+		task->waits = &tasks->waits[nr];
+		task->nr_waits++;
+	}
+}
+
+void tasks_init(struct tasks *tasks, const struct profile *profile)
+{
+	const struct table *rows = &profile->tables[TABLE_THREADS];
+	const struct thread_row *row;
+	struct task *task;
+
+	*tasks = (struct tasks){ profile, xzalloc(rows->nr * sizeof(*task)) };
+	table_for_each(row, rows) {
+		/* Those of other PID namespaces cannot be told apart. */
+		if (row->task.tid)
+			add_thread(tasks, row);
+	}
+	tasks->nr = tasks->by_tid.nr;
+	tasks_for_each(task, tasks) {
+		for (int part = 0; part < NR_PARTS; part++)
+			task->life_ns += task->ns[part];
+	}
+	add_waits(tasks);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	free(tasks->tasks);
+	free(tasks->waits);
+	dict_clear(&tasks->by_tid);
+	*tasks = (struct tasks){};
+}
+
+struct task *tasks_find(const struct tasks *tasks, u32 tid)
+{
+	const struct dict_entry *entry = dict_find(&tasks->by_tid, &tid, sizeof(tid));
+
+	return entry ? &tasks->tasks[entry->id] : NULL;
+}
+
+bool task_next_stay(const struct task *task, struct stay *stay)
+{
+	const struct wait *wait = stay->end ? stay->end : task->waits;
+	const struct wait *last = task->waits + task->nr_waits;
+
+	*stay = (struct stay){ wait };
+	for (; wait < last && wait->part == stay->first->part &&
+	       same_place(wait->place, stay->first->place); wait++)
+		stay->ns += wait->blocked_ns;
+	stay->end = wait;
+	return stay->first < last;
+}
+
+struct stay task_main_stay(const struct task *task)
+{
+	struct stay stay = {}, best = {};
+
+	while (task_next_stay(task, &stay)) {
+		if (stay.ns > best.ns)
+			best = stay;
+	}
+	return best;
+}
+
+void task_json(struct json *json, const struct profile *profile, const struct task *task)
+{
+	json_string(json, "comm", profile_string(profile, task->comm));
+	json_number(json, "tid", task->tid);
+	json_number(json, "pid", task->tgid);
+	json_bool(json, "exited", task->exited);
+	json_number(json, "switches", task->switches);
+	for (int part = 0; part < NR_PARTS; part++) {
+		char name[16];
+
+		snprintf(name, sizeof(name), "%s_ns", part_names[part]);
+		json_number(json, name, task->ns[part]);
+	}
+}
+
+struct time_text time_text(u64 ns)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	double value = (double)ns / NSEC_PER_USEC;
+	struct time_text time;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1000;
+	snprintf(time.text, sizeof(time.text), "%.*f%s",
+		 !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, value, units[unit]);
+	return time;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where each thread's time went, and its waits. This is a copy: of the profile
+ * it keeps using only the strings and stacks.
+ */
+#ifndef SP_TASKS_H
+#define SP_TASKS_H
+
+#include "analysis/place.h"
+
+struct json;
+
+enum part {
+	PART_RUNNING,
+	PART_RUNQ,
+	PART_SLEEPING,	/* idle workers and stopped tasks too */
+	PART_IO,	/* uninterruptible */
+	PART_MUTEX,	/* asleep on a kernel mutex, in whatever state */
+	NR_PARTS
+};
+
+extern const char *const part_names[NR_PARTS];
+
+struct wait {
+	struct offwake_row row;
+	u64 blocked_ns;		/* without the wait for a CPU that followed */
+	struct place place;
+	u32 traits;		/* enum wait_traits */
+	enum part part;		/* of @blocked_ns; PART_RUNQ for a preemption */
+};
+
+/* Time of one kind at one place. It has no padding. */
+struct site {
+	struct place place;
+	u32 part;
+};
+
+struct task {
+	u32 tid;
+	u32 tgid;
+	u32 comm;		/* its latest name */
+	u32 parent_tgid;
+	bool kthread;
+	bool exited;
+	u64 ns[NR_PARTS];
+	u64 life_ns;		/* their sum: its life within the window */
+	u64 switches;
+	u64 last_ns;
+	struct wait *waits;
+	size_t nr_waits;
+};
+
+struct tasks {
+	const struct profile *profile;
+	struct task *tasks;
+	size_t nr;
+	struct wait *waits;	/* by thread */
+	struct dict by_tid;	/* its ids index @tasks */
+};
+
+#define tasks_for_each(task, all) \
+	for ((task) = (all)->tasks; (task) < (all)->tasks + (all)->nr; (task)++)
+
+#define task_for_each_wait(wait, task) \
+	for ((wait) = (task)->waits; (wait) < (task)->waits + (task)->nr_waits; (wait)++)
+
+void tasks_init(struct tasks *tasks, const struct profile *profile);
+void tasks_free(struct tasks *tasks);
+/* Returns NULL if the thread was not traced. */
+struct task *tasks_find(const struct tasks *tasks, u32 tid);
+
+/* The time for which it could not go on, and not by its own choice. */
+static inline u64 task_stalled_ns(const struct task *task)
+{
+	return task->ns[PART_RUNQ] + task->ns[PART_IO] + task->ns[PART_MUTEX];
+}
+
+static inline bool is_unwoken(const struct wait *wait)
+{
+	return wait->row.waker_kind == SP_WAKER_STILL_BLOCKED;
+}
+
+static inline struct site site_of(const struct wait *wait)
+{
+	return (struct site){ wait->place, wait->part };
+}
+
+/* A thread's waits at one site, the longest first. */
+struct stay {
+	const struct wait *first;
+	const struct wait *end;
+	u64 ns;
+};
+
+/* Steps to the thread's next stay, from one that is all zeros at first. */
+bool task_next_stay(const struct task *task, struct stay *stay);
+/* Where it was blocked longest; all zeros if nowhere. */
+struct stay task_main_stay(const struct task *task);
+/* Adds members to the object that is open. */
+void task_json(struct json *json, const struct profile *profile, const struct task *task);
+
+static inline double percent(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)min_u64(part, whole) / (double)whole : 0;
+}
+
+struct time_text {
+	char text[24];
+};
+
+/* Three digits or so, and a unit. */
+struct time_text time_text(u64 ns);
+
+#endif /* SP_TASKS_H */

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0
+/* why and top on made-up profiles: cases that mislead, and random ones. */
+#include "analysis/interval.h"
+#include "analysis/tasks.h"
+#include "tests/harness.h"
+
+#define MS		NSEC_PER_MSEC
+#define WINDOW_MS	1000
+#define PID		100
+
+enum { TIMER = -1, DISK = -2, NOBODY = -3 };
+
+#define S	SP_STATE_SLEEPING
+#define D	SP_STATE_UNINTERRUPTIBLE
+
+static struct profile profile;
+static const char *names[300];
+
+/* Frames are separated by spaces, innermost first. */
+static u32 stack(const char *text, u32 flags)
+{
+	char *copy = xasprintf("%s", text), *rest = copy, *name;
+	u32 frames[16], nr = 0;
+
+	while ((name = strsep(&rest, " ")) && *name) {
+		struct frame frame = { .name = profile_add_string(&profile, name), .flags = flags };
+
+		if (*name == '[')
+			frame.flags |= FRAME_MARK;
+		if (flags && strncmp(name, "pthread_", 8) == 0)
+			frame.module = profile_add_string(&profile, "/lib/libc.so.6");
+		frames[nr++] = profile_add_frame(&profile, &frame);
+	}
+	free(copy);
+	return profile_add_stack(&profile, frames, nr);
+}
+
+/* Threads below 200 are those of one process. @where is "KERNEL FRAMES/USER FRAMES". */
+static struct party party(int tid, const char *where)
+{
+	char *kernel = xasprintf("%s", where), *user = strchrnul(kernel, '/');
+	struct party task = { profile_add_string(&profile, names[tid]), tid, tid < 200 ? PID : tid };
+
+	if (*user)
+		*user++ = '\0';
+	task.kstack = stack(kernel, 0);
+	task.ustack = stack(user, FRAME_USER);
+	free(kernel);
+	return task;
+}
+
+static void begin(void)
+{
+	profile_free(&profile);
+	profile_init(&profile);
+	profile.end_ns = WINDOW_MS * MS;
+	profile.tracers = BIT(SP_NR_TRACERS) - 1;
+}
+
+static struct thread_row *times(int tid)
+{
+	return table_add(&profile.tables[TABLE_THREADS],
+			 &(struct thread_row){ party(tid, ""), .ongoing = true });
+}
+
+static void thread(int tid, const char *name, u64 running_ms)
+{
+	names[tid] = name;
+	times(tid)->running_ns += running_ms * MS;
+}
+
+static void waits(int tid, u32 state, const char *where, int waker, u64 ms)
+{
+	struct offwake_row row = {
+		party(tid, where), waker == NOBODY, state, SP_WAKER_HARDIRQ,
+		.sum = { waker == NOBODY ? 1 : 10, ms * MS, ms * MS },
+	};
+
+	if (waker > 0) {
+		row.waker_kind = SP_WAKER_TASK;
+		row.waker = party(waker, "");
+	} else if (waker == NOBODY) {
+		row.waker_kind = SP_WAKER_STILL_BLOCKED;
+	} else {
+		row.waker.kstack = stack(waker == TIMER ? "hrtimer_wakeup __hrtimer_run_queues" :
+					 "blk_mq_end_request disk_done __hrtimer_run_queues", 0);
+	}
+	table_add(&profile.tables[TABLE_OFFWAKE], &row);
+	times(tid)->blocked_ns[state] += ms * MS;
+}
+
+static void lock_is_open(int tid, const char *where, const char *lock, u32 kind, u64 ms)
+{
+	table_add(&profile.tables[TABLE_OPEN_LOCKS],
+		  &(struct open_lock){ party(tid, where), true, profile_add_string(&profile, lock),
+				       kind, SP_BLOCKED, false, ms * MS });
+}
+
+static void queues_behind(int tid, int rival, u64 ms)
+{
+	struct table *occupants = &profile.tables[TABLE_OCCUPANTS];
+	struct party other = party(rival, "");
+
+	table_add(&profile.tables[TABLE_RUNQ_WAITS],
+		  &(struct runq_wait){ { party(tid, ""), .length_ns = ms * MS },
+				       .ran = { (u32)occupants->nr, 1 } });
+	table_add(occupants, &(struct occupant){ other.comm, other.tid, other.tgid, ms * MS });
+	times(tid)->runq_ns += ms * MS;
+}
+
+static void expect_cause(const char *wanted, const char *name)
+{
+	char *text = render(&profile, parse("why 100 --format json"));
+	char *start = strstr(text, "\"text\":\"") + 8;
+
+	expect_text(xasprintf("%.*s", (int)strcspn(start, "\""), start), wanted, name);
+	free(text);
+}
+
+static void test_layout(void)
+{
+	begin();
+	thread(100, "sink", 20);
+	thread(201, "filter", 30);
+	thread(202, "source", 40);
+	waits(100, S, "schedule pipe_read/consume main", 201, 980);
+	waits(201, S, "schedule pipe_read/relay", 202, 970);
+	waits(202, D, "io_schedule submit_bio_wait/produce", DISK, 960);
+	expect_text(render(&profile, parse("why 100")),
+		    "Cause: source (202) is waiting for a disk's interrupt in submit_bio_wait <\n"
+		    "       produce.\n\n"
+		    "  980ms   98% sink (100), asleep in pipe_read < consume\n"
+		    "  970ms   97% woken by filter (201), asleep in pipe_read < relay\n"
+		    "  960ms   96% woken by source (202), in uninterruptible sleep in\n"
+		    "                submit_bio_wait < produce\n"
+		    "              woken by a disk's interrupt: disk_done\n\n"
+		    " RUNNING CPU WAIT SLEEPING       IO    MUTEX  THREAD, over 1.00s\n"
+		    "  20.0ms        -    980ms        -        -  sink (100)\n", "why's layout");
+	expect_text(render(&profile, parse("top --rows 2")),
+		    "00:00:00  3 threads in 1.00s: 0.1 running, 0.0 runq, 1.0 io, 0.0 mutex\n"
+		    "    TID     PID STALL   RUN  RUNQ SLEEP    IO MUTEX COMMAND         WAITS IN\n"
+		    "    202     202  96.0   4.0   0.0   0.0  96.0   0.0 source          submit_bio_wait < produce\n"
+		    "    201     201   0.0   3.0   0.0  97.0   0.0   0.0 filter          pipe_read < relay\n\n",
+		    "top's layout");
+}
+
+static void test_idle_threads(void)
+{
+	begin();
+	thread(100, "main", 200);
+	waits(100, D, "submit_bio_wait", DISK, 300);
+	for (int tid = 101; tid < 160; tid++) {
+		static const int wakers[] = { NOBODY, TIMER, 100 };
+
+		thread(tid, "pool", tid % 3 ? 1 : 0);
+		waits(tid, S, "futex_wait/pthread_cond_wait next_job", wakers[tid % 3], 999);
+	}
+	expect_cause("main (100) is waiting for a disk's interrupt in submit_bio_wait.",
+		     "a pool does not drown a shorter wait");
+
+	begin();
+	thread(100, "main", 0);
+	thread(101, "ticker", 1);
+	waits(100, S, "unix_stream_read_generic/ask", NOBODY, 1000);
+	waits(101, S, "do_nanosleep", TIMER, 999);
+	expect_cause("main (100) is still asleep in unix_stream_read_generic < ask.",
+		     "nor does a ticker drown a stuck thread");
+}
+
+static void test_overlap(void)
+{
+	begin();
+	thread(100, "client", 100);
+	thread(201, "server", 10);
+	thread(202, "other", 1000);
+	waits(100, S, "unix_stream_read_generic", 201, 200);
+	waits(201, S, "ep_poll", 100, 100);
+	waits(201, S, "ep_poll", 202, 700);
+	waits(201, D, "submit_bio_wait", DISK, 190);
+	expect_cause("server (201) is waiting for a disk's interrupt in submit_bio_wait.",
+		     "a server's wait for other clients is no cause");
+
+	begin();
+	thread(100, "asker", 10);
+	thread(201, "helper", 200);
+	waits(100, S, "pipe_read", 201, 200);
+	waits(201, S, "pipe_read", NOBODY, 800);
+	expect_cause("helper (201) is busy.", "nor is what a waker did afterwards");
+}
+
+static void test_partial_stacks(void)
+{
+	begin();
+	thread(100, "worker", 400);
+	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 100);
+	waits(100, S, "futex_wait/pthread_cond_wait [skipped] main", TIMER, 250);
+	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 250);
+	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue.",
+		     "stacks that were cut short do not split a wait");
+}
+
+static void test_stuck(void)
+{
+	begin();
+	thread(100, "sink", 1);
+	thread(201, "source", 1);
+	waits(100, S, "pipe_read", 201, 100);
+	waits(100, S, "pipe_read", NOBODY, 899);
+	waits(201, D, "nfs_wait", NOBODY, 899);
+	expect_cause("source (201) is still in uninterruptible sleep in nfs_wait.",
+		     "a wait that goes on leads to the earlier waker");
+
+	begin();
+	thread(100, "ping", 1);
+	thread(201, "pong", 1);
+	waits(100, S, "pipe_read", 201, 100);
+	waits(100, S, "pipe_read", NOBODY, 899);
+	waits(201, S, "pipe_read", 100, 100);
+	waits(201, S, "pipe_read", NOBODY, 899);
+	expect_cause("a cycle: pong (201) waits for ping (100), which waits for it.", "a cycle");
+
+	begin();
+	thread(100, "one", 50);
+	thread(201, "two", 50);
+	waits(100, S, "pipe_read", TIMER, 900);
+	waits(100, D, "__mutex_lock take_b", NOBODY, 50);
+	waits(201, S, "do_nanosleep", TIMER, 900);
+	waits(201, D, "__mutex_lock take_a", NOBODY, 50);
+	lock_is_open(100, "take_a", "a", SP_OPEN_HELD, 900);
+	lock_is_open(201, "take_b", "b", SP_OPEN_HELD, 900);
+	lock_is_open(100, "take_b", "b", SP_OPEN_AWAITED, 50);
+	lock_is_open(201, "take_a", "a", SP_OPEN_AWAITED, 50);
+	expect_cause("a deadlock: two (201) waits for one (100), which waits for it.",
+		     "a deadlock comes first, however late it began");
+}
+
+static void test_throttle(void)
+{
+	begin();
+	thread(100, "limited", 200);
+	thread(201, "neighbour", 800);
+	queues_behind(100, 201, 800);
+	expect_cause("neighbour (201) is taking the CPU.", "a hog");
+	table_add(&profile.tables[TABLE_THROTTLES],
+		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"), 700 * MS });
+	expect_cause("limited (100) is throttled by the CPU limit of the cgroup /pod.",
+		     "who fills a throttled task's CPU is not to blame");
+}
+
+/* A wait of 2.5 intervals, and then a run. */
+static void test_intervals(void)
+{
+	static const u64 reported_ms[] = { 1000, 2000, 2500 }, own_ms[] = { 1000, 1000, 500 };
+	struct carry carry = {};
+	struct tasks tasks;
+	bool right = true;
+
+	begin();
+	for (int i = 0; i < 3; i++) {
+		profile_next_window(&profile);
+		thread(100, "waiter", WINDOW_MS - own_ms[i]);
+		waits(100, D, "__mutex_lock take", i < 2 ? NOBODY : TIMER, reported_ms[i]);
+		interval_clip(&carry, &profile);
+		tasks_init(&tasks, &profile);
+		right &= tasks.tasks->ns[PART_MUTEX] == own_ms[i] * MS &&
+			 tasks.tasks->life_ns == WINDOW_MS * MS &&
+			 tasks.waits->blocked_ns == own_ms[i] * MS;
+		tasks_free(&tasks);
+	}
+	carry_free(&carry);
+	expect(right, "intervals repeat nothing");
+}
+
+static bool fits(char *text)
+{
+	size_t lines = 0;
+	bool narrow = true;
+
+	for (const char *line = text; *line; line = strchr(line, '\n') + 1, lines++)
+		narrow &= strcspn(line, "\n") < 80;
+	if (!narrow || lines > 24)
+		fputs(text, stdout);
+	free(text);
+	return narrow && lines <= 24;
+}
+
+#define PICK(array)	((array)[random_u64() % ARRAY_SIZE(array)])
+#define LONG		"a_very_long_name_of_a_function_that_goes_on_and_on_and_on(int,char)"
+
+static void make_random(void)
+{
+	static const char *const comms[] = {
+		"a", "b1", "b2", "\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9",
+		"\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01\\x01",
+	};
+	static const char *const places[] = {
+		"", "pipe_read", "futex_wait/pthread_mutex_lock f", "futex_wait", "do_wait",
+		("__mutex_lock " LONG "/" LONG), "__mutex_lock take", (LONG "/" LONG),
+	};
+	static const char *const locks[] = { "a", "b", LONG };
+	int nr = 1 + (int)(random_u64() % (random_u64() % 2 ? 5 : 120)), first = 200 - nr / 2 - 1;
+
+	begin();
+	for (int i = 0; i < nr; i++)
+		thread(first + i, PICK(comms), random_u64() % 20);
+	for (int i = 0; i < 3 * nr; i++) {
+		int tid = first + i % nr, other = first + (int)(random_u64() % nr);
+		int wakers[] = { other, other, first + (i + 1) % nr, TIMER, DISK, NOBODY };
+		u32 lock = profile_add_string(&profile, PICK(locks));
+		u64 ms = random_u64() % 300;
+
+		waits(tid, 1 + random_u64() % 4, PICK(places), PICK(wakers), ms);
+		times(tid)->parent_tgid = other;
+		if (random_u64() % 4)
+			continue;
+		queues_behind(tid, other, ms);
+		lock_is_open(tid, PICK(places), PICK(locks), random_u64() % 2, ms);
+		table_add(&profile.tables[TABLE_MUTEX],
+			  &(struct mutex_row){ party(tid, PICK(places)), 0, lock, { 1, ms * MS } });
+		table_add(&profile.tables[TABLE_HOLDERS],
+			  &(struct holder_row){ party(other, PICK(places)), 0, lock, 1, ms * MS,
+						.blocked_ns = ms * MS });
+	}
+}
+
+static void test_size(void)
+{
+	const struct options *options = parse("why 100 --follow");
+	bool all_fit = true;
+
+	begin();
+	for (int tid = 199; tid < 250; tid++)
+		thread(tid, "stage", 1);
+	for (int tid = 199; tid < 250; tid++)
+		waits(tid, S, LONG "/" LONG, tid < 249 ? tid + 1 : TIMER, 999);
+	expect(fits(render(&profile, options)), "a chain of 51 fits");
+
+	for (int round = 0; round < 500 && all_fit; round++) {
+		make_random();
+		all_fit = fits(render(&profile, options));
+	}
+	expect(all_fit, "any answer fits 80 by 24");
+}
+
+int main(void)
+{
+	setenv("TZ", "UTC", 1);
+	profile_init(&profile);
+	test_layout();
+	test_idle_threads();
+	test_overlap();
+	test_partial_stacks();
+	test_stuck();
+	test_throttle();
+	test_intervals();
+	test_size();
+	profile_free(&profile);
+	return finish();
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fts.h>
+
+#include "trace/host.h"
+#include "trace/throttle.h"
+
+struct throttles {
+	char *top;
+	bool v1;
+	struct dict before;	/* by directory: its throttled time at the start */
+	struct profile *profile;
+	struct throttle row;
+};
+
+typedef void visit_fn(struct throttles *t, const char *directory);
+
+static void walk(struct throttles *t, const char *top, visit_fn *visit)
+{
+	FTS *tree = fts_open((char *[]){ (char *)top, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV | FTS_NOSTAT, NULL);
+	const FTSENT *entry;
+
+	if (!tree)
+		return;
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_D)
+			visit(t, entry->fts_path);
+	}
+	fts_close(tree);
+}
+
+static FILE *open_in(const char *directory, const char *name)
+{
+	char *path = xasprintf("%s/%s", directory, name);
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	return file;
+}
+
+static u64 read_throttled_ns(const struct throttles *t, const char *directory)
+{
+	const char *key = t->v1 ? "throttled_time " : "throttled_usec ";
+	FILE *file = open_in(directory, "cpu.stat");
+	char line[128];
+	u64 time = 0;
+
+	if (!file)
+		return 0;
+	while (fgets(line, sizeof(line), file)) {
+		if (strncmp(line, key, strlen(key)) == 0)
+			time = strtoull(line + strlen(key), NULL, 10);
+	}
+	fclose(file);
+	return t->v1 ? time : time * NSEC_PER_USEC;
+}
+
+static void note_start(struct throttles *t, const char *directory)
+{
+	u64 ns = read_throttled_ns(t, directory);
+
+	if (ns)
+		dict_add(&t->before, directory, strlen(directory))->value = ns;
+}
+
+static void add_members(struct throttles *t, const char *directory)
+{
+	FILE *file = open_in(directory, t->v1 ? "tasks" : "cgroup.threads");
+	char line[32];
+
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		t->row.tid = (u32)strtoul(line, NULL, 10);
+		if (t->row.tid)
+			table_add(&t->profile->tables[TABLE_THROTTLES], &t->row);
+	}
+	fclose(file);
+}
+
+static void note_end(struct throttles *t, const char *directory)
+{
+	const struct dict_entry *before = dict_find(&t->before, directory, strlen(directory));
+
+	t->row.throttled_ns = excess(read_throttled_ns(t, directory), before ? before->value : 0);
+	if (!t->row.throttled_ns)
+		return;
+	t->row.cgroup = profile_add_name(t->profile, directory, strlen(directory));
+	walk(t, directory, add_members);
+}
+
+struct throttles *throttles_begin(void)
+{
+	bool v1 = host_has_cpu_cgroup1();
+	char *top = host_find_hierarchy(v1);
+	struct throttles *t;
+
+	if (!top)
+		return NULL;
+	t = xzalloc(sizeof(*t));
+	t->top = top;
+	t->v1 = v1;
+	walk(t, top, note_start);
+	return t;
+}
+
+void throttles_end(struct throttles *t, struct profile *profile)
+{
+	t->profile = profile;
+	walk(t, t->top, note_end);
+	dict_clear(&t->before);
+	free(t->top);
+	free(t);
+}
