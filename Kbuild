@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := schedprobe.o
 
-compat-y := cgroup kernel task tracepoint
-compat-$(CONFIG_X86_64) += x86
+compat-y := cgroup files kernel library task tracepoint
+compat-$(CONFIG_X86_64) += x86 x86_frames
 compat-$(CONFIG_ARM64) += arm64
 
 schedprobe-y := module/main.o module/core/build.o module/tracers/build.o module/fs/build.o \

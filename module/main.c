@@ -12,6 +12,7 @@ static int __init sp_init(void)
 {
 	int err;
 
+	sp_compat_init();
 	sp_probes_init();
 	sp_names_init();
 	err = sp_reclaim_init();

@@ -4,7 +4,24 @@
 #define SP_COMPAT_ARCH_H
 
 #include <linux/ptrace.h>
+#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
+
+#ifndef EXPORTED_STACK_TRACE_SAVE
+#define stack_trace_save sp_stack_trace_save
+static __always_inline unsigned int stack_trace_save(unsigned long *entries,
+						     unsigned int room,
+						     unsigned int skip)
+{
+	struct stack_trace trace = {
+		.entries = entries, .max_entries = room, .skip = skip
+	};
+
+	save_stack_trace(&trace);
+	return trace.nr_entries -
+	       (trace.nr_entries && entries[trace.nr_entries - 1] == ULONG_MAX);
+}
+#endif
 
 /*
  * These fill @entries, innermost first, and return how many there are. With
@@ -35,6 +52,19 @@ static inline bool sp_kernel_read(unsigned long *to, unsigned long address)
 
 #ifdef CONFIG_X86_64
 
+#ifndef HAVE_KERNEL_ARGUMENT
+#define regs_get_kernel_argument sp_regs_get_kernel_argument
+static inline unsigned long regs_get_kernel_argument(struct pt_regs *regs,
+						     unsigned int n)
+{
+	const unsigned long arguments[] = {
+		regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9
+	};
+
+	return n < ARRAY_SIZE(arguments) ? arguments[n] : 0;
+}
+#endif
+
 /* The return address, for @regs at the first instruction of a function. */
 static inline unsigned long sp_entry_caller(struct pt_regs *regs)
 {
@@ -46,26 +76,67 @@ static inline bool sp_user_is_native(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
-static inline unsigned long sp_user_frame_pointer(const struct pt_regs *regs)
+/*
+ * A system call did not always save all registers. One that saves too few is
+ * older than the frame of today's task switch, for which there is a test.
+ */
+#ifdef HAVE_INACTIVE_TASK_FRAME
+static inline unsigned long sp_saved_user_bp(const struct task_struct *p,
+					     const struct pt_regs *regs)
 {
 	return regs->bp;
 }
+#else
+unsigned long sp_saved_user_bp(const struct task_struct *p,
+			       const struct pt_regs *regs);
+#endif
 
+/* The current task's. */
+static inline unsigned long sp_user_frame_pointer(const struct pt_regs *regs)
+{
+	return sp_saved_user_bp(current, regs);
+}
+
+#ifdef HAVE_THREAD_USERSP
+extern unsigned long __percpu *sp_syscall_sp;
+
+/* 0 if it is not known. Interrupts are off. */
+unsigned long sp_user_stack_pointer(const struct task_struct *p,
+				    const struct pt_regs *regs);
+#else
 static inline unsigned long sp_user_stack_pointer(const struct task_struct *p,
 						  const struct pt_regs *regs)
 {
 	return regs->sp;
 }
+#endif
 
 static inline unsigned long sp_user_thread_pointer(void)
 {
+#ifdef HAVE_THREAD_FSBASE
 	return current->thread.fsbase;
+#else
+	return current->thread.fs;
+#endif
 }
 
 /* Read the current task's memory, in any context and without a page fault. */
 static inline bool sp_user_read(void *to, unsigned long address, size_t bytes)
 {
-	return !copy_from_user_nmi(to, (const void __user *)address, bytes);
+	const void __user *from = (const void __user *)address;
+#ifdef HAVE_THREAD_USERSP
+	unsigned long left;
+
+	/* Some of these kernels return what was copied, and others what was not. */
+	if (__range_not_ok(from, bytes, TASK_SIZE))
+		return false;
+	pagefault_disable();
+	left = __copy_from_user_inatomic(to, from, bytes);
+	pagefault_enable();
+	return !left;
+#else
+	return !copy_from_user_nmi(to, from, bytes);
+#endif
 }
 
 #else /* CONFIG_ARM64 */

@@ -12,10 +12,15 @@
 #include "have.h"
 #include "required.h"
 
+#include "library.h"
+#include "files.h"
 #include "kernel.h"
 #include "task.h"
 #include "arch.h"
 #include "cgroup.h"
 #include "tracepoint.h"
+
+/* Before anything else of the module runs. */
+void sp_compat_init(void);
 
 #endif /* SP_COMPAT_H */

@@ -1,16 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
-#include <linux/sched/isolation.h>
+#include <linux/kallsyms.h>
 #include <linux/tick.h>
+
+#if !defined(CONFIG_NO_HZ_FULL) || defined(EXPORTED_TICK_NOHZ_FULL_MASK)
 
 bool sp_cpu_is_nohz_full(unsigned int cpu)
 {
-#if defined(CONFIG_NO_HZ_FULL) && !defined(EXPORTED_TICK_NOHZ_FULL_MASK)
-	return !housekeeping_cpu(cpu, HK_FLAG_TICK);
-#else
 	return tick_nohz_full_cpu(cpu);
+}
+
+#elif defined(EXPORTED_HOUSEKEEPING_TEST_CPU)
+#include <linux/sched/isolation.h>
+
+bool sp_cpu_is_nohz_full(unsigned int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_FLAG_TICK);
+}
+
+#else
+#define LOOK_UP_NOHZ_FULL
+
+static const struct cpumask *nohz_full_cpus;
+
+bool sp_cpu_is_nohz_full(unsigned int cpu)
+{
+	return nohz_full_cpus && cpumask_test_cpu(cpu, nohz_full_cpus);
+}
+
+#endif
+
+/*
+ * Kernels that export no way to these variables still export the look-up. They
+ * are only read, and are not found without CONFIG_KALLSYMS_ALL.
+ */
+void sp_compat_init(void)
+{
+#ifdef LOOK_UP_NOHZ_FULL
+	const bool *running = (void *)kallsyms_lookup_name("tick_nohz_full_running");
+	cpumask_var_t *mask = (void *)kallsyms_lookup_name("tick_nohz_full_mask");
+
+	if (running && *running && mask)
+		nohz_full_cpus = *mask;
+#endif
+#ifdef HAVE_THREAD_USERSP
+	sp_syscall_sp = (unsigned long __percpu *)kallsyms_lookup_name("old_rsp");
 #endif
 }
+
+#ifdef HAVE_CPUHP_PREPARE_DYN
 
 static enum cpuhp_state hotplug_state;
 
@@ -30,3 +68,53 @@ void sp_hotplug_unregister(void)
 {
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
+
+#else
+
+static int (*on_prepare)(unsigned int cpu);
+static int (*on_dead)(unsigned int cpu);
+
+/* All three come with the hotplug lock held for writing. */
+static int cpu_changed(struct notifier_block *nb, unsigned long action, void *cpu)
+{
+	switch (action & ~CPU_TASKS_FROZEN) {
+	case CPU_UP_PREPARE:
+		return notifier_from_errno(on_prepare((unsigned long)cpu));
+	case CPU_UP_CANCELED:
+	case CPU_DEAD:
+		on_dead((unsigned long)cpu);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block cpu_notifier = {
+	.notifier_call = cpu_changed,
+};
+
+int sp_hotplug_register(int (*prepare)(unsigned int cpu),
+			int (*dead)(unsigned int cpu))
+{
+	unsigned int cpu;
+	int err;
+
+	on_prepare = prepare;
+	on_dead = dead;
+	err = register_cpu_notifier(&cpu_notifier);
+	if (err)
+		return err;
+
+	get_online_cpus();
+	for_each_online_cpu(cpu)
+		err = err ?: prepare(cpu);
+	put_online_cpus();
+	if (err)
+		sp_hotplug_unregister();
+	return err;
+}
+
+void sp_hotplug_unregister(void)
+{
+	unregister_cpu_notifier(&cpu_notifier);
+}
+
+#endif

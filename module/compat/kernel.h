@@ -1,19 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Locks, timers, CPUs and files. */
+/* Locks, timers, CPUs and modules. */
 #ifndef SP_COMPAT_KERNEL_H
 #define SP_COMPAT_KERNEL_H
 
+#include <linux/cpu.h>
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
-#include <linux/proc_fs.h>
-#include <linux/sched/clock.h>
-#include <linux/siphash.h>
+#include <linux/module.h>
+#include <linux/sched.h>
 #include <linux/spinlock.h>
+#ifdef HAVE_SCHED_CLOCK_H
+#include <linux/sched/clock.h>
+#endif
 
-#ifndef HAVE_PDE_DATA
-#define pde_data PDE_DATA
+#ifndef EXPORTED_CPUS_READ_LOCK
+#define cpus_read_lock		get_online_cpus
+#define cpus_read_unlock	put_online_cpus
+#endif
+
+#ifndef HAVE_WITHIN_MODULE
+#define within_module(address, mod) sp_within_module(address, mod)
+static inline bool within_module(unsigned long address, const struct module *mod)
+{
+	return within_module_init(address, mod) || within_module_core(address, mod);
+}
+#endif
+
+/* Before this mode, every timer ran in the interrupt. */
+#ifndef HAVE_HRTIMER_HARD
+#define HRTIMER_MODE_REL_PINNED_HARD HRTIMER_MODE_REL_PINNED
+#endif
+
+#ifdef EXPORTED_HRTIMER_GET_RES
+#define hrtimer_resolution sp_hrtimer_resolution()
+static inline unsigned int sp_hrtimer_resolution(void)
+{
+	struct timespec resolution;
+
+	hrtimer_get_res(CLOCK_MONOTONIC, &resolution);
+	return resolution.tv_nsec;
+}
 #endif
 
 #ifndef HAVE_HRTIMER_SETUP
@@ -59,7 +87,8 @@ bool sp_cpu_is_nohz_full(unsigned int cpu);
 
 /*
  * @prepare is called for each CPU that is online, and before one comes online.
- * @dead is called after one has gone. Neither runs on that CPU.
+ * @dead is called after one has gone. Neither runs on that CPU, and @prepare can
+ * be called twice.
  */
 int sp_hotplug_register(int (*prepare)(unsigned int cpu),
 			int (*dead)(unsigned int cpu));

@@ -21,6 +21,9 @@
 #ifndef CONFIG_PROC_FS
 #error "schedprobe needs a kernel with CONFIG_PROC_FS"
 #endif
+#if !defined(HAVE_UNWIND_ENTRY_REGS) && !defined(CONFIG_FRAME_POINTER)
+#error "schedprobe needs a kernel with CONFIG_FRAME_POINTER or CONFIG_UNWINDER_ORC"
+#endif
 #ifndef CONFIG_IRQ_WORK
 #error "schedprobe needs a kernel with CONFIG_IRQ_WORK"
 #endif

@@ -18,3 +18,28 @@ const struct task_struct *sp_mutex_owner(unsigned long lock)
 		return NULL;
 	return (const struct task_struct *)(owner & ~OWNER_FLAGS);
 }
+
+#ifndef EXPORTED_FIND_GE_PID
+struct pid *find_ge_pid(int nr, struct pid_namespace *ns)
+{
+#ifdef HAVE_PIDMAP
+	const unsigned long *page;
+	unsigned long bit;
+	struct pid *pid;
+
+	/* A namespace keeps the pages of its bitmap as long as it lives. */
+	while (nr < PID_MAX_LIMIT) {
+		page = READ_ONCE(ns->pidmap[nr / BITS_PER_PAGE].page);
+		bit = page ? find_next_bit(page, BITS_PER_PAGE, nr % BITS_PER_PAGE) :
+			     BITS_PER_PAGE;
+		nr = round_down(nr, BITS_PER_PAGE) + bit;
+		pid = bit < BITS_PER_PAGE ? find_pid_ns(nr++, ns) : NULL;
+		if (pid)
+			return pid;
+	}
+	return NULL;
+#else
+	return idr_get_next(&ns->idr, &nr);
+#endif
+}
+#endif

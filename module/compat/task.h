@@ -5,10 +5,20 @@
 
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
+#ifdef HAVE_SCHED_SIGNAL_H
 #include <linux/sched/signal.h>
+#endif
+#ifdef HAVE_TASK_STACK_H
 #include <linux/sched/stat.h>
 #include <linux/sched/task_stack.h>
+#endif
 
+#ifndef TASK_NOLOAD
+#define TASK_NOLOAD		0
+#endif
+#ifndef TASK_NEW
+#define TASK_NEW		0
+#endif
 #ifndef TASK_RTLOCK_WAIT
 #define TASK_RTLOCK_WAIT	0
 #endif
@@ -45,10 +55,7 @@ static inline bool sp_task_on_cpu(const struct task_struct *p)
 
 #ifndef EXPORTED_FIND_GE_PID
 #define find_ge_pid sp_find_ge_pid
-static inline struct pid *find_ge_pid(int nr, struct pid_namespace *ns)
-{
-	return idr_get_next(&ns->idr, &nr);
-}
+struct pid *find_ge_pid(int nr, struct pid_namespace *ns);
 #endif
 
 /* 0 for a task that has lost its ids. Under rcu_read_lock(). */
@@ -56,7 +63,11 @@ static inline u64 sp_task_pid_ns_ino(struct task_struct *p)
 {
 	const struct pid_namespace *ns = task_active_pid_ns(p);
 
+#ifdef HAVE_NS_COMMON
 	return ns ? ns->ns.inum : 0;
+#else
+	return ns ? ns->proc_inum : 0;
+#endif
 }
 
 /**

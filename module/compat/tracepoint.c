@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/tracepoint.h>
 
+#ifdef EXPORTED_FOR_EACH_KERNEL_TRACEPOINT
+
 struct search {
 	const char *name;
 	struct tracepoint *found;
@@ -33,6 +35,21 @@ static void detach(const struct sp_tracepoint *point)
 {
 	tracepoint_probe_unregister(find(point->name), point->probe, NULL);
 }
+
+#else
+
+/* Any name is accepted here: the prototype checks show that ours exist. */
+static int attach(const struct sp_tracepoint *point)
+{
+	return tracepoint_probe_register(point->name, point->probe, NULL);
+}
+
+static void detach(const struct sp_tracepoint *point)
+{
+	tracepoint_probe_unregister(point->name, point->probe, NULL);
+}
+
+#endif
 
 int sp_tracepoints_attach(const struct sp_tracepoint *list)
 {

@@ -21,15 +21,27 @@ void sp_tracepoints_detach(const struct sp_tracepoint *list);
 #define SP_SWITCH_PROTO	bool preempt, struct task_struct *prev, \
 			struct task_struct *next, unsigned int prev_state
 #define SP_SWITCH_STATE	(preempt || !sp_task_state(prev) ? 0 : prev_state)
-#else
+#elif defined(HAVE_SWITCH_PREEMPT)
 #define SP_SWITCH_PROTO	bool preempt, struct task_struct *prev, struct task_struct *next
 #define SP_SWITCH_STATE	(preempt ? 0 : sp_task_state(prev))
+#else
+#define SP_SWITCH_PROTO	struct task_struct *prev, struct task_struct *next
+#define SP_SWITCH_STATE	(preempt_count() & PREEMPT_ACTIVE ? 0 : sp_task_state(prev))
 #endif
 
+#ifdef HAVE_WAKEUP_SUCCESS
+#define SP_WAKEUP_PROTO	struct task_struct *p, int success
+#else
 #define SP_WAKEUP_PROTO	struct task_struct *p
+#endif
 
+#ifdef HAVE_SCHED_WAKING
 #define SP_HAVE_SCHED_WAKING		1
 #define sp_check_waking_probe(probe)	check_trace_callback_type_sched_waking(probe)
+#else
+#define SP_HAVE_SCHED_WAKING		0
+#define sp_check_waking_probe(probe)	((void)(probe))
+#endif
 
 #ifdef HAVE_CONTENTION
 #include <trace/events/lock.h>
