@@ -70,9 +70,15 @@ qemu_run()
 	qemu_pid=$!
 	# At the time limit, an NMI makes the guest list its tasks and panic.
 	(
-		timeout "$timeout" tail --pid="$qemu_pid" -f /dev/null && exit
-		touch "$work/timed-out"
-		echo nmi 1<>"$work/monitor.in"
+		deadline=$((SECONDS + timeout))
+		# A panic can hang on a lock while it lists them.
+		until grep -aqs 'Kernel panic' "$work/console"; do
+			timeout 2 tail --pid="$qemu_pid" -s 0.2 -f /dev/null && exit
+			((SECONDS >= deadline)) || continue
+			touch "$work/timed-out"
+			echo nmi 1<>"$work/monitor.in"
+			break
+		done
 		timeout 15 tail --pid="$qemu_pid" -f /dev/null || kill "$qemu_pid"
 	) >/dev/null 2>&1 &
 	watchdog=$!
