@@ -68,7 +68,7 @@ expect()
 		verdict(files as \$all | \$all.log as \$log | \$all.trace | ($1))" ./*.json) &&
 		[ -z "$_verdict" ] && return
 	for _json in ./*.json; do
-		echo "$_json: $(head -c "${SP_DUMP:-1500}" "$_json")"
+		echo "$_json: $(tail -c 1500 "$_json" | tr -d "\n")"
 	done
 	fail "${_verdict:-jq failed}"
 }
