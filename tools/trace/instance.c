@@ -81,9 +81,6 @@ static __noreturn void refuse_open(int error)
 {
 	if (error == EACCES || error == EPERM || (error == ENOENT && geteuid()))
 		die("tracing needs root, outside any user namespace; run this with sudo");
-	if (error == EBUSY)
-		die("all %d instances of the module are in use; end another run of schedprobe",
-		    SP_MAX_INSTANCES);
 	if (error != ENOENT)
 		die("cannot open " MODULE_PROC "/instance: %s", strerror(error));
 	if (access("/proc/version", F_OK))
@@ -184,6 +181,9 @@ void instance_command(const char *command)
 {
 	if (try_command(command))
 		return;
+	if (errno == EBUSY && streq(command, "start"))
+		die("all %d instances of the module are in use; end another run of schedprobe",
+		    SP_MAX_INSTANCES);
 	if (errno == ENOMEM)
 		die("the kernel has no memory for the tables; lower --max-rows, --max-tasks or --stack-storage-size");
 	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));
