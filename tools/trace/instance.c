@@ -189,7 +189,7 @@ void instance_command(const char *command)
 	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));
 }
 
-static void on_alarm(int number)
+void instance_stop_on_signal(int number)
 {
 	int error = errno;
 
@@ -199,7 +199,7 @@ static void on_alarm(int number)
 
 void instance_stop_in(u64 ns)
 {
-	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = SA_RESTART };
+	struct sigaction action = { .sa_handler = instance_stop_on_signal, .sa_flags = SA_RESTART };
 	struct itimerval timer = {
 		.it_value = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC / NSEC_PER_USEC) }
 	};

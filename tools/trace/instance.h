@@ -19,6 +19,8 @@ void instance_set(const struct setting *setting);
 void instance_command(const char *command);
 /* Closes the window in @ns, even if this process is then busy naming stacks. */
 void instance_stop_in(u64 ns);
+/* Closes it now, if it is open. For signal handlers. */
+void instance_stop_on_signal(int number);
 /* Gives the command, and returns the checked snapshot, whose data is to be freed. */
 struct snapshot instance_snapshot(const char *command);
 

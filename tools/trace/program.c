@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "trace/instance.h"
 #include "trace/program.h"
 
 static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
@@ -20,6 +21,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	interrupted = true;
 	if (number == SIGCHLD)
 		return;
+	instance_stop_on_signal(number);
 	/* What the terminal sends has reached the program too. */
 	if (recipient && info->si_code != SI_KERNEL)
 		kill(recipient, number);
