@@ -112,11 +112,13 @@ static void put_warnings(FILE *out, const struct profile *profile)
 
 	fputs(",\n\"warnings\":[", out);
 	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
-		if (counter->kind != SP_COUNTER_LOSS || !counter->value)
+		char *loss = profile_loss(profile, counter);
+
+		if (!loss)
 			continue;
-		fprintf(out, "%s[%" PRIu64 ",", comma, counter->value);
-		put_string(out, profile_string(profile, counter->warning));
-		fputc(']', out);
+		fputs(comma, out);
+		put_string(out, loss);
+		free(loss);
 		comma = ",";
 	}
 	fputc(']', out);

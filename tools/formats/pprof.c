@@ -195,9 +195,11 @@ static void put_details(struct pprof *p, const struct samples *samples)
 				 profile_string(profile, profile->host.name),
 				 profile_string(profile, profile->host.release)));
 	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
-		if (counter->kind == SP_COUNTER_LOSS && counter->value)
-			put_comment(p, xasprintf("warning: %" PRIu64 " %s", counter->value,
-						 profile_string(profile, counter->warning)));
+		char *loss = profile_loss(profile, counter);
+
+		if (loss)
+			put_comment(p, xasprintf("warning: %s", loss));
+		free(loss);
 	}
 }
 

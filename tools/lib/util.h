@@ -53,6 +53,11 @@ static inline bool streq(const char *a, const char *b)
 	return a && b && strcmp(a, b) == 0;
 }
 
+static inline bool ends_with(const char *text, const char *end)
+{
+	return streq(text + excess(strlen(text), strlen(end)), end);
+}
+
 /* Each prints one line on stderr, with control codes escaped. */
 __printf(1, 2) void notice(const char *fmt, ...);
 __printf(1, 2) __noreturn void die(const char *fmt, ...);

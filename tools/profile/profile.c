@@ -144,6 +144,17 @@ u64 profile_counter(const struct profile *profile, const char *name)
 	return 0;
 }
 
+char *profile_loss(const struct profile *profile, const struct counter *counter)
+{
+	const char *words = profile_string(profile, counter->warning);
+
+	if (counter->kind != SP_COUNTER_LOSS || !counter->value)
+		return NULL;
+	if (ends_with(profile_string(profile, counter->name), "_ns"))
+		return xasprintf("%.3f ms %s", (double)counter->value / NSEC_PER_MSEC, words);
+	return xasprintf("%" PRIu64 " %s", counter->value, words);
+}
+
 void profile_warn(const struct profile *profile)
 {
 	const struct counter *counter;
@@ -154,8 +165,10 @@ void profile_warn(const struct profile *profile)
 			       profile_string(profile, profile->tracer_errors[i]));
 	}
 	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
-		if (counter->kind == SP_COUNTER_LOSS && counter->value)
-			notice("warning: %" PRIu64 " %s", counter->value,
-			       profile_string(profile, counter->warning));
+		char *loss = profile_loss(profile, counter);
+
+		if (loss)
+			notice("warning: %s", loss);
+		free(loss);
 	}
 }

@@ -81,6 +81,8 @@ const struct counter *profile_set_counter(struct profile *profile, const char *n
 					  u64 total);
 /* Returns 0 if there is no such counter. */
 u64 profile_counter(const struct profile *profile, const char *name);
+/* Returns the words for a loss, to be freed, or NULL if this is none. */
+char *profile_loss(const struct profile *profile, const struct counter *counter);
 /* Prints a warning for each loss, and for each tracer that could not run. */
 void profile_warn(const struct profile *profile);
 

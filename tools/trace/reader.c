@@ -184,6 +184,22 @@ static void set_lost_row(struct reader *r, const char *counter, u64 ns)
 	}
 }
 
+static const char *loss_words(const char *counter)
+{
+	static const char *const words[][2] = {
+		{ ".lost_ns", "could not be attributed" },
+		{ ".lost_holds", "holds were lost" },
+		{ "stacks.lost", "stacks were lost" },
+		{ "user_copies.skipped", "user stacks were walked by frame pointer only" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (ends_with(counter, words[i][0]))
+			return words[i][1];
+	}
+	return "events were lost";
+}
+
 static void read_counter(struct reader *r, const void *payload, bool ongoing)
 {
 	const struct sp_counter *from = payload;
@@ -195,10 +211,10 @@ static void read_counter(struct reader *r, const void *payload, bool ongoing)
 	if (from->kind != SP_COUNTER_LOSS)
 		warning = xzalloc(1);
 	else if (*setting)
-		warning = xasprintf("lost (%s); raise %s%s", from->text, flag ? "--" : "",
-				    flag ? flag : setting);
+		warning = xasprintf("%s (%s); raise %s%s", loss_words(from->text), from->text,
+				    flag ? "--" : "", flag ? flag : setting);
 	else
-		warning = xasprintf("lost (%s)", from->text);
+		warning = xasprintf("%s (%s)", loss_words(from->text), from->text);
 	counter = profile_set_counter(r->profile, from->text, from->kind, warning, from->value);
 	free(warning);
 	if (counter->value)
