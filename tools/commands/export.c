@@ -176,26 +176,17 @@ static void put_ongoing(struct metrics *m)
 		put_seconds(m, "", "kind", "mutex", mutex_ns);
 }
 
-/* Returns the length of @name without @suffix, or 0 if it does not end so. */
-static size_t stem_length(const char *name, const char *suffix)
-{
-	size_t length = excess(strlen(name), strlen(suffix));
-
-	return streq(name + length, suffix) ? length : 0;
-}
-
-/* The counters of this kind whose names end in @suffix, labelled by the rest. */
-static void put_group(struct metrics *m, enum sp_counter_kind kind, const char *suffix,
-		      const char *label)
+/* The gauges whose names end in @suffix, labelled by the rest. */
+static void put_tables(struct metrics *m, const char *suffix)
 {
 	const struct counter *counter;
 
 	table_for_each(counter, &m->profile->tables[TABLE_COUNTERS]) {
 		const char *name = profile_string(m->profile, counter->name);
-		char *stem = xasprintf("%.*s", (int)stem_length(name, suffix), name);
+		char *stem = xasprintf("%.*s", (int)excess(strlen(name), strlen(suffix)), name);
 
-		if (counter->kind == kind && *stem)
-			put_number(m, "", label, stem, counter->value);
+		if (counter->kind == SP_COUNTER_GAUGE && ends_with(name, suffix))
+			put_number(m, "", "table", stem, counter->value);
 		free(stem);
 	}
 }
@@ -207,23 +198,39 @@ static void put_losses(struct metrics *m, bool times)
 	table_for_each(counter, &m->profile->tables[TABLE_COUNTERS]) {
 		const char *name = profile_string(m->profile, counter->name);
 
-		if (counter->kind == SP_COUNTER_LOSS && !!stem_length(name, "_ns") == times)
+		if (counter->kind == SP_COUNTER_LOSS && ends_with(name, "_ns") == times)
 			(times ? put_seconds : put_number)(m, "", "stat", name, counter->value);
 	}
+}
+
+/* The default instance keeps the latest events, and counts the others. */
+static void put_events(struct metrics *m, const char *tracer, enum table_id table)
+{
+	char *name = xasprintf("%s.overwritten", tracer);
+	u64 count = profile_counter(m->profile, name);
+	const struct event *event;
+
+	table_for_each(event, &m->profile->tables[table])
+		count += !event->ongoing;
+	put_number(m, "", "tracer", tracer, count);
+	free(name);
 }
 
 static void put_counters(struct metrics *m)
 {
 	begin(m, "events_total", "counter", "Waits and runs over the tracer's threshold.");
-	put_group(m, SP_COUNTER_TOTAL, ".events", "tracer");
+	if (runs(m, SP_TRACER_RUNQSLOWER))
+		put_events(m, "runqslower", TABLE_RUNQ_WAITS);
+	if (runs(m, SP_TRACER_LONGRUN))
+		put_events(m, "longrun", TABLE_RUNS);
 	begin(m, "lost_total", "counter", "Events, rows and stacks that went missing.");
 	put_losses(m, false);
 	begin(m, "lost_seconds_total", "counter", "Time that could not be attributed.");
 	put_losses(m, true);
 	begin(m, "table_used", "gauge", "Entries of a table that are in use.");
-	put_group(m, SP_COUNTER_GAUGE, ".used", "table");
+	put_tables(m, ".used");
 	begin(m, "table_capacity", "gauge", "Entries that a table has room for.");
-	put_group(m, SP_COUNTER_GAUGE, ".capacity", "table");
+	put_tables(m, ".capacity");
 	begin(m, "memory_bytes", "gauge", "Kernel memory of the instance.");
 	put_number(m, "", NULL, NULL, profile_counter(m->profile, "memory.bytes"));
 }
