@@ -23,6 +23,15 @@ void view_party(const struct profile *profile, const struct options *options,
 	party->ustack = view_stack(profile, options, party->ustack);
 }
 
+/* A file that is gone ends its stack, and only its build id can still find its symbols. */
+static bool needs_build_id(const struct profile *profile, struct stack stack, u32 index)
+{
+	const struct frame *frame = profile_frame(profile, stack.frames[index]);
+
+	return (frame->flags & FRAME_UNNAMED) && frame->build_id && index + 2 == stack.nr &&
+	       (profile_frame(profile, stack.frames[index + 1])->flags & FRAME_MARK);
+}
+
 void view_print_stack(FILE *out, const struct profile *profile, const char *indent, u32 id,
 		      bool innermost_first)
 {
@@ -36,7 +45,7 @@ void view_print_stack(FILE *out, const struct profile *profile, const char *inde
 		fputs(profile_string(profile, frame->name), out);
 		if (frame->offset)
 			fprintf(out, "+0x%x", frame->offset);
-		if ((frame->flags & FRAME_UNNAMED) && frame->build_id)
+		if (needs_build_id(profile, stack, index))
 			fprintf(out, " [build id %s]", profile_string(profile, frame->build_id));
 		fputc('\n', out);
 	}
