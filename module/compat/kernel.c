@@ -52,11 +52,10 @@ void sp_compat_init(void)
 
 static enum cpuhp_state hotplug_state;
 
-int sp_hotplug_register(int (*prepare)(unsigned int cpu),
-			int (*dead)(unsigned int cpu))
+static int listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
 {
-	int state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "schedprobe:prepare",
-				      prepare, dead);
+	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
+					      "schedprobe:prepare", prepare, dead);
 
 	if (state < 0)
 		return state;
@@ -91,25 +90,11 @@ static struct notifier_block cpu_notifier = {
 	.notifier_call = cpu_changed,
 };
 
-int sp_hotplug_register(int (*prepare)(unsigned int cpu),
-			int (*dead)(unsigned int cpu))
+static int listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
 {
-	unsigned int cpu;
-	int err;
-
 	on_prepare = prepare;
 	on_dead = dead;
-	err = register_cpu_notifier(&cpu_notifier);
-	if (err)
-		return err;
-
-	get_online_cpus();
-	for_each_online_cpu(cpu)
-		err = err ?: prepare(cpu);
-	put_online_cpus();
-	if (err)
-		sp_hotplug_unregister();
-	return err;
+	return register_cpu_notifier(&cpu_notifier);
 }
 
 void sp_hotplug_unregister(void)
@@ -118,3 +103,21 @@ void sp_hotplug_unregister(void)
 }
 
 #endif
+
+/* In many kernels, cpuhp_setup_state() too would skip the CPUs that are online. */
+int sp_hotplug_register(int (*prepare)(unsigned int cpu),
+			int (*dead)(unsigned int cpu))
+{
+	int err = listen(prepare, dead);
+	unsigned int cpu;
+
+	if (err)
+		return err;
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		err = err ?: prepare(cpu);
+	cpus_read_unlock();
+	if (err)
+		sp_hotplug_unregister();
+	return err;
+}
