@@ -46,7 +46,8 @@ qemu_configure()
 		args+=" mitigations=off"
 	fi
 	# Counting instructions, QEMU 7 lets a busy CPU starve the others for good.
-	if [[ $icount && $cpus != 1 && $("${qemu[0]}" --version) == *' version 7.'* ]]; then
+	# It can also run code that another CPU has patched since.
+	if [[ $icount$NEW_QEMU && $cpus != 1 && $("${qemu[0]}" --version) == *' version 7.'* ]]; then
 		root=$(debian_root trixie amd64 qemu-system-x86 qemu-system-arm)
 		qemu=("$vm/with-usr" "$root" "${qemu[@]}")
 	fi
