@@ -9,14 +9,14 @@
 /* One in so many cached stacks is compared with the kernel's. */
 #define CHECK_EVERY	1024
 
-enum cache_mode {
+enum sp_cache_mode {
 	CACHE_OFF,
 	CACHE_ON,
 	CACHE_CHECK,
 };
 
 static const char *const mode_names[] = { "off", "on", "check" };
-static enum cache_mode cache_mode __read_mostly = CACHE_ON;
+static enum sp_cache_mode cache_mode __read_mostly = CACHE_ON;
 
 static int set_mode(const char *text, const struct kernel_param *kp)
 {
@@ -109,7 +109,7 @@ static noinline bool agrees(struct sp_cpu *cpu, const u64 *frames, u32 nr)
 void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 {
 	const struct sp_origin *origin = &cpu->origin;
-	enum cache_mode mode = READ_ONCE(cache_mode);
+	enum sp_cache_mode mode = READ_ONCE(cache_mode);
 	struct sp_scratch *scratch = cpu->scratch;
 	u64 *frames = scratch->kernel_frames + 1;
 	u32 nr = 0;
