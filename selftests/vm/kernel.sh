@@ -73,7 +73,7 @@ kernel_select()
 	local name=$1 suite arch package compiler row
 
 	NAME='' IMAGE='' KDIR=. MODULES='' CC='' MAKE_ARGS='' TOOLCHAIN='' QEMU_CPU='' APPEND=''
-	NEW_QEMU='' compiler_root=
+	compiler_root=
 	tree=$cache/kernels/$name
 	row=$(awk -v name="$name" '$1 "" == name' "$vm/kernels")
 	if [[ $row ]]; then

@@ -45,9 +45,10 @@ qemu_configure()
 		qemu+=(-icount "shift=0,sleep=off")
 		args+=" mitigations=off"
 	fi
-	# Counting instructions, QEMU 7 lets a busy CPU starve the others for good.
-	# It can also run code that another CPU has patched since.
-	if [[ $icount$NEW_QEMU && $cpus != 1 && $("${qemu[0]}" --version) == *' version 7.'* ]]; then
+	# Emulating several CPUs, QEMU 7 can run code that another has patched since,
+	# and when it counts instructions, a busy one starves the others for good.
+	if [[ $cpus != 1 && " ${qemu[*]} " != *' -accel kvm '* &&
+	      $("${qemu[0]}" --version) == *' version 7.'* ]]; then
 		root=$(debian_root trixie amd64 qemu-system-x86 qemu-system-arm)
 		qemu=("$vm/with-usr" "$root" "${qemu[@]}")
 	fi
