@@ -47,6 +47,7 @@ def ms: . * 1000000;
 # Rows of a trace
 
 def named($comm): .[] | select(.comm == $comm);
+def ended: select(.ongoing | not);
 def function: split("+")[0] | split(".")[0] | split(" ")[0];
 def calls($name): any(.kernel_stack[]; function == $name);
 def within($name): select(calls($name));
