@@ -8,6 +8,9 @@
 #include <linux/mm.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
+#ifdef HAVE_HEX_H
+#include <linux/hex.h>
+#endif
 
 #ifndef READ_ONCE_NOCHECK
 #define READ_ONCE_NOCHECK READ_ONCE
