@@ -18,7 +18,7 @@ loads_tries_and_unloads()
 	assert_grep '^warn +tracers +not tried' report
 
 	schedprobe doctor >report || fail "$(cat report)"
-	assert_grep "^ok +kernel +$(uname -r)" report
+	assert_eq "$(awk '$2 == "kernel" { print $1, $3 }' report)" "ok $(uname -r)"
 	assert_grep '^ok +module +/lib/modules/.*schedprobe.ko' report
 	assert_grep '^ok +debugfs' report
 	all_attach report
@@ -38,7 +38,12 @@ explains_a_refusal()
 {
 	load_module tracers=none
 	for instance in $(seq 16); do
-		spawn sleep 1000 3<>"$PROC/instance"
+		exec 3<>"$PROC/instance"
+		for command in 'hello 1' tracers=runqlat max_tasks=64 start; do
+			echo "$command" >&3
+		done
+		spawn sleep 1000
+		exec 3>&-
 	done
 	assert_fails schedprobe doctor
 	assert_grep "^FAIL +tracers +all $instance instances" stdout
