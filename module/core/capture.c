@@ -17,36 +17,47 @@ static noinline u32 store_new(struct sp_local *local,
 	return id;
 }
 
-u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
-		     u32 depth)
+static noinline u32 store_part(struct sp_local *local, const struct sp_trace *trace,
+			       u32 depth)
 {
-	struct sp_trace part;
+	struct sp_trace part = *trace;
 
-	if (unlikely(trace->nr > depth)) {
-		part = *trace;
-		part.nr = depth;
-		part.flags |= SP_STACK_TRUNCATED;
-		trace = &part;
-	}
+	part.nr = depth;
+	part.flags |= SP_STACK_TRUNCATED;
+	return sp_stacks_find(&local->inst->stacks, &part) ?: store_new(local, &part);
+}
+
+noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
+			      u32 depth)
+{
+	if (unlikely(trace->nr > depth))
+		return store_part(local, trace, depth);
 	return sp_stacks_find(&local->inst->stacks, trace) ?:
 	       store_new(local, trace);
 }
 
-void sp_capture_task(struct sp_local *local, struct sp_party *party)
+static noinline void capture_user(struct sp_local *local, struct sp_party *party)
+{
+	u32 depth = local->inst->settings->stack_depth;
+	struct sp_trace *trace;
+
+	if (!sp_user_has_stack(current))
+		return;
+	trace = sp_user_walk(local->cpu, depth);
+	trace->tgid = party->tgid;
+	party->ustack = sp_capture_store(local, trace, depth);
+}
+
+__always_inline void sp_capture_task(struct sp_local *local, struct sp_party *party)
 {
 	const struct sp_settings *settings = local->inst->settings;
-	u32 depth = settings->stack_depth;
-	struct sp_cpu *cpu = local->cpu;
-	struct sp_trace *user;
 
 	if (settings->kernel_stacks)
-		party->kstack = sp_capture_store(local, sp_unwind_event(cpu, false),
-						 depth);
-	if (settings->user_stacks && sp_user_has_stack(current)) {
-		user = sp_user_walk(cpu, depth);
-		user->tgid = party->tgid;
-		party->ustack = sp_capture_store(local, user, depth);
-	}
+		party->kstack = sp_capture_store(local,
+						 sp_unwind_event(local->cpu, false),
+						 settings->stack_depth);
+	if (settings->user_stacks)
+		capture_user(local, party);
 }
 
 void sp_capture_handler(struct sp_local *local, struct sp_party *party)

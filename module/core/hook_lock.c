@@ -38,7 +38,7 @@ static __always_inline void tell(struct sp_cpu *cpu, enum sp_hook_id hook,
 
 	hlist_for_each_entry(local, &cpu->locals, node) {
 		if (sp_local_heeds(local, hook))
-			local->inst->on.lock(local, event, lock);
+			sp_tracers_lock(local, event, lock);
 	}
 }
 

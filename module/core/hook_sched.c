@@ -98,7 +98,7 @@ static __always_inline void tell_waking(struct sp_cpu *cpu,
 			continue;
 		task = sp_task_find(&local->inst->tasks, p);
 		if (task)
-			local->inst->on.waking(local, task, p);
+			sp_tracers_waking(local, task, p);
 	}
 }
 
@@ -193,7 +193,7 @@ static int kprobe_tick(struct kprobe *kp, struct pt_regs *unused)
 		return 0;
 	hlist_for_each_entry(local, &cpu->locals, node) {
 		if (sp_local_heeds(local, SP_HOOK_TICK))
-			local->inst->on.tick(local, regs);
+			sp_tracers_tick(local, regs);
 	}
 	sp_probe_exit(cpu);
 	return 0;

@@ -94,26 +94,6 @@ static int attach_tracer(struct sp_instance *inst,
 	return 0;
 }
 
-static void list_handlers(struct sp_instance *inst)
-{
-	sp_switched_t *switched = inst->on.switched;
-	sp_waited_t *waited = inst->on.waited;
-	sp_ran_t *ran = inst->on.ran;
-	const struct sp_tracer *tracer;
-
-	sp_for_each_tracer(tracer, inst) {
-		if (tracer->waited)
-			*waited++ = tracer->waited;
-		if (tracer->switched)
-			*switched++ = tracer->switched;
-		if (tracer->ran)
-			*ran++ = tracer->ran;
-		inst->on.waking = tracer->waking ?: inst->on.waking;
-		inst->on.tick = tracer->tick ?: inst->on.tick;
-		inst->on.lock = tracer->lock ?: inst->on.lock;
-	}
-}
-
 static int alloc_core(struct sp_instance *inst)
 {
 	const struct sp_settings *settings = inst->settings;
@@ -133,7 +113,7 @@ static int alloc_core(struct sp_instance *inst)
 		return -ENOMEM;
 	sp_tasks_init(&inst->tasks, block, settings->max_tasks);
 
-	nr_stacks = inst->profiling || inst->on.lock ? settings->max_stacks : 1;
+	nr_stacks = inst->profiling || inst->all_tasks ? settings->max_stacks : 1;
 	block = sp_instance_alloc(inst, sp_stacks_bytes(nr_stacks));
 	if (!block)
 		return -ENOMEM;
@@ -181,6 +161,8 @@ static void open_window(struct sp_instance *inst)
 	for (id = 0; id < SP_NR_HOOKS; id++)
 		inst->missed_before[id] = sp_hook_missed(id);
 	WRITE_ONCE(inst->start_ns, local_clock());
+	/* Pairs with sp_counting(). */
+	smp_store_release(&inst->counting, inst->tracers);
 	/* Pairs with sp_local_heeds(). */
 	smp_store_release(&inst->events, inst->hooks);
 }
@@ -195,7 +177,6 @@ static int build(struct sp_instance *inst)
 		if (inst->settings->tracers & BIT(id))
 			err = attach_tracer(inst, sp_tracers[id]);
 	}
-	list_handlers(inst);
 	if (!err && inst->tracers)
 		err = alloc_core(inst);
 	/* The tables come last: they take what is left. */
@@ -220,6 +201,7 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	inst->start_ns = SP_NOT_STARTED;
 	inst->pid_ns = get_pid_ns(settings->private ? task_active_pid_ns(current) :
 						      &init_pid_ns);
+	inst->reader_tgid = task_tgid_nr_ns(current, inst->pid_ns);
 	inst->settings = sp_settings_copy(settings);
 
 	err = inst->settings ? build(inst) : -ENOMEM;

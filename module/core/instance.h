@@ -28,7 +28,10 @@ struct sp_local {
 	struct sp_instance *inst;
 	struct sp_cpu *cpu;
 	struct task_struct *curr;	/* valid until the instance stops */
+	struct sp_task *task;		/* its record, if that has it for a key */
+	struct sp_wait wait;		/* that it has just ended */
 	unsigned int id;
+	unsigned int profiled_states;	/* waits that get their stacks */
 	bool selected;			/* by the "cpu" filter */
 	void *data[SP_NR_TRACERS];
 	struct sp_copier *copier;
@@ -50,6 +53,8 @@ enum sp_filters {
 struct sp_instance {
 	/* Read by every probe, and written hardly ever. */
 	unsigned int events;		/* the hooks that it heeds now */
+	unsigned int tracers;		/* those that run */
+	unsigned int counting;		/* the same, once the window is open */
 	unsigned int filters;
 	bool all_tasks;			/* records also for those left out */
 	bool profiling;			/* waits get their stacks */
@@ -61,9 +66,9 @@ struct sp_instance {
 	u64 copy_ns;
 	struct sp_settings *settings;
 	struct pid_namespace *pid_ns;
+	u32 reader_tgid;		/* who started it */
 	unsigned long *untracked;
 	void *data[SP_NR_TRACERS];
-	struct sp_handlers on;
 
 	struct sp_tasks tasks;
 	struct sp_stacks stacks;
@@ -79,7 +84,6 @@ struct sp_instance {
 	/* Serializes all that reads, moves or frees rows, records and stacks. */
 	struct mutex lock;
 	u64 end_ns;			/* 0 until it stops */
-	unsigned int tracers;		/* those that run */
 	unsigned int hooks;		/* those that it holds */
 	struct {
 		int error;
@@ -141,6 +145,13 @@ static inline bool sp_local_heeds(const struct sp_local *local,
 {
 	/* Pairs with the instance's start. */
 	return smp_load_acquire(&local->inst->events) & BIT(hook);
+}
+
+/* The tracers that are to count now: none before the window opens. */
+static inline unsigned int sp_counting(struct sp_instance *inst)
+{
+	/* Pairs with the instance's start. */
+	return smp_load_acquire(&inst->counting);
 }
 
 /* @ns, or the start of the window if that is later. */

@@ -44,6 +44,9 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	local->cpu = per_cpu_ptr(&sp_cpus, id);
 	local->id = id;
 	local->selected = !cpus->set || cpumask_test_cpu(id, &cpus->mask);
+	if (local->selected && inst->profiling)
+		local->profiled_states = inst->settings->state;
+	local->task = sp_task_at(&inst->tasks, 0);
 	part = (void *)local + head;
 	sp_for_each_tracer(tracer, inst) {
 		local->data[tracer->id] = part;

@@ -24,13 +24,6 @@ static __always_inline enum sp_state classify(unsigned int state)
 	return SP_STATE_SLEEPING;
 }
 
-static __always_inline bool profiles(const struct sp_local *local,
-				     enum sp_state state)
-{
-	return local->selected && local->inst->profiling &&
-	       (local->inst->settings->state & BIT(state));
-}
-
 /* The flags for a task that leaves this CPU in @state. */
 static __always_inline u8 judge(const struct sp_local *local, bool chosen,
 				struct task_struct *p, enum sp_state state)
@@ -40,7 +33,7 @@ static __always_inline u8 judge(const struct sp_local *local, bool chosen,
 	if (!sp_filter_matches(local->inst, p))
 		return SP_TASK_CHOSEN;
 	return SP_TASK_CHOSEN | SP_TASK_MATCHED |
-	       (profiles(local, state) ? SP_TASK_PROFILED : 0);
+	       (local->profiled_states >> state & 1) * SP_TASK_PROFILED;
 }
 
 static __always_inline bool deserves_record(const struct sp_instance *inst,
@@ -90,28 +83,27 @@ static noinline struct sp_task *adopt(struct sp_local *local,
 		   (judge(local, chosen, p, classify(state)) & SP_TASK_PROFILED));
 }
 
-struct sp_task *sp_sched_current(struct sp_local *local)
+/* The record of @p, which has this CPU, if there is one. */
+static __always_inline struct sp_task *running_task(struct sp_local *local,
+						    const struct task_struct *p)
 {
-	struct sp_instance *inst = local->inst;
-	struct sp_task *task = sp_task_find(&inst->tasks, current);
-	bool chosen;
+	if (likely(READ_ONCE(local->task->key) == p))
+		return local->task;
+	return sp_task_find(&local->inst->tasks, p);
+}
 
-	if (likely(task))
-		return task;
-	chosen = sp_filter_chooses(inst, current);
-	if (!deserves_record(inst, current, chosen))
+static noinline struct sp_task *adopt_current(struct sp_local *local)
+{
+	bool chosen = sp_filter_chooses(local->inst, current);
+
+	if (!deserves_record(local->inst, current, chosen))
 		return NULL;
 	return adopt(local, current, chosen, 0, false);
 }
 
-static __always_inline void tell_ran(struct sp_local *local,
-				     struct sp_task *task,
-				     struct task_struct *p, bool last)
+__always_inline struct sp_task *sp_sched_current(struct sp_local *local)
 {
-	const sp_ran_t *ran = local->inst->on.ran;
-
-	for (; unlikely(*ran) && sp_started(local->inst); ran++)
-		(*ran)(local, task, p, last);
+	return running_task(local, current) ?: adopt_current(local);
 }
 
 static void retire(struct sp_instance *inst, struct sp_task *task)
@@ -124,81 +116,77 @@ static void retire(struct sp_instance *inst, struct sp_task *task)
 		sp_instance_kick(inst);
 }
 
-static noinline void switch_out(struct sp_local *local, struct sp_task *task,
-				struct task_struct *p, unsigned int raw_state)
+static noinline void last_switch(struct sp_local *local, struct sp_task *task,
+				 struct task_struct *p)
+{
+	sp_tracers_ran(local, task, p, true);
+	retire(local->inst, task);
+}
+
+static __always_inline void switch_out(struct sp_local *local, struct sp_task *task,
+				       struct task_struct *p, unsigned int raw_state,
+				       u64 now)
 {
 	enum sp_state state = classify(raw_state);
-	u64 now = sp_probe_now(local->cpu);
-
-	if (unlikely(raw_state & TASK_DEAD)) {
-		tell_ran(local, task, p, true);
-		retire(local->inst, task);
-		return;
-	}
+	u8 flags = judge(local, task->flags & SP_TASK_CHOSEN, p, state);
 
 	sp_task_write_begin(task);
-	tell_ran(local, task, p, false);
+	sp_tracers_ran(local, task, p, false);
 	task->since_ns = now;
 	task->ready_ns = now;
-	task->switches = sp_task_switches(p);
 	task->cpu = local->id;
-	WRITE_ONCE(task->flags,
-		   judge(local, task->flags & SP_TASK_CHOSEN, p, state));
+	WRITE_ONCE(task->flags, flags);
 	/* A waker that finds it blocked goes by the flags. */
 	smp_store_release(&task->activity, raw_state ? SP_BLOCKED : SP_RUNNABLE);
-	sp_party_of(&task->self, task, p);
-	if (task->flags & SP_TASK_PROFILED)
+	sp_party_update(&task->self, p, state);
+	if (flags & SP_TASK_PROFILED) {
+		task->switches = sp_task_switches(p);
 		sp_capture_task(local, &task->self);
-	task->self.tag = state;
+	}
 	sp_task_write_end(task);
 }
 
-static noinline void switch_in(struct sp_local *local, struct sp_task *task,
-			       struct task_struct *p)
+static __always_inline void switch_in(struct sp_local *local, struct sp_task *task,
+				      struct task_struct *p, u64 now)
 {
 	struct sp_instance *inst = local->inst;
-	u64 now = sp_probe_now(local->cpu);
-	const sp_waited_t *waited;
-	struct sp_wait wait;
 
+	local->task = task;
 	sp_task_write_begin(task);
-	if (likely(task->activity != SP_RUNNING && sp_started(inst))) {
-		sp_wait_until(inst, task, now, &wait);
-		if (local->copier && sp_copy_is_due(inst, task, &wait))
+	if (likely(task->activity != SP_RUNNING && sp_counting(inst))) {
+		sp_wait_until(inst, task, now, &local->wait);
+		if (unlikely(local->copier) && sp_copy_is_due(inst, task, &local->wait))
 			sp_copy_next(local, p, &task->self);
-		for (waited = inst->on.waited; *waited; waited++)
-			(*waited)(local, task, p, &wait);
+		sp_tracers_waited(local, task, p, &local->wait);
 	}
 	task->since_ns = now;
 	task->activity = SP_RUNNING;
 	sp_task_write_end(task);
 }
 
-void sp_sched_switch(struct sp_local *local, struct task_struct *prev,
-		     struct task_struct *next, unsigned int state)
+__always_inline void sp_sched_switch(struct sp_local *local, struct task_struct *prev,
+				     struct task_struct *next, unsigned int state)
 {
+	struct sp_task *task = running_task(local, prev);
 	struct sp_instance *inst = local->inst;
-	const sp_switched_t *switched;
-	struct sp_task *task;
 	bool chosen;
 
 	local->curr = next;
-	task = sp_task_find(&inst->tasks, prev);
-	if (!task) {
+	if (unlikely(!task)) {
 		chosen = sp_filter_chooses(inst, prev);
 		if (deserves_record(inst, prev, chosen) && !(state & TASK_DEAD))
 			task = adopt(local, prev, chosen, state, true);
 	}
+	sp_tracers_switched(local, prev, next);
 
-	for (switched = inst->on.switched; *switched; switched++)
-		(*switched)(local, prev, next);
-
-	if (task)
-		switch_out(local, task, prev, state);
+	if (likely(task && !(state & TASK_DEAD)))
+		switch_out(local, task, prev, state, sp_probe_now(local->cpu));
+	else if (task)
+		last_switch(local, task, prev);
 
 	task = sp_task_find(&inst->tasks, next);
-	if (task)
-		switch_in(local, task, next);
+	if (likely(task))
+		switch_in(local, task, next, sp_probe_now(local->cpu));
 	else if (unlikely(READ_ONCE(inst->overflowed)))
 		sp_untracked_in(local, next);
 }
@@ -208,12 +196,15 @@ void sp_sched_running(struct sp_local *local)
 	struct sp_task *task = sp_task_find(&local->inst->tasks, current);
 
 	local->curr = current;
-	if (task)
-		switch_in(local, task, current);
+	if (task) {
+		sp_task_write_begin(task);
+		task->activity = SP_RUNNING;
+		sp_task_write_end(task);
+	}
 }
 
-void sp_sched_enqueue(struct sp_local *local, struct sp_task *task,
-		      struct task_struct *p)
+__always_inline void sp_sched_enqueue(struct sp_local *local, struct sp_task *task,
+				      struct task_struct *p)
 {
 	u64 now;
 
@@ -260,8 +251,8 @@ void sp_sched_new(struct sp_local *local, struct task_struct *p)
 	model.self.tag = SP_STATE_PREEMPTED;
 
 	task = add(local, &model, p, model.flags & SP_TASK_PROFILED);
-	if (task && inst->on.waking)
-		inst->on.waking(local, task, p);
+	if (task && (inst->hooks & BIT(SP_HOOK_WAKING)))
+		sp_tracers_waking(local, task, p);
 }
 
 /*

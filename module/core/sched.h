@@ -50,18 +50,27 @@ static __always_inline void sp_task_ids(const struct sp_instance *inst,
 	}
 }
 
+/* Bring a record's name and id up to date with @p, and clear its stacks. */
+static __always_inline void sp_party_update(struct sp_party *party,
+					    const struct task_struct *p, u8 tag)
+{
+	if (unlikely(!sp_task_has_comm(p, party->comm)))
+		sp_task_comm(party->comm, p);
+	/* A thread that calls exec takes over its leader's id. */
+	if (p->pid == p->tgid)
+		party->tid = party->tgid;
+	party->kstack = SP_STACK_NONE;
+	party->tag = tag;
+	party->ustack = SP_STACK_NONE;
+}
+
 /* Fill in the name and ids of @p, whose record is @task, with no stacks. */
 static __always_inline void sp_party_of(struct sp_party *party,
 					const struct sp_task *task,
 					const struct task_struct *p)
 {
-	sp_task_comm(party->comm, p);
-	party->kstack = SP_STACK_NONE;
-	party->tag = 0;
-	party->ustack = SP_STACK_NONE;
-	party->tgid = task->self.tgid;
-	/* A thread that calls exec takes over its leader's id. */
-	party->tid = p->pid == p->tgid ? task->self.tgid : task->self.tid;
+	*party = task->self;
+	sp_party_update(party, p, 0);
 }
 
 /* The task of a record, if it is still there. Under rcu_read_lock(). */

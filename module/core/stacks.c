@@ -29,8 +29,12 @@ struct tail {
 
 static u64 identity_of(const struct sp_trace *trace)
 {
-	return (u64)trace->tgid << 32 | (u32)trace->exec_id << 16 |
-	       trace->flags << 8 | trace->nr;
+	u64 identity;
+
+	/* From @nr to @tgid. The module is for little-endian machines only. */
+	memcpy(&identity, (const void *)trace + offsetof(struct sp_trace, nr),
+	       sizeof(identity));
+	return identity;
 }
 
 static u8 head_nr(const struct head *head)
@@ -99,7 +103,7 @@ void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
 	raw_spin_lock_init(&stacks->lock);
 }
 
-static u32 hash_of(const struct sp_trace *trace)
+static __always_inline u32 hash_of(const struct sp_trace *trace)
 {
 	const u64 *frame = trace->frames, *end = frame + trace->nr;
 	u64 hash = identity_of(trace);
@@ -109,26 +113,36 @@ static u32 hash_of(const struct sp_trace *trace)
 	return hash >> 32;
 }
 
-static bool same_frames(const struct sp_stacks *stacks, const struct head *head,
-			const struct sp_trace *trace)
+static __always_inline bool same_frames(const struct sp_stacks *stacks,
+					const struct head *head,
+					const struct sp_trace *trace)
 {
-	u32 left = trace->nr, nr = min_t(u32, left, HEAD_FRAMES);
-	const u64 *frames = trace->frames, *stored = head->frames;
 	const struct tail *tail = (const void *)head;
+	const u64 *frames = trace->frames;
+	u32 left = trace->nr;
 
-	while (sp_same_words(stored, frames, nr)) {
-		left -= nr;
-		if (!left)
-			return true;
-		frames += nr;
-		nr = min_t(u32, left, TAIL_FRAMES);
+	if (left <= HEAD_FRAMES)
+		return sp_same_words(head->frames, frames, left);
+	if (!sp_same_words(head->frames, frames, HEAD_FRAMES))
+		return false;
+
+	frames += HEAD_FRAMES;
+	for (left -= HEAD_FRAMES; left >= TAIL_FRAMES; left -= TAIL_FRAMES) {
 		tail = cell_at(stacks, tail->more);
-		stored = tail->frames;
+		if (!sp_same_words(tail->frames, frames, TAIL_FRAMES))
+			return false;
+		frames += TAIL_FRAMES;
 	}
-	return false;
+	tail = cell_at(stacks, tail->more);
+	while (left--) {
+		if (tail->frames[left] != frames[left])
+			return false;
+	}
+	return true;
 }
 
-u32 sp_stacks_find(const struct sp_stacks *stacks, const struct sp_trace *trace)
+__always_inline u32 sp_stacks_find(const struct sp_stacks *stacks,
+				   const struct sp_trace *trace)
 {
 	u32 hash = hash_of(trace), index;
 	u32 *link = &stacks->buckets[hash & stacks->mask];

@@ -29,10 +29,10 @@
 /* All that tells one stack from another. */
 struct sp_trace {
 	const u64 *frames;
-	u32 tgid;		/* for a user stack, with @exec_id */
-	u16 exec_id;
-	u8 flags;
 	u8 nr;
+	u8 flags;
+	u16 exec_id;
+	u32 tgid;		/* for a user stack, with @exec_id */
 };
 
 struct sp_stacks {

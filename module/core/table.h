@@ -13,11 +13,13 @@
 #ifndef SP_TABLE_H
 #define SP_TABLE_H
 
+#include <linux/bitops.h>
 #include <linux/string.h>
 
 #include "pool.h"
 
 #define SP_TREE_DEPTH	64
+#define SP_MAX_KEY_WORDS 8
 #define SP_HASH_FACTOR	0x61c8864680b583ebULL
 
 struct sp_node {
@@ -27,7 +29,7 @@ struct sp_node {
 
 struct sp_table {
 	struct sp_pool pool;
-	u32 key_words;
+	u32 key_words;		/* up to SP_MAX_KEY_WORDS */
 	void (*merge)(void *into, const void *from);
 };
 
@@ -53,24 +55,24 @@ static inline void *sp_table_row(const struct sp_table *table, u32 index)
 	return sp_table_node(table, index)->row;
 }
 
-static __always_inline u64 sp_hash_words(const u64 *words, u32 nr, u64 hash)
+/* Both unroll for the keys of probes, whose lengths are constants. */
+static __always_inline u64 sp_hash_words(const u64 *words, u32 nr)
 {
-	u32 i;
+	u64 hash = 0;
 
-	for (i = 0; i < nr; i++) {
-		hash = (hash ^ words[i]) * SP_HASH_FACTOR;
-		hash ^= hash >> 32;
-	}
+#define MIX(i)	(hash = nr > (i) ? (rol64(hash, 32) + words[i]) * SP_HASH_FACTOR : hash)
+	MIX(0), MIX(1), MIX(2), MIX(3), MIX(4), MIX(5), MIX(6), MIX(7);
+#undef MIX
 	return hash;
 }
 
 static __always_inline bool sp_same_words(const u64 *a, const u64 *b, u32 nr)
 {
-	while (nr--) {
-		if (a[nr] != b[nr])
-			return false;
-	}
-	return true;
+	/* Stack ids first: they tell a task's rows apart. */
+#define SAME(i)	(nr <= (i) || a[i] == b[i])
+	return SAME(2) && SAME(6) && SAME(4) && SAME(0) && SAME(1) && SAME(3) &&
+	       SAME(5) && SAME(7);
+#undef SAME
 }
 
 /*
@@ -93,9 +95,9 @@ sp_tree_search(const struct sp_table *table, u32 **link, const u64 *key,
 		if (sp_same_words(node->row, key, key_words))
 			return node;
 		if (!depth)
-			hash = sp_hash_words(key, key_words, 0);
-		*link = &node->child[hash & 1];
-		hash >>= 1;
+			hash = sp_hash_words(key, key_words);
+		*link = &node->child[hash >> 63];
+		hash <<= 1;
 	}
 	*link = NULL;
 	return NULL;

@@ -21,28 +21,29 @@ struct sp_wait {
 };
 
 /*
- * In these, @task is the record of @p. All run in a probe, and are given tasks
- * that the filters leave out as well: see enum sp_task_flags.
+ * Events go to every running tracer that wants them, by the direct calls of
+ * tracers.c. @task is the record of @p. All run in a probe, and are
+ * given tasks that the filters leave out as well: see enum sp_task_flags.
  */
 
-/* @p gets the CPU. @task still describes the wait. */
-typedef void (*sp_waited_t)(struct sp_local *local, struct sp_task *task,
-			    struct task_struct *p, const struct sp_wait *wait);
+/* Every switch, also of tasks without a record. Comes first. */
+void sp_tracers_switched(struct sp_local *local, struct task_struct *prev,
+			 struct task_struct *next);
 
 /* @p gives up the CPU, for good if @last. @task->since_ns is when it got it. */
-typedef void (*sp_ran_t)(struct sp_local *local, struct sp_task *task,
-			 struct task_struct *p, bool last);
+void sp_tracers_ran(struct sp_local *local, struct sp_task *task,
+		    struct task_struct *p, bool last);
 
-/* Every switch, also of tasks without a record. Before waited(). */
-typedef void (*sp_switched_t)(struct sp_local *local, struct task_struct *prev,
-			      struct task_struct *next);
+/* @p gets the CPU. @task still describes the wait. */
+void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
+		       struct task_struct *p, const struct sp_wait *wait);
 
 /* The current context wakes @p, or has just made it. */
-typedef void (*sp_waking_t)(struct sp_local *local, struct sp_task *task,
-			    const struct task_struct *p);
+void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
+		       const struct task_struct *p);
 
 /* The scheduler's tick interrupted @regs. */
-typedef void (*sp_tick_t)(struct sp_local *local, struct pt_regs *regs);
+void sp_tracers_tick(struct sp_local *local, struct pt_regs *regs);
 
 enum sp_lock_event {
 	SP_LOCK_ENTER,		/* about to take it; no news means it did */
@@ -56,19 +57,8 @@ enum sp_lock_event {
 };
 
 /* The current task does something with the mutex at @lock. */
-typedef void (*sp_lock_t)(struct sp_local *local, enum sp_lock_event event,
-			  unsigned long lock);
-
-/* The running tracers' handlers. Each list ends in NULL. */
-struct sp_handlers {
-	sp_waited_t waited[SP_NR_TRACERS + 1];
-	sp_switched_t switched[SP_NR_TRACERS + 1];
-	sp_ran_t ran[SP_NR_TRACERS + 1];
-	/* Only one tracer wants each of these. */
-	sp_waking_t waking;
-	sp_tick_t tick;
-	sp_lock_t lock;
-};
+void sp_tracers_lock(struct sp_local *local, enum sp_lock_event event,
+		     unsigned long lock);
 
 struct sp_tracer {
 	enum sp_tracer_id id;
@@ -89,13 +79,6 @@ struct sp_tracer {
 	void (*local_last)(struct sp_local *local);
 	/* The CPU is gone, or probes pass the instance by. May sleep. */
 	void (*local_stop)(struct sp_local *local);
-
-	sp_waited_t waited;
-	sp_ran_t ran;
-	sp_switched_t switched;
-	sp_waking_t waking;
-	sp_tick_t tick;
-	sp_lock_t lock;
 
 	/* The rest run under inst->lock. The core sees to rows in tables. */
 

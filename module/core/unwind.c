@@ -90,20 +90,24 @@ static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
 	return buffer + first;
 }
 
-static noinline bool agrees(struct sp_cpu *cpu, const u64 *frames, u32 nr)
+/* With the @nr frames that the cache gave, if any, to be compared. */
+static noinline void fill_slowly(struct sp_cpu *cpu, bool interrupt, u32 nr)
 {
 	struct sp_scratch *scratch = cpu->scratch;
+	u64 *frames = scratch->kernel_frames + 1;
 	const u64 *real;
 	u32 real_nr;
 
-	scratch->counts.checked++;
-	real = ask_kernel(&cpu->origin, false, scratch->spare_frames, &real_nr);
-	if (real_nr == nr && sp_same_words(real, frames, nr))
-		return true;
-
-	scratch->counts.mismatched++;
-	WRITE_ONCE(cache_mode, CACHE_OFF);
-	return false;
+	real = ask_kernel(&cpu->origin, interrupt, scratch->spare_frames, &real_nr);
+	if (nr) {
+		scratch->counts.checked++;
+		if (real_nr != nr || memcmp(real, frames, nr * sizeof(*frames))) {
+			scratch->counts.mismatched++;
+			WRITE_ONCE(cache_mode, CACHE_OFF);
+		}
+	}
+	memcpy(frames, real, real_nr * sizeof(*frames));
+	finish(&scratch->kernel, frames, real_nr);
 }
 
 void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
@@ -111,26 +115,23 @@ void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 	const struct sp_origin *origin = &cpu->origin;
 	enum sp_cache_mode mode = READ_ONCE(cache_mode);
 	struct sp_scratch *scratch = cpu->scratch;
+	struct sp_trace *trace = &scratch->kernel;
 	u64 *frames = scratch->kernel_frames + 1;
 	u32 nr = 0;
 
+	cpu->captured |= SP_CAPTURED_KERNEL;
 	scratch->counts.stacks++;
 	if (likely(mode != CACHE_OFF))
 		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames);
-	if (nr && unlikely(!(++scratch->counts.cached % CHECK_EVERY) ||
-			   mode == CACHE_CHECK) &&
-	    !agrees(cpu, frames, nr))
-		nr = 0;
-	if (unlikely(!nr))
-		frames = ask_kernel(origin, interrupt, scratch->kernel_frames,
-				    &nr);
+	if (likely(nr && ++scratch->counts.cached % CHECK_EVERY && mode == CACHE_ON))
+		finish(trace, frames, (u8)nr);
+	else
+		fill_slowly(cpu, interrupt, nr);
 
-	if (!origin->frame && origin->with_callee) {
-		*--frames = instruction_pointer(origin->regs);
-		nr++;
+	if (unlikely(!origin->frame) && origin->with_callee) {
+		frames[-1] = instruction_pointer(origin->regs);
+		finish(trace, frames - 1, trace->nr + 1);
 	}
-	finish(&scratch->kernel, frames, nr);
-	cpu->captured |= SP_CAPTURED_KERNEL;
 }
 
 void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,

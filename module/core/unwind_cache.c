@@ -21,15 +21,15 @@
 enum rule_kind {
 	RULE_FIXED,		/* the next frame is at sp + size */
 	RULE_FRAME,		/* it is at bp + 16 */
-	RULE_REGS,		/* saved registers are at sp + size */
+	RULE_REGS,		/* saved registers are at sp + regs_at */
 	RULE_END,		/* a kernel thread's first frame */
 	RULE_OPAQUE,
 };
 
-/* bp_slot: 0 if bp is kept, else how many words below the next frame it is. */
-#define BP_FIRST_SLOT	2
-#define BP_LAST_SLOT	7	/* there are six callee-saved registers */
-#define BP_UNKNOWN	0xff
+/* bp_slot: 0 if bp is kept, else which word it is, counted from the next frame. */
+#define BP_FIRST_SLOT	(-2)
+#define BP_LAST_SLOT	(-7)	/* there are six callee-saved registers */
+#define BP_UNKNOWN	1
 #define BP_POISON	0x100
 
 /* Rules that lose bp are looked at again after so many walks that needed it. */
@@ -71,14 +71,14 @@ static __always_inline unsigned long word_at(unsigned long address)
 	return READ_ONCE_NOCHECK(*(unsigned long *)address);
 }
 
-static u8 find_bp_slot(const struct unwind_state *from,
+static s8 find_bp_slot(const struct unwind_state *from,
 		       const struct unwind_state *to)
 {
-	u8 slot, found = 0;
+	s8 slot, found = 0;
 
 	for (slot = BP_FIRST_SLOT;
-	     slot <= BP_LAST_SLOT && to->sp - slot * 8 >= from->sp; slot++) {
-		if (word_at(to->sp - slot * 8) == to->bp)
+	     slot >= BP_LAST_SLOT && to->sp + slot * 8 >= from->sp; slot--) {
+		if (word_at(to->sp + slot * 8) == to->bp)
 			found = found ? BP_UNKNOWN : slot;
 	}
 	return found ?: BP_UNKNOWN;
@@ -122,7 +122,7 @@ static bool learn_step(struct sp_unwind_cache *cache,
 	} else if (state->regs) {
 		if (state->full_regs && (unsigned long)state->regs - from.sp <= 16) {
 			rule.kind = RULE_REGS;
-			rule.size = (unsigned long)state->regs - from.sp;
+			rule.regs_at = (unsigned long)state->regs - from.sp;
 		}
 		more = false;
 	} else if (state->sp <= from.sp || state->sp > top ||
@@ -132,7 +132,7 @@ static bool learn_step(struct sp_unwind_cache *cache,
 		if (word_at(state->sp - 8) != state->ip)
 			add_rule(cache, word_at(state->sp - 8), opaque);
 		known = find_rule(cache, from.ip);
-		if (known && known->bp_slot != BP_UNKNOWN)
+		if (known && (!known->size || known->bp_slot != BP_UNKNOWN))
 			return true;
 		rule = call_rule(&from, state);
 	}
@@ -140,9 +140,8 @@ static bool learn_step(struct sp_unwind_cache *cache,
 	return more;
 }
 
-static noinline void learn(struct sp_unwind_cache *cache,
-			   const struct sp_origin *origin, unsigned long sp,
-			   unsigned long top)
+static void learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
+		  unsigned long sp, unsigned long top)
 {
 	struct unwind_state state;
 	u32 steps = SP_MAX_DEPTH;
@@ -174,29 +173,50 @@ static __always_inline void origin_frame(const struct sp_origin *origin,
 	}
 }
 
-u32 sp_unwind_cached(struct sp_unwind_cache *cache,
-		     const struct sp_origin *origin, bool interrupt,
-		     u64 *frames)
+static noinline void relearn(struct sp_unwind_cache *cache,
+			     const struct sp_origin *origin, unsigned long top)
 {
-	unsigned long top = (unsigned long)task_pt_regs(current);
-	unsigned long ip = origin->ip, sp, bp;
-	const struct sp_unwind_rule *rule;
-	u32 nr = 0;
+	unsigned long sp, bp;
 
 	origin_frame(origin, &sp, &bp);
-	if (interrupt || sp <= (unsigned long)task_stack_page(current) || sp > top)
+	learn(cache, origin, sp, top);
+}
+
+/* Whether @rule, which leads to no further call frame, ends a whole stack. */
+static __always_inline bool is_last(const struct sp_unwind_rule *rule,
+				    unsigned long sp, unsigned long top,
+				    bool interrupt)
+{
+	if (rule->kind != RULE_REGS)
+		return rule->kind == RULE_END;
+	return interrupt ||
+	       (sp + rule->regs_at == top && user_mode((struct pt_regs *)top));
+}
+
+__always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
+				     const struct sp_origin *origin,
+				     bool interrupt, u64 *frames)
+{
+	unsigned long top = (unsigned long)task_pt_regs(current);
+	u64 *frame = frames, *end = frames + SP_MAX_DEPTH;
+	unsigned long ip = origin->ip, sp, bp;
+	const struct sp_unwind_rule *rule;
+
+	origin_frame(origin, &sp, &bp);
+	if (sp <= (unsigned long)task_stack_page(current) || sp > top)
 		return 0;
 
 	/* sp only grows, and never past @top: all reads are between the two. */
 	while (likely((rule = find_rule(cache, ip)))) {
-		frames[nr++] = ip;
-		if (likely(rule->kind == RULE_FIXED)) {
+		*frame++ = ip;
+		if (likely(rule->size)) {
 			sp += rule->size;
-			if (unlikely(sp > top || !rule->size))
+			if (unlikely(sp > top))
 				return 0;
-			if (rule->bp_slot)
-				bp = rule->bp_slot == BP_UNKNOWN ? 0 :
-				     word_at(sp - rule->bp_slot * 8);
+			if (rule->bp_slot > 0)
+				bp = 0;
+			else if (rule->bp_slot)
+				bp = word_at(sp + rule->bp_slot * 8);
 		} else if (rule->kind == RULE_FRAME) {
 			if (unlikely(bp < sp || bp > top - 16)) {
 				if (++cache->doubts % MAX_DOUBTS)
@@ -205,18 +225,13 @@ u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 			}
 			sp = bp + 16;
 			bp = word_at(bp);
-		} else if (rule->kind == RULE_REGS) {
-			return sp + rule->size == top &&
-			       user_mode((struct pt_regs *)top) ? nr : 0;
 		} else {
-			return rule->kind == RULE_END ? nr : 0;
+			return is_last(rule, sp, top, interrupt) ? frame - frames : 0;
 		}
-		if (unlikely(nr == SP_MAX_DEPTH))
+		if (unlikely(frame == end))
 			return 0;
 		ip = word_at(sp - 8);
 	}
-
-	origin_frame(origin, &sp, &bp);
-	learn(cache, origin, sp, top);
+	relearn(cache, origin, top);
 	return 0;
 }

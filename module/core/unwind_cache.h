@@ -12,9 +12,12 @@
 /* How to get from a return address to the next. */
 struct sp_unwind_rule {
 	s32 ip;			/* all kernel code is in the top 2 GiB */
-	u16 size;
+	u16 size;		/* of a frame that has a fixed one, else 0 */
 	u8 kind;
-	u8 bp_slot;
+	union {
+		s8 bp_slot;
+		u8 regs_at;
+	};
 };
 
 struct sp_unwind_cache {

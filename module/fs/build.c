@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* See core/build.c. */
+/* One unit, for a quick build: see ../build.c. */
 #include "control.c"
 #include "default.c"
 #include "files.c"

@@ -184,7 +184,7 @@ static bool end_tenure(const struct sp_holders *holders, struct sp_local *local,
 	return row;
 }
 
-static u32 *find_link(struct sp_holders *holders, u64 lock)
+static u32 *queue_link(struct sp_holders *holders, u64 lock)
 {
 	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
 	u32 *link = &bucket->first;
@@ -254,7 +254,7 @@ bool sp_holders_tell(struct sp_holders *holders, struct sp_local *local,
 	u32 *link;
 
 	raw_spin_lock(&bucket->lock);
-	link = find_link(holders, lock);
+	link = queue_link(holders, lock);
 	if (!*link && event == SP_QUEUE_JOIN)
 		done = add_queue(holders, link, lock);
 	if (*link)
@@ -274,7 +274,7 @@ static bool copy_queue(struct sp_holders *holders, u32 index, struct queue *copy
 	if (!lock)
 		return false;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	found = *find_link(holders, lock) == index;
+	found = *queue_link(holders, lock) == index;
 	if (found)
 		*copy = *queue;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
@@ -333,7 +333,7 @@ bool sp_holders_is_awaited(struct sp_holders *holders, u64 lock)
 	bool awaited;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	awaited = *find_link(holders, lock);
+	awaited = *queue_link(holders, lock);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return awaited;
 }

@@ -9,7 +9,6 @@
 #include "../core/unwind.h"
 #include "samples.h"
 #include "ticker.h"
-#include "tracers.h"
 
 #define MAX_SAMPLE_DEPTH	64
 #define MAX_PERIOD_NS		(10 * NSEC_PER_MSEC)
@@ -59,7 +58,7 @@ static u32 samples_bytes(const struct sp_instance *inst)
 	return sp_samples_bytes(inst->settings->longrun_samples, sample_depth(inst));
 }
 
-static u32 max_record(const struct sp_instance *inst)
+static u32 max_run_record(const struct sp_instance *inst)
 {
 	return sizeof(struct sp_rec) + sizeof(struct sp_run) + samples_bytes(inst);
 }
@@ -67,7 +66,7 @@ static u32 max_record(const struct sp_instance *inst)
 static u32 run_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->events_kb * SZ_1K,
-		     sp_ring_min_size(max_record(inst)));
+		     sp_ring_min_size(max_run_record(inst)));
 }
 
 static unsigned int longrun_wants(const struct sp_instance *inst)
@@ -236,7 +235,7 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 		sp_instance_kick(local->inst);
 }
 
-static void longrun_switched(struct sp_local *local, struct task_struct *prev,
+static __always_inline void longrun_switched(struct sp_local *local, struct task_struct *prev,
 			     struct task_struct *next)
 {
 	struct longrun_local *own = own_data(local);
@@ -261,7 +260,7 @@ static void longrun_local_init(struct sp_local *local)
 	sp_samples_init(&own->samples, own + 1, settings->longrun_samples,
 			sample_depth(inst));
 	sp_ring_init(&own->ring, (void *)(own + 1) + samples_bytes(inst),
-		     run_ring_bytes(inst), max_record(inst), !settings->private);
+		     run_ring_bytes(inst), max_run_record(inst), !settings->private);
 	sp_ticker_init(&own->ticker, local, tick, period);
 
 	/* What is always on must not take from a CPU the quiet it is set up for. */
@@ -293,7 +292,7 @@ static void longrun_local_stop(struct sp_local *local)
 	sp_ticker_stop(&own_data(local)->ticker);
 }
 
-static void add_ongoing(struct sp_snapshot *snap, struct sp_local *local)
+static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 {
 	struct longrun_local *own = own_data(local);
 	struct sp_run *run = sp_snapshot_reserve(snap, own->ring.max_record);
@@ -320,7 +319,7 @@ static void longrun_collect(struct sp_snapshot *snap)
 	sp_for_each_local(local, snap->inst) {
 		sp_snapshot_ring(snap, local, &own_data(local)->ring);
 		if (snap->flags & SP_SNAP_ONGOING)
-			add_ongoing(snap, local);
+			add_running(snap, local);
 		dropped += READ_ONCE(own_data(local)->ring.dropped);
 		timers += own_data(local)->by_timer;
 	}
@@ -375,7 +374,7 @@ static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
 	}
 }
 
-const struct sp_tracer sp_tracer_longrun = {
+static const struct sp_tracer sp_tracer_longrun = {
 	.id = SP_TRACER_LONGRUN,
 	.wants = longrun_wants,
 	.local_bytes = longrun_local_bytes,
@@ -383,8 +382,6 @@ const struct sp_tracer sp_tracer_longrun = {
 	.local_start = longrun_local_start,
 	.local_last = longrun_local_last,
 	.local_stop = longrun_local_stop,
-	.switched = longrun_switched,
-	.tick = longrun_tick,
 	.collect = longrun_collect,
 	.consume = longrun_consume,
 	.forget = longrun_forget,

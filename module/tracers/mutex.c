@@ -11,7 +11,6 @@
 #include "../core/snapshot.h"
 #include "../core/unwind.h"
 #include "holders.h"
-#include "tracers.h"
 
 #define MUTEX_KEY	offsetof(struct sp_mutex_row, wait)
 /* The most frames that lie between a caller and the news of its wait. */
@@ -305,8 +304,20 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 	}
 }
 
-static void mutex_event(struct sp_local *local, enum sp_lock_event event,
-			unsigned long lock)
+static noinline void contend(struct sp_local *local, struct sp_task *task,
+			     enum sp_lock_event event, u64 lock)
+{
+	struct actor actor;
+
+	cast(&actor, local, task);
+	if (event == SP_LOCK_WAIT || event == SP_LOCK_MAYBE_WAIT)
+		begin_wait(&actor, lock, event == SP_LOCK_WAIT);
+	else
+		conclude(&actor, lock, event == SP_LOCK_TAKEN);
+}
+
+static __always_inline void mutex_event(struct sp_local *local,
+					enum sp_lock_event event, u64 lock)
 {
 	struct sp_task *task = sp_sched_current(local);
 	struct actor actor;
@@ -319,13 +330,11 @@ static void mutex_event(struct sp_local *local, enum sp_lock_event event,
 		unlock(&actor, lock);
 	else if (event == SP_LOCK_ENTER || event == SP_LOCK_ENTER_IO)
 		enter(&actor, lock, event == SP_LOCK_ENTER_IO);
-	else if (event == SP_LOCK_WAIT || event == SP_LOCK_MAYBE_WAIT)
-		begin_wait(&actor, lock, event == SP_LOCK_WAIT);
 	else
-		conclude(&actor, lock, event == SP_LOCK_TAKEN);
+		contend(local, task, event, lock);
 }
 
-static void mutex_waited(struct sp_local *local, struct sp_task *task,
+static noinline void mutex_waited(struct sp_local *local, struct sp_task *task,
 			 struct task_struct *p, const struct sp_wait *wait)
 {
 	struct sp_hold *hold;
@@ -342,13 +351,10 @@ static void mutex_waited(struct sp_local *local, struct sp_task *task,
 		hold->since_ns = wait->end_ns;
 }
 
-static void mutex_ran(struct sp_local *local, struct sp_task *task,
-		      struct task_struct *p, bool last)
+static noinline void mutex_exited(struct sp_local *local, struct sp_task *task)
 {
 	struct actor actor;
 
-	if (likely(!last))
-		return;
 	cast(&actor, local, task);
 	while (actor.locker->first)
 		abandon(&actor, &actor.locker->first);
@@ -423,14 +429,11 @@ static void mutex_mark(struct sp_instance *inst)
 	sp_holds_mark(&data->holds, &inst->stacks);
 }
 
-const struct sp_tracer sp_tracer_mutex = {
+static const struct sp_tracer sp_tracer_mutex = {
 	.id = SP_TRACER_MUTEX,
 	.needs = mutex_needs,
 	.init = mutex_setup,
 	.local_bytes = mutex_local_bytes,
-	.lock = mutex_event,
-	.waited = mutex_waited,
-	.ran = mutex_ran,
 	.ongoing = mutex_ongoing,
 	.collect = mutex_collect,
 	.mark = mutex_mark,

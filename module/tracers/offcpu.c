@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Off-CPU time by thread, state and stacks. */
-#include "tracers.h"
 #include "waits.h"
 
 #define OFFCPU_KEY	offsetof(struct sp_offcpu_row, sum)
@@ -45,7 +44,7 @@ static size_t offcpu_local_bytes(const struct sp_instance *inst)
 	return sizeof(struct offcpu_local);
 }
 
-static void offcpu_waited(struct sp_local *local, struct sp_task *task,
+static noinline void offcpu_waited(struct sp_local *local, struct sp_task *task,
 			  struct task_struct *p, const struct sp_wait *wait)
 {
 	struct offcpu_local *own = local->data[SP_TRACER_OFFCPU];
@@ -90,11 +89,10 @@ static void offcpu_collect(struct sp_snapshot *snap)
 				  sp_local_sum(snap->inst, SP_TRACER_OFFCPU, at));
 }
 
-const struct sp_tracer sp_tracer_offcpu = {
+static const struct sp_tracer sp_tracer_offcpu = {
 	.id = SP_TRACER_OFFCPU,
 	.init = offcpu_init,
 	.local_bytes = offcpu_local_bytes,
-	.waited = offcpu_waited,
 	.ongoing = offcpu_ongoing,
 	.collect = offcpu_collect,
 };

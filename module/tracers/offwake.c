@@ -3,7 +3,6 @@
 #include "../core/capture.h"
 #include "../core/copy.h"
 #include "../core/sched.h"
-#include "tracers.h"
 #include "waits.h"
 
 #define OFFWAKE_KEY	offsetof(struct sp_offwake_row, sum)
@@ -84,7 +83,8 @@ static bool has_waited_long(struct sp_local *local, const struct sp_task *task)
 {
 	return READ_ONCE(task->activity) == SP_BLOCKED &&
 	       sp_elapsed(READ_ONCE(task->since_ns), sp_probe_now(local->cpu)) >=
-	       max(local->inst->copy_ns, local->inst->min_ns);
+	       max(local->inst->copy_ns, local->inst->min_ns) &&
+	       !sp_copy_would_echo(local->inst, task);
 }
 
 static void offwake_waking(struct sp_local *local, struct sp_task *task,
@@ -146,7 +146,7 @@ static __always_inline struct sp_offwake_row *find_row(struct sp_instance *inst,
 	return row;
 }
 
-static void offwake_waited(struct sp_local *local, struct sp_task *task,
+static noinline void offwake_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
 	struct sp_wait_counts *counts = local->data[SP_TRACER_OFFWAKE];
@@ -189,13 +189,11 @@ static void offwake_collect(struct sp_snapshot *snap)
 	sp_waits_collect(snap, SP_TRACER_OFFWAKE, SP_ROWS_OFFWAKE);
 }
 
-const struct sp_tracer sp_tracer_offwake = {
+static const struct sp_tracer sp_tracer_offwake = {
 	.id = SP_TRACER_OFFWAKE,
 	.needs = offwake_needs,
 	.init = offwake_init,
 	.local_bytes = offwake_local_bytes,
-	.waking = offwake_waking,
-	.waited = offwake_waited,
 	.ongoing = offwake_ongoing,
 	.collect = offwake_collect,
 };

@@ -2,7 +2,6 @@
 /* Histograms of the time from runnable to running. */
 #include "../core/hist.h"
 #include "../core/snapshot.h"
-#include "tracers.h"
 
 #define RUNQLAT_KEY	offsetof(struct sp_runq_row, total_ns)
 
@@ -97,7 +96,7 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 	row->max_ns = max(row->max_ns, ns);
 }
 
-static void runqlat_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void runqlat_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
@@ -144,11 +143,10 @@ static void runqlat_consume(struct sp_local *local)
 	memset(&own->taken, 0, sizeof(own->taken));
 }
 
-const struct sp_tracer sp_tracer_runqlat = {
+static const struct sp_tracer sp_tracer_runqlat = {
 	.id = SP_TRACER_RUNQLAT,
 	.init = runqlat_init,
 	.local_bytes = runqlat_local_bytes,
-	.waited = runqlat_waited,
 	.collect = runqlat_collect,
 	.consume = runqlat_consume,
 };

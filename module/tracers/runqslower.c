@@ -5,7 +5,6 @@
 #include "../core/ring.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
-#include "tracers.h"
 
 #define NR_TURNS	256
 /* Other CPUs read without a lock, and leave the oldest turns to the writer. */
@@ -69,7 +68,7 @@ static void runqslower_local_last(struct sp_local *local)
 		rename_turn(local->data[SP_TRACER_RUNQSLOWER], local->curr);
 }
 
-static void runqslower_switched(struct sp_local *local, struct task_struct *prev,
+static __always_inline void runqslower_switched(struct sp_local *local, struct task_struct *prev,
 				struct task_struct *next)
 {
 	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
@@ -211,7 +210,7 @@ static noinline void add_event(struct sp_local *local, const struct sp_task *tas
 		sp_instance_kick(local->inst);
 }
 
-static void runqslower_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void runqslower_waited(struct sp_local *local, struct sp_task *task,
 			      struct task_struct *p, const struct sp_wait *wait)
 {
 	if (unlikely(is_slow(local, task, wait)))
@@ -265,14 +264,12 @@ static void runqslower_consume(struct sp_local *local)
 	sp_ring_consume(&own->ring);
 }
 
-const struct sp_tracer sp_tracer_runqslower = {
+static const struct sp_tracer sp_tracer_runqslower = {
 	.id = SP_TRACER_RUNQSLOWER,
 	.local_bytes = runqslower_local_bytes,
 	.local_init = runqslower_local_init,
 	.local_start = runqslower_local_start,
 	.local_last = runqslower_local_last,
-	.switched = runqslower_switched,
-	.waited = runqslower_waited,
 	.ongoing = runqslower_ongoing,
 	.collect = runqslower_collect,
 	.consume = runqslower_consume,

@@ -3,7 +3,6 @@
 #include "../core/filter.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
-#include "tracers.h"
 
 #define THREADS_KEY	sizeof(struct sp_party)
 
@@ -95,7 +94,7 @@ static void add_wait(struct sp_thread_row *row, const struct sp_task *task,
 	row->blocked_ns[task->self.tag] += wait->total_ns - wait->runq_ns;
 }
 
-static void threads_waited(struct sp_local *local, struct sp_task *task,
+static noinline void threads_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
 	struct sp_thread_row *row;
@@ -107,7 +106,7 @@ static void threads_waited(struct sp_local *local, struct sp_task *task,
 		add_wait(row, task, wait);
 }
 
-static void threads_ran(struct sp_local *local, struct sp_task *task,
+static noinline void threads_ran(struct sp_local *local, struct sp_task *task,
 			struct task_struct *p, bool last)
 {
 	u64 ns = sp_elapsed(sp_clip(local->inst, task->since_ns),
@@ -164,12 +163,10 @@ static void threads_collect(struct sp_snapshot *snap)
 	sp_snapshot_lost(snap, SP_TRACER_THREADS, SP_ROWS_THREADS, 0);
 }
 
-const struct sp_tracer sp_tracer_threads = {
+static const struct sp_tracer sp_tracer_threads = {
 	.id = SP_TRACER_THREADS,
 	.init = threads_init,
 	.local_bytes = threads_local_bytes,
-	.waited = threads_waited,
-	.ran = threads_ran,
 	.ongoing = threads_ongoing,
 	.collect = threads_collect,
 };

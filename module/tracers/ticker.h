@@ -7,6 +7,8 @@
 
 #include "../core/instance.h"
 
+typedef void (*sp_tick_t)(struct sp_local *local, struct pt_regs *regs);
+
 struct sp_ticker {
 	bool armed;		/* @work or @timer is pending */
 	u64 period_ns;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "tracers.h"
+/*
+ * The list of tracers, and the events that each wants. A call through a pointer
+ * would cost a retpoline for each tracer at each switch.
+ */
+#include "../core/instance.h"
 
 const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {
 	[SP_TRACER_OFFCPU] = &sp_tracer_offcpu,
@@ -10,3 +14,69 @@ const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {
 	[SP_TRACER_MUTEX] = &sp_tracer_mutex,
 	[SP_TRACER_THREADS] = &sp_tracer_threads,
 };
+
+#define ON(name)	BIT(SP_TRACER_##name)
+
+__always_inline void sp_tracers_switched(struct sp_local *local,
+					 struct task_struct *prev,
+					 struct task_struct *next)
+{
+	unsigned int on = local->inst->tracers;
+
+	if (on & ON(RUNQSLOWER))
+		runqslower_switched(local, prev, next);
+	if (on & ON(LONGRUN))
+		longrun_switched(local, prev, next);
+}
+
+__always_inline void sp_tracers_ran(struct sp_local *local, struct sp_task *task,
+				    struct task_struct *p, bool last)
+{
+	unsigned int on = sp_counting(local->inst);
+
+	if (last && (on & ON(MUTEX)))
+		mutex_exited(local, task);
+	if (unlikely(on & ON(THREADS)))
+		threads_ran(local, task, p, last);
+}
+
+__always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
+				       struct task_struct *p,
+				       const struct sp_wait *wait)
+{
+	unsigned int on = sp_counting(local->inst);
+
+	if (on & ON(RUNQLAT))
+		runqlat_waited(local, task, p, wait);
+	if (!(on & ~ON(RUNQLAT)))
+		return;
+	if (on & ON(RUNQSLOWER))
+		runqslower_waited(local, task, p, wait);
+	if (on & ON(OFFCPU))
+		offcpu_waited(local, task, p, wait);
+	if (on & ON(OFFWAKE))
+		offwake_waited(local, task, p, wait);
+	if (unlikely(on & ON(MUTEX)))
+		mutex_waited(local, task, p, wait);
+	if (unlikely(on & ON(THREADS)))
+		threads_waited(local, task, p, wait);
+}
+
+/* An instance heeds each of these hooks only for the tracer that asks for it. */
+
+void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
+		       const struct task_struct *p)
+{
+	offwake_waking(local, task, p);
+}
+
+void sp_tracers_tick(struct sp_local *local, struct pt_regs *regs)
+{
+	longrun_tick(local, regs);
+}
+
+__always_inline void sp_tracers_lock(struct sp_local *local,
+				     enum sp_lock_event event, unsigned long lock)
+{
+	mutex_event(local, event, lock);
+}

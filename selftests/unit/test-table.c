@@ -104,7 +104,7 @@ TEST(table_bounds_its_search_when_hashes_collide, 20)
 	for (u64 i = 0; i <= SP_TREE_DEPTH; i++) {
 		u64 key[KEY_WORDS] = { i, random_word() };
 
-		key[2] = sp_hash_words(key, 2, 0) ^ last;
+		key[2] = last - rol64(sp_hash_words(key, 2), 32);
 		row = sp_tree_row(&table, &root, key, KEY_WORDS);
 		expect(!!row == (i < SP_TREE_DEPTH));
 		if (row) {

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The core and the tracers are compiled as one unit, as kernel/sched/ is. A
+ * probe's whole path can be inlined, and the kernel's headers are read once and
+ * not for every file, which makes a build several times faster.
+ */
+#include "core/capture.c"
+#include "core/collect.c"
+#include "core/copy.c"
+#include "core/detour.c"
+#include "core/filter.c"
+#include "core/hist.c"
+#include "core/hook_lock.c"
+#include "core/hook_sched.c"
+#include "core/hooks.c"
+#include "core/instance.c"
+#include "core/kprobe_set.c"
+#include "core/locals.c"
+#include "core/names.c"
+#include "core/pool.c"
+#include "core/probe.c"
+#include "core/reclaim.c"
+#include "core/ring.c"
+#include "core/rows.c"
+#include "core/sched.c"
+#include "core/settings.c"
+#include "core/snapshot.c"
+#include "core/stacks.c"
+#include "core/table.c"
+#include "core/tasks.c"
+#include "core/untracked.c"
+#include "core/unwind.c"
+#ifdef CONFIG_UNWINDER_ORC
+#include "core/unwind_cache.c"
+#endif
+#include "core/user.c"
+#include "core/values.c"
+
+#include "tracers/holders.c"
+#include "tracers/holds.c"
+#include "tracers/longrun.c"
+#include "tracers/mutex.c"
+#include "tracers/offcpu.c"
+#include "tracers/offwake.c"
+#include "tracers/runqlat.c"
+#include "tracers/runqslower.c"
+#include "tracers/samples.c"
+#include "tracers/threads.c"
+#include "tracers/ticker.c"
+#include "tracers/waits.c"
+#include "tracers/tracers.c"
