@@ -32,8 +32,23 @@ noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *tra
 {
 	if (unlikely(trace->nr > depth))
 		return store_part(local, trace, depth);
-	return sp_stacks_find(&local->inst->stacks, trace) ?:
-	       store_new(local, trace);
+	return sp_stacks_find_hashed(&local->inst->stacks, trace,
+				     sp_hash_frames(trace)) ?: store_new(local, trace);
+}
+
+static noinline u32 capture_kernel(struct sp_local *local)
+{
+	const struct sp_instance *inst = local->inst;
+	struct sp_cpu *cpu = local->cpu;
+	const struct sp_trace *trace;
+
+	if (likely(!(cpu->captured & SP_CAPTURED_KERNEL)))
+		sp_unwind_fill(cpu, false);
+	trace = &cpu->scratch->kernel;
+	if (unlikely(trace->nr > inst->settings->stack_depth))
+		return store_part(local, trace, inst->settings->stack_depth);
+	return sp_stacks_find_hashed(&inst->stacks, trace,
+				     cpu->scratch->kernel_hash) ?: store_new(local, trace);
 }
 
 static noinline void capture_user(struct sp_local *local, struct sp_party *party)
@@ -53,9 +68,7 @@ __always_inline void sp_capture_task(struct sp_local *local, struct sp_party *pa
 	const struct sp_settings *settings = local->inst->settings;
 
 	if (settings->kernel_stacks)
-		party->kstack = sp_capture_store(local,
-						 sp_unwind_event(local->cpu, false),
-						 settings->stack_depth);
+		party->kstack = capture_kernel(local);
 	if (settings->user_stacks)
 		capture_user(local, party);
 }

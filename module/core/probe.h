@@ -104,9 +104,11 @@ static inline bool sp_origin_on_task_stack(const struct sp_origin *origin)
 /* The time of this event. An event that nobody wants never reads the clock. */
 static __always_inline u64 sp_probe_now(struct sp_cpu *cpu)
 {
-	if (!cpu->now_ns)
-		cpu->now_ns = local_clock();
-	return cpu->now_ns;
+	u64 now = cpu->now_ns;
+
+	if (!now)
+		cpu->now_ns = now = local_clock();
+	return now;
 }
 
 /* @to - @from, or 0 if two CPUs' clocks disagree about their order. */

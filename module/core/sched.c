@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture.h"
-#include "copy.h"
 #include "filter.h"
 #include "sched.h"
 #include "untracked.h"
@@ -28,7 +27,7 @@ static __always_inline enum sp_state classify(unsigned int state)
 static __always_inline u8 judge(const struct sp_local *local, bool chosen,
 				struct task_struct *p, enum sp_state state)
 {
-	if (!chosen)
+	if (unlikely(!chosen))
 		return 0;
 	if (!sp_filter_matches(local->inst, p))
 		return SP_TASK_CHOSEN;
@@ -149,19 +148,36 @@ static __always_inline void switch_out(struct sp_local *local, struct sp_task *t
 static __always_inline void switch_in(struct sp_local *local, struct sp_task *task,
 				      struct task_struct *p, u64 now)
 {
-	struct sp_instance *inst = local->inst;
-
 	local->task = task;
 	sp_task_write_begin(task);
-	if (likely(task->activity != SP_RUNNING && sp_counting(inst))) {
-		sp_wait_until(inst, task, now, &local->wait);
-		if (unlikely(local->copier) && sp_copy_is_due(inst, task, &local->wait))
-			sp_copy_next(local, p, &task->self);
-		sp_tracers_waited(local, task, p, &local->wait);
-	}
+	if (likely(task->activity != SP_RUNNING))
+		sp_tracers_waited(local, task, p, now);
 	task->since_ns = now;
 	task->activity = SP_RUNNING;
 	sp_task_write_end(task);
+}
+
+static noinline struct sp_task *adopt_leaving(struct sp_local *local,
+					      struct task_struct *p, unsigned int state)
+{
+	bool chosen = sp_filter_chooses(local->inst, p);
+
+	if (!deserves_record(local->inst, p, chosen) || (state & TASK_DEAD))
+		return NULL;
+	return adopt(local, p, chosen, state, true);
+}
+
+/*
+ * A task gets its record from the scan or at its birth. It can come to deserve
+ * one later only by changing its name, kind or cgroup, or if it found none then.
+ */
+static __always_inline bool may_lack_record(const struct sp_instance *inst,
+					    struct task_struct *p)
+{
+	if (unlikely(READ_ONCE(inst->overflowed)))
+		return true;
+	return inst->filters != SP_FILTER_IDS && !sp_is_idle(p) &&
+	       (inst->all_tasks || sp_filter_matches(inst, p));
 }
 
 __always_inline void sp_sched_switch(struct sp_local *local, struct task_struct *prev,
@@ -169,14 +185,13 @@ __always_inline void sp_sched_switch(struct sp_local *local, struct task_struct 
 {
 	struct sp_task *task = running_task(local, prev);
 	struct sp_instance *inst = local->inst;
-	bool chosen;
+
+	/* Keep the compiler from working ahead on what may not be needed. */
+	asm volatile("" : "+r" (state), "+r" (next));
 
 	local->curr = next;
-	if (unlikely(!task)) {
-		chosen = sp_filter_chooses(inst, prev);
-		if (deserves_record(inst, prev, chosen) && !(state & TASK_DEAD))
-			task = adopt(local, prev, chosen, state, true);
-	}
+	if (unlikely(!task) && may_lack_record(inst, prev))
+		task = adopt_leaving(local, prev, state);
 	sp_tracers_switched(local, prev, next);
 
 	if (likely(task && !(state & TASK_DEAD)))

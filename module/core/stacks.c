@@ -5,7 +5,6 @@
 #include <linux/sched.h>
 
 #include "stacks.h"
-#include "table.h"
 
 #define HEAD_FRAMES	4
 #define TAIL_FRAMES	7
@@ -103,14 +102,28 @@ void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
 	raw_spin_lock_init(&stacks->lock);
 }
 
-static __always_inline u32 hash_of(const struct sp_trace *trace)
+__always_inline u64 sp_hash_frames(const struct sp_trace *trace)
 {
 	const u64 *frame = trace->frames, *end = frame + trace->nr;
-	u64 hash = identity_of(trace);
+	u64 hash = 0;
 
 	while (frame < end)
-		hash = (hash + *frame++) * SP_HASH_FACTOR;
-	return hash >> 32;
+		hash = sp_hash_frame(hash, *frame++);
+	return hash;
+}
+
+static __always_inline u32 hash_of(const struct sp_trace *trace, u64 frames_hash)
+{
+	return sp_hash_frame(frames_hash, identity_of(trace)) >> 32;
+}
+
+static __always_inline bool same_prefix(const u64 *a, const u64 *b, size_t nr)
+{
+	while (nr--) {
+		if (a[nr] != b[nr])
+			return false;
+	}
+	return true;
 }
 
 static __always_inline bool same_frames(const struct sp_stacks *stacks,
@@ -122,7 +135,7 @@ static __always_inline bool same_frames(const struct sp_stacks *stacks,
 	u32 left = trace->nr;
 
 	if (left <= HEAD_FRAMES)
-		return sp_same_words(head->frames, frames, left);
+		return same_prefix(head->frames, frames, left);
 	if (!sp_same_words(head->frames, frames, HEAD_FRAMES))
 		return false;
 
@@ -134,30 +147,30 @@ static __always_inline bool same_frames(const struct sp_stacks *stacks,
 		frames += TAIL_FRAMES;
 	}
 	tail = cell_at(stacks, tail->more);
-	while (left--) {
-		if (tail->frames[left] != frames[left])
-			return false;
-	}
-	return true;
+	return same_prefix(tail->frames, frames, left);
 }
 
-__always_inline u32 sp_stacks_find(const struct sp_stacks *stacks,
-				   const struct sp_trace *trace)
+__always_inline u32 sp_stacks_find_hashed(const struct sp_stacks *stacks,
+					  const struct sp_trace *trace, u64 frames_hash)
 {
-	u32 hash = hash_of(trace), index;
+	u32 hash = hash_of(trace, frames_hash), index;
 	u32 *link = &stacks->buckets[hash & stacks->mask];
 	struct head *head;
 
 	/* Pairs with link_head(). */
 	while ((index = smp_load_acquire(link))) {
 		head = cell_at(stacks, index);
-		if (head->hash == hash &&
-		    head->identity == identity_of(trace) &&
-		    same_frames(stacks, head, trace))
+		if (likely(head->identity == identity_of(trace) &&
+			   same_frames(stacks, head, trace)))
 			return id_of(index);
 		link = &head->next;
 	}
 	return SP_STACK_NONE;
+}
+
+u32 sp_stacks_find(const struct sp_stacks *stacks, const struct sp_trace *trace)
+{
+	return sp_stacks_find_hashed(stacks, trace, sp_hash_frames(trace));
 }
 
 static void link_head(struct sp_stacks *stacks, u32 index)
@@ -236,7 +249,7 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 		return SP_STACK_LOST;
 
 	head = cell_at(stacks, index);
-	head->hash = hash_of(trace);
+	head->hash = hash_of(trace, sp_hash_frames(trace));
 	head->identity = identity_of(trace);
 	head->time_ns = now_ns;
 	cursor_start(&cursor, head);

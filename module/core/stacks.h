@@ -18,7 +18,7 @@
 #define SP_STACKS_H
 
 #include "../uapi.h"
-#include "pool.h"
+#include "table.h"
 
 /* Beside enum sp_stack_flags: it starts inside the locking functions. */
 #define SP_STACK_IN_LOCK	0x80
@@ -49,6 +49,14 @@ struct sp_stacks {
 size_t sp_stacks_bytes(u32 capacity);
 void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity);
 
+/* The hash of a stack's frames starts at 0, and takes them in turn. */
+static __always_inline u64 sp_hash_frame(u64 hash, u64 frame)
+{
+	return (hash + frame) * SP_HASH_FACTOR;
+}
+
+u64 sp_hash_frames(const struct sp_trace *trace);
+
 /**
  * sp_stacks_find() - look a stack up
  * @stacks: the store
@@ -59,6 +67,10 @@ void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity);
  */
 u32 sp_stacks_find(const struct sp_stacks *stacks,
 		   const struct sp_trace *trace);
+
+/* The same, for a caller that has sp_hash_frames() already. */
+u32 sp_stacks_find_hashed(const struct sp_stacks *stacks,
+			  const struct sp_trace *trace, u64 frames_hash);
 
 /**
  * sp_stacks_add() - store a stack that sp_stacks_find() did not find

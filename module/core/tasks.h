@@ -43,12 +43,13 @@ struct sp_task {
 		u64 ready_ns;		/* when it became runnable */
 		u32 next_dead;
 	};
-	struct sp_party self;		/* as it left the CPU */
 	u32 rows[SP_NR_ROWS];
 	u32 switches;			/* sp_task_switches() as it left */
 	u16 cpu;			/* that it left, then is queued on */
 	u8 activity;			/* enum sp_activity */
 	u8 flags;
+	/* These two are a row's key as they stand. */
+	struct sp_party self;		/* as it left the CPU */
 	struct sp_party waker;		/* written under the task's pi_lock */
 };
 
@@ -100,7 +101,7 @@ sp_task_find(const struct sp_tasks *tasks, const struct task_struct *p)
 	/* Pairs with sp_task_add(). */
 	while ((index = smp_load_acquire(link))) {
 		task = sp_task_at(tasks, index);
-		if (READ_ONCE(task->key) == p)
+		if (likely(READ_ONCE(task->key) == p))
 			return task;
 		link = &task->next;
 	}
@@ -132,14 +133,14 @@ u32 sp_tasks_take_dead(struct sp_tasks *tasks);
 
 static inline void sp_task_write_begin(struct sp_task *task)
 {
-	WRITE_ONCE(task->seq, task->seq + 1);
+	task->seq++;
 	smp_wmb();	/* pairs with sp_task_unchanged() */
 }
 
 static inline void sp_task_write_end(struct sp_task *task)
 {
-	/* Pairs with sp_task_read(). */
-	smp_store_release(&task->seq, task->seq + 1);
+	smp_wmb();	/* pairs with sp_task_read() */
+	task->seq++;
 }
 
 /* Whether no probe has written @task since it was read into @copy. */

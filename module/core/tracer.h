@@ -36,7 +36,7 @@ void sp_tracers_ran(struct sp_local *local, struct sp_task *task,
 
 /* @p gets the CPU. @task still describes the wait. */
 void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
-		       struct task_struct *p, const struct sp_wait *wait);
+		       struct task_struct *p, u64 now_ns);
 
 /* The current context wakes @p, or has just made it. */
 void sp_tracers_waking(struct sp_local *local, struct sp_task *task,

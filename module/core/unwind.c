@@ -108,9 +108,10 @@ static noinline void fill_slowly(struct sp_cpu *cpu, bool interrupt, u32 nr)
 	}
 	memcpy(frames, real, real_nr * sizeof(*frames));
 	finish(&scratch->kernel, frames, real_nr);
+	scratch->kernel_hash = sp_hash_frames(&scratch->kernel);
 }
 
-void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
+__always_inline void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 {
 	const struct sp_origin *origin = &cpu->origin;
 	enum sp_cache_mode mode = READ_ONCE(cache_mode);
@@ -122,7 +123,8 @@ void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 	cpu->captured |= SP_CAPTURED_KERNEL;
 	scratch->counts.stacks++;
 	if (likely(mode != CACHE_OFF))
-		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames);
+		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames,
+				      &scratch->kernel_hash);
 	if (likely(nr && ++scratch->counts.cached % CHECK_EVERY && mode == CACHE_ON))
 		finish(trace, frames, (u8)nr);
 	else
@@ -131,7 +133,15 @@ void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 	if (unlikely(!origin->frame) && origin->with_callee) {
 		frames[-1] = instruction_pointer(origin->regs);
 		finish(trace, frames - 1, trace->nr + 1);
+		scratch->kernel_hash = sp_hash_frames(trace);
 	}
+}
+
+noinline const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu, bool interrupt)
+{
+	if (!(cpu->captured & SP_CAPTURED_KERNEL))
+		sp_unwind_fill(cpu, interrupt);
+	return &cpu->scratch->kernel;
 }
 
 void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,

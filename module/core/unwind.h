@@ -21,15 +21,17 @@ struct sp_unwind_counts {
 /* A CPU's buffers, under its lock. They are too big for a probe's stack. */
 struct sp_scratch {
 	struct sp_trace kernel;
+	u64 kernel_hash;		/* its sp_hash_frames() */
 	struct sp_trace user;
 	u32 user_depth;			/* what @user was asked for */
 	struct sp_unwind_counts counts;
-	u64 kernel_frames[SP_UNWIND_ROOM];
+	u64 kernel_frames[1 + SP_UNWIND_CACHE_ROOM];
 	u64 user_frames[SP_MAX_DEPTH];
 	u64 spare_frames[SP_UNWIND_ROOM];
 	struct sp_unwind_cache cache;
 };
 
+/* The work of sp_unwind_event(), for the one caller that wants it inline. */
 void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt);
 
 /**
@@ -40,13 +42,7 @@ void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt);
  * Context: A probe. The first caller for an event does the work.
  * Return: the stack, in the CPU's buffers.
  */
-static inline const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu,
-						     bool interrupt)
-{
-	if (!(cpu->captured & SP_CAPTURED_KERNEL))
-		sp_unwind_fill(cpu, interrupt);
-	return &cpu->scratch->kernel;
-}
+const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu, bool interrupt);
 
 /* The stack of the kernel code that was interrupted at @regs. In a probe. */
 void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,

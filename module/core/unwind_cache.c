@@ -15,7 +15,7 @@
  */
 #include <asm/unwind.h>
 
-#include "../uapi.h"
+#include "stacks.h"
 #include "unwind_cache.h"
 
 enum rule_kind {
@@ -31,6 +31,9 @@ enum rule_kind {
 #define BP_LAST_SLOT	(-7)	/* there are six callee-saved registers */
 #define BP_UNKNOWN	1
 #define BP_POISON	0x100
+
+/* The size in the other rules. It leads past the top, which spares a test. */
+#define NO_SIZE		U16_MAX
 
 /* Rules that lose bp are looked at again after so many walks that needed it. */
 #define MAX_DOUBTS	16
@@ -56,6 +59,9 @@ static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
 {
 	struct sp_unwind_rule *place = find_rule(cache, ip);
 
+	BUILD_BUG_ON(THREAD_SIZE > NO_SIZE);
+	if (rule.kind != RULE_FIXED)
+		rule.size = NO_SIZE;
 	rule.ip = ip;
 	if (rule.ip != (long)ip)
 		return;
@@ -125,14 +131,13 @@ static bool learn_step(struct sp_unwind_cache *cache,
 			rule.regs_at = (unsigned long)state->regs - from.sp;
 		}
 		more = false;
-	} else if (state->sp <= from.sp || state->sp > top ||
-		   state->sp - from.sp > U16_MAX) {
+	} else if (state->sp < from.sp + 8 || state->sp > top) {
 		more = false;
 	} else {
 		if (word_at(state->sp - 8) != state->ip)
 			add_rule(cache, word_at(state->sp - 8), opaque);
 		known = find_rule(cache, from.ip);
-		if (known && (!known->size || known->bp_slot != BP_UNKNOWN))
+		if (known && (known->kind != RULE_FIXED || known->bp_slot != BP_UNKNOWN))
 			return true;
 		rule = call_rule(&from, state);
 	}
@@ -195,10 +200,10 @@ static __always_inline bool is_last(const struct sp_unwind_rule *rule,
 
 __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				     const struct sp_origin *origin,
-				     bool interrupt, u64 *frames)
+				     bool interrupt, u64 *frames, u64 *hash)
 {
 	unsigned long top = (unsigned long)task_pt_regs(current);
-	u64 *frame = frames, *end = frames + SP_MAX_DEPTH;
+	u64 *frame = frames, sum = 0;
 	unsigned long ip = origin->ip, sp, bp;
 	const struct sp_unwind_rule *rule;
 
@@ -206,19 +211,21 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 	if (sp <= (unsigned long)task_stack_page(current) || sp > top)
 		return 0;
 
-	/* sp only grows, and never past @top: all reads are between the two. */
+	/*
+	 * sp only grows, by a word at least, and never past @top: all reads are
+	 * between the two, and @frames has room for all that can come.
+	 */
 	while (likely((rule = find_rule(cache, ip)))) {
 		*frame++ = ip;
-		if (likely(rule->size)) {
-			sp += rule->size;
-			if (unlikely(sp > top))
-				return 0;
-			if (rule->bp_slot > 0)
-				bp = 0;
-			else if (rule->bp_slot)
+		sum = sp_hash_frame(sum, ip);
+		sp += rule->size;
+		if (likely(sp <= top)) {
+			if (rule->bp_slot < 0)
 				bp = word_at(sp + rule->bp_slot * 8);
+			else if (unlikely(rule->bp_slot))
+				bp = 0;
 		} else if (rule->kind == RULE_FRAME) {
-			if (unlikely(bp < sp || bp > top - 16)) {
+			if (unlikely(bp < sp - NO_SIZE || bp > top - 16)) {
 				if (++cache->doubts % MAX_DOUBTS)
 					return 0;
 				break;
@@ -226,10 +233,10 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 			sp = bp + 16;
 			bp = word_at(bp);
 		} else {
-			return is_last(rule, sp, top, interrupt) ? frame - frames : 0;
+			*hash = sum;
+			return is_last(rule, sp - NO_SIZE, top, interrupt) &&
+			       frame - frames <= SP_MAX_DEPTH ? frame - frames : 0;
 		}
-		if (unlikely(frame == end))
-			return 0;
 		ip = word_at(sp - 8);
 	}
 	relearn(cache, origin, top);

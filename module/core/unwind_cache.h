@@ -8,11 +8,12 @@
 #ifdef CONFIG_UNWINDER_ORC
 
 #define SP_UNWIND_CACHE_BITS	12
+#define SP_UNWIND_CACHE_ROOM	(THREAD_SIZE / sizeof(long))
 
 /* How to get from a return address to the next. */
 struct sp_unwind_rule {
 	s32 ip;			/* all kernel code is in the top 2 GiB */
-	u16 size;		/* of a frame that has a fixed one, else 0 */
+	u16 size;		/* of a frame that has a fixed one */
 	u8 kind;
 	union {
 		s8 bp_slot;
@@ -30,16 +31,19 @@ struct sp_unwind_cache {
  * @cache: this CPU's, which learns from a miss
  * @origin: where to start
  * @interrupt: only a handler's part of the stack is wanted
- * @frames: room for SP_MAX_DEPTH
+ * @frames: room for SP_UNWIND_CACHE_ROOM
+ * @hash: set to their sp_hash_frames()
  *
  * Context: A probe.
- * Return: the number of frames, or 0 if there is any doubt.
+ * Return: the number of frames, up to SP_MAX_DEPTH, or 0 if there is any doubt.
  */
 u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 		     const struct sp_origin *origin, bool interrupt,
-		     u64 *frames);
+		     u64 *frames, u64 *hash);
 
 #else
+
+#define SP_UNWIND_CACHE_ROOM	SP_UNWIND_ROOM
 
 struct sp_unwind_cache {
 	u32 unused;
@@ -47,7 +51,7 @@ struct sp_unwind_cache {
 
 static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				   const struct sp_origin *origin,
-				   bool interrupt, u64 *frames)
+				   bool interrupt, u64 *frames, u64 *hash)
 {
 	return 0;
 }

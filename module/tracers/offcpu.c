@@ -44,7 +44,7 @@ static size_t offcpu_local_bytes(const struct sp_instance *inst)
 	return sizeof(struct offcpu_local);
 }
 
-static noinline void offcpu_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void offcpu_waited(struct sp_local *local, struct sp_task *task,
 			  struct task_struct *p, const struct sp_wait *wait)
 {
 	struct offcpu_local *own = local->data[SP_TRACER_OFFCPU];

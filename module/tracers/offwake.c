@@ -9,6 +9,11 @@
 /* A server that ever new processes wake must not fill the default instance. */
 #define OFFWAKE_SHORT_KEY	offsetof(struct sp_offwake_row, waker.tid)
 
+struct offwake_local {
+	struct sp_wait_counts counts;
+	struct sp_offwake_row preempted;	/* a key, but for the task */
+};
+
 static void offwake_merge(void *into, const void *from)
 {
 	sp_wait_merge(&((struct sp_offwake_row *)into)->sum,
@@ -47,7 +52,14 @@ static int offwake_init(struct sp_instance *inst)
 
 static size_t offwake_local_bytes(const struct sp_instance *inst)
 {
-	return sizeof(struct sp_wait_counts);
+	return sizeof(struct offwake_local);
+}
+
+static void offwake_local_init(struct sp_local *local)
+{
+	struct offwake_local *own = local->data[SP_TRACER_OFFWAKE];
+
+	own->preempted.waker.tag = SP_WAKER_PREEMPTED;
 }
 
 /* These are woken on the way out of an interrupt, when it no longer shows. */
@@ -87,8 +99,8 @@ static bool has_waited_long(struct sp_local *local, const struct sp_task *task)
 	       !sp_copy_would_echo(local->inst, task);
 }
 
-static void offwake_waking(struct sp_local *local, struct sp_task *task,
-			   const struct task_struct *p)
+static __always_inline void offwake_waking(struct sp_local *local, struct sp_task *task,
+					   const struct task_struct *p)
 {
 	struct sp_party *waker = &task->waker;
 	enum sp_waker_kind kind;
@@ -117,47 +129,40 @@ static __always_inline bool has_slept(const struct sp_task *task)
 	       task->self.kstack == SP_STACK_NEW;
 }
 
-static __always_inline void make_key(struct sp_offwake_row *key,
-				     const struct sp_task *task)
+static __always_inline struct sp_offwake_row *
+find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task)
 {
-	key->task = task->self;
-	if (has_slept(task)) {
-		key->waker = task->waker;
-	} else {
-		memset(&key->waker, 0, sizeof(key->waker));
-		key->waker.tag = SP_WAKER_PREEMPTED;
+	const struct sp_offwake_row *key = (const void *)&task->self;
+	struct sp_instance *inst = local->inst;
+	struct sp_offwake_row *row;
+
+	if (!has_slept(task)) {
+		own->preempted.task = task->self;
+		key = &own->preempted;
 	}
-}
-
-static __always_inline struct sp_offwake_row *find_row(struct sp_instance *inst,
-						       struct sp_task *task)
-{
-	struct sp_offwake_row key, *row;
-
-	make_key(&key, task);
 	if (inst->settings->private)
-		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, OFFWAKE_KEY);
+		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, key, OFFWAKE_KEY);
 
-	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, &key, OFFWAKE_SHORT_KEY);
+	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, key, OFFWAKE_SHORT_KEY);
 	if (row) {
-		row->waker.tid = key.waker.tid;
-		row->waker.tgid = key.waker.tgid;
+		row->waker.tid = key->waker.tid;
+		row->waker.tgid = key->waker.tgid;
 	}
 	return row;
 }
 
-static noinline void offwake_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void offwake_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
-	struct sp_wait_counts *counts = local->data[SP_TRACER_OFFWAKE];
+	struct offwake_local *own = local->data[SP_TRACER_OFFWAKE];
 	struct sp_offwake_row *row;
 
-	if (sp_wait_counts(local->inst, task, wait, &counts->left_out_ns)) {
-		row = find_row(local->inst, task);
+	if (sp_wait_counts(local->inst, task, wait, &own->counts.left_out_ns)) {
+		row = find_row(local, own, task);
 		if (likely(row))
 			sp_wait_add(&row->sum, wait);
 		else
-			sp_loss_add(&counts->lost, wait->total_ns);
+			sp_loss_add(&own->counts.lost, wait->total_ns);
 	}
 	/* One that was preempted on its way to sleep can be woken right now. */
 	if (has_slept(task))
@@ -174,12 +179,13 @@ static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 		return;
 
 	memset(&row, 0, sizeof(row));
-	if (task->activity == SP_BLOCKED) {
-		row.task = task->self;
+	row.task = task->self;
+	if (task->activity == SP_BLOCKED)
 		row.waker.tag = SP_WAKER_STILL_BLOCKED;
-	} else {
-		make_key(&row, task);
-	}
+	else if (has_slept(task))
+		row.waker = task->waker;
+	else
+		row.waker.tag = SP_WAKER_PREEMPTED;
 	sp_wait_add(&row.sum, wait);
 	sp_snapshot_add(snap, SP_REC_OFFWAKE, SP_REC_ONGOING, &row, sizeof(row));
 }
@@ -194,6 +200,7 @@ static const struct sp_tracer sp_tracer_offwake = {
 	.needs = offwake_needs,
 	.init = offwake_init,
 	.local_bytes = offwake_local_bytes,
+	.local_init = offwake_local_init,
 	.ongoing = offwake_ongoing,
 	.collect = offwake_collect,
 };

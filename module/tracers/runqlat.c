@@ -7,6 +7,8 @@
 
 struct runqlat_local {
 	struct sp_loss lost;
+	enum sp_unit unit;
+	bool grouped;
 	struct sp_hist hist;
 	/* What readers took from @hist. A maximum cannot be subtracted. */
 	struct sp_runq_cpu taken;
@@ -55,6 +57,14 @@ static size_t runqlat_local_bytes(const struct sp_instance *inst)
 	return sizeof(struct runqlat_local);
 }
 
+static void runqlat_local_init(struct sp_local *local)
+{
+	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
+
+	own->unit = local->inst->settings->runqlat_unit;
+	own->grouped = local->inst->rows[SP_ROWS_RUNQLAT].type;
+}
+
 static void name_group(struct sp_runq_row *key, enum sp_group_by by,
 		       const struct sp_task *task, struct task_struct *p)
 {
@@ -97,21 +107,22 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 }
 
 static __always_inline void runqlat_waited(struct sp_local *local, struct sp_task *task,
-			   struct task_struct *p, const struct sp_wait *wait)
+					   struct task_struct *p, u64 now_ns)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
-	const struct sp_instance *inst = local->inst;
+	u64 ns = sp_elapsed(task->ready_ns, now_ns);
 	u32 bucket;
 
 	/* A part of a latency is no latency: skip those from before the window. */
-	if (!(task->flags & SP_TASK_MATCHED) || !local->selected ||
-	    task->activity != SP_RUNNABLE || task->ready_ns < inst->start_ns)
+	if (unlikely(!(task->flags & SP_TASK_MATCHED) || !local->selected ||
+		     task->activity != SP_RUNNABLE ||
+		     task->ready_ns < local->inst->start_ns))
 		return;
 
-	bucket = sp_hist_bucket(wait->runq_ns, inst->settings->runqlat_unit);
-	sp_hist_add(&own->hist, bucket, wait->runq_ns);
-	if (inst->settings->runqlat_by > SP_BY_CPU)
-		add_to_group(local, task, p, bucket, wait->runq_ns);
+	bucket = sp_hist_bucket(ns, own->unit);
+	sp_hist_add(&own->hist, bucket, ns);
+	if (unlikely(own->grouped))
+		add_to_group(local, task, p, bucket, ns);
 }
 
 static void runqlat_collect(struct sp_snapshot *snap)
@@ -147,6 +158,7 @@ static const struct sp_tracer sp_tracer_runqlat = {
 	.id = SP_TRACER_RUNQLAT,
 	.init = runqlat_init,
 	.local_bytes = runqlat_local_bytes,
+	.local_init = runqlat_local_init,
 	.collect = runqlat_collect,
 	.consume = runqlat_consume,
 };

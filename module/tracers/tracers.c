@@ -3,7 +3,8 @@
  * The list of tracers, and the events that each wants. A call through a pointer
  * would cost a retpoline for each tracer at each switch.
  */
-#include "../core/instance.h"
+#include "../core/copy.h"
+#include "../core/sched.h"
 
 const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {
 	[SP_TRACER_OFFCPU] = &sp_tracer_offcpu,
@@ -23,6 +24,8 @@ __always_inline void sp_tracers_switched(struct sp_local *local,
 {
 	unsigned int on = local->inst->tracers;
 
+	if (!(on & (ON(RUNQSLOWER) | ON(LONGRUN))))
+		return;
 	if (on & ON(RUNQSLOWER))
 		runqslower_switched(local, prev, next);
 	if (on & ON(LONGRUN))
@@ -40,16 +43,11 @@ __always_inline void sp_tracers_ran(struct sp_local *local, struct sp_task *task
 		threads_ran(local, task, p, last);
 }
 
-__always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
-				       struct task_struct *p,
-				       const struct sp_wait *wait)
+static noinline void profile_wait(struct sp_local *local, struct sp_task *task,
+				  struct task_struct *p, unsigned int on)
 {
-	unsigned int on = sp_counting(local->inst);
+	const struct sp_wait *wait = &local->wait;
 
-	if (on & ON(RUNQLAT))
-		runqlat_waited(local, task, p, wait);
-	if (!(on & ~ON(RUNQLAT)))
-		return;
 	if (on & ON(RUNQSLOWER))
 		runqslower_waited(local, task, p, wait);
 	if (on & ON(OFFCPU))
@@ -62,10 +60,27 @@ __always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *t
 		threads_waited(local, task, p, wait);
 }
 
+__always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
+				       struct task_struct *p, u64 now_ns)
+{
+	struct sp_instance *inst = local->inst;
+	unsigned int on = sp_counting(inst);
+
+	if (on & ON(RUNQLAT))
+		runqlat_waited(local, task, p, now_ns);
+	if (!(on & ~ON(RUNQLAT)))
+		return;
+
+	sp_wait_until(inst, task, now_ns, &local->wait);
+	if (unlikely(local->copier) && sp_copy_is_due(inst, task, &local->wait))
+		sp_copy_next(local, p, &task->self);
+	profile_wait(local, task, p, on);
+}
+
 /* An instance heeds each of these hooks only for the tracer that asks for it. */
 
-void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
-		       const struct task_struct *p)
+__always_inline void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
+				       const struct task_struct *p)
 {
 	offwake_waking(local, task, p);
 }
