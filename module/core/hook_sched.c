@@ -39,7 +39,7 @@ static void probe_wakeup(void *data, SP_WAKEUP_PROTO)
 		if (!sp_local_heeds(local, SP_HOOK_SCHED))
 			continue;
 		task = sp_task_find(&local->inst->tasks, p);
-		if (task)
+		if (likely(task))
 			sp_sched_enqueue(local, task, p);
 	}
 	sp_probe_exit(cpu);

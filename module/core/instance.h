@@ -144,7 +144,7 @@ static inline bool sp_local_heeds(const struct sp_local *local,
 				  enum sp_hook_id hook)
 {
 	/* Pairs with the instance's start. */
-	return smp_load_acquire(&local->inst->events) & BIT(hook);
+	return likely(smp_load_acquire(&local->inst->events) & BIT(hook));
 }
 
 /* The tracers that are to count now: none before the window opens. */
@@ -195,7 +195,8 @@ static __always_inline void *sp_rows_get(struct sp_instance *inst,
 	struct sp_node *node;
 
 	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64));
-	return likely(node) ? node->row : sp_rows_grow(inst, rows, link, key);
+	return likely(node) ? sp_not_null(&node->row[0]) :
+			      sp_rows_grow(inst, rows, link, key);
 }
 
 /* Zeroed memory, if the host can spare it, for the caller to vfree(). */

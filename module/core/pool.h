@@ -6,6 +6,16 @@
 #include <linux/spinlock.h>
 #include <linux/types.h>
 
+/* The kernel's flags keep the compiler from seeing this, and sparing a test. */
+#define sp_not_null(pointer)						\
+({									\
+	typeof(pointer) pointer__ = (pointer);				\
+									\
+	if (!pointer__)							\
+		__builtin_unreachable();				\
+	pointer__;							\
+})
+
 /*
  * Index 0 names no cell. A free cell keeps its contents, but for the first four
  * bytes. What probes read is apart from what allocation writes.

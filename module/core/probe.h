@@ -16,6 +16,8 @@
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
+#include "pool.h"
+
 struct sp_scratch;
 
 /* Where the kernel called the probe: the first frame of its stack. */
@@ -63,7 +65,7 @@ static __always_inline struct sp_cpu *sp_probe_enter(void)
 	sp_probe_lock(&cpu->lock);
 	cpu->captured = 0;
 	cpu->now_ns = 0;
-	return cpu;
+	return sp_not_null(cpu);
 }
 
 static __always_inline void sp_probe_exit(struct sp_cpu *cpu)

@@ -87,7 +87,7 @@ static __always_inline struct sp_task *running_task(struct sp_local *local,
 						    const struct task_struct *p)
 {
 	if (likely(READ_ONCE(local->task->key) == p))
-		return local->task;
+		return sp_not_null(local->task);
 	return sp_task_find(&local->inst->tasks, p);
 }
 

@@ -73,6 +73,19 @@ static __always_inline void sp_party_of(struct sp_party *party,
 	sp_party_update(party, p, 0);
 }
 
+/* The same for the current task, which need not have a record. In a probe. */
+static __always_inline void sp_party_of_current(struct sp_party *party,
+						const struct sp_local *local)
+{
+	if (likely(READ_ONCE(local->task->key) == current)) {
+		sp_party_of(party, local->task, current);
+	} else {
+		memset(party, 0, sizeof(*party));
+		sp_task_comm(party->comm, current);
+		sp_task_ids(local->inst, current, &party->tid, &party->tgid);
+	}
+}
+
 /* The task of a record, if it is still there. Under rcu_read_lock(). */
 static inline struct task_struct *sp_task_live(const struct sp_instance *inst,
 					       const struct sp_task *task)

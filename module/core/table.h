@@ -93,7 +93,7 @@ sp_tree_search(const struct sp_table *table, u32 **link, const u64 *key,
 			return NULL;
 		node = sp_table_node(table, index);
 		if (sp_same_words(node->row, key, key_words))
-			return node;
+			return sp_not_null(node);
 		if (!depth)
 			hash = sp_hash_words(key, key_words);
 		*link = &node->child[hash >> 63];

@@ -102,7 +102,7 @@ sp_task_find(const struct sp_tasks *tasks, const struct task_struct *p)
 	while ((index = smp_load_acquire(link))) {
 		task = sp_task_at(tasks, index);
 		if (likely(READ_ONCE(task->key) == p))
-			return task;
+			return sp_not_null(task);
 		link = &task->next;
 	}
 	return NULL;

@@ -26,10 +26,13 @@ enum rule_kind {
 	RULE_OPAQUE,
 };
 
-/* bp_slot: 0 if bp is kept, else which word it is, counted from the next frame. */
-#define BP_FIRST_SLOT	(-2)
-#define BP_LAST_SLOT	(-7)	/* there are six callee-saved registers */
-#define BP_UNKNOWN	1
+/*
+ * bp_slot: 0 if bp is kept, else where it was pushed, from the next frame. If
+ * that is not known, it names the return address, which no frame is taken for.
+ */
+#define BP_UNKNOWN	(-8)
+#define BP_FIRST_SLOT	(-16)
+#define BP_LAST_SLOT	(-56)	/* there are six callee-saved registers */
 #define BP_POISON	0x100
 
 /* The size in the other rules. It leads past the top, which spares a test. */
@@ -50,8 +53,8 @@ find_rule(struct sp_unwind_cache *cache, unsigned long ip)
 	struct sp_unwind_rule *set = rule_set(cache, ip);
 
 	if (likely(set[0].ip == (long)ip))
-		return &set[0];
-	return set[1].ip == (long)ip ? &set[1] : NULL;
+		return sp_not_null(&set[0]);
+	return set[1].ip == (long)ip ? sp_not_null(&set[1]) : NULL;
 }
 
 static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
@@ -59,7 +62,7 @@ static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
 {
 	struct sp_unwind_rule *place = find_rule(cache, ip);
 
-	BUILD_BUG_ON(THREAD_SIZE > NO_SIZE);
+	BUILD_BUG_ON(THREAD_SIZE > NO_SIZE + 1);
 	if (rule.kind != RULE_FIXED)
 		rule.size = NO_SIZE;
 	rule.ip = ip;
@@ -83,8 +86,8 @@ static s8 find_bp_slot(const struct unwind_state *from,
 	s8 slot, found = 0;
 
 	for (slot = BP_FIRST_SLOT;
-	     slot >= BP_LAST_SLOT && to->sp + slot * 8 >= from->sp; slot--) {
-		if (word_at(to->sp + slot * 8) == to->bp)
+	     slot >= BP_LAST_SLOT && to->sp + slot >= from->sp; slot -= 8) {
+		if (word_at(to->sp + slot) == to->bp)
 			found = found ? BP_UNKNOWN : slot;
 	}
 	return found ?: BP_UNKNOWN;
@@ -220,10 +223,8 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 		sum = sp_hash_frame(sum, ip);
 		sp += rule->size;
 		if (likely(sp <= top)) {
-			if (rule->bp_slot < 0)
-				bp = word_at(sp + rule->bp_slot * 8);
-			else if (unlikely(rule->bp_slot))
-				bp = 0;
+			if (rule->bp_slot)
+				bp = word_at(sp + rule->bp_slot);
 		} else if (rule->kind == RULE_FRAME) {
 			if (unlikely(bp < sp - NO_SIZE || bp > top - 16)) {
 				if (++cache->doubts % MAX_DOUBTS)

@@ -109,14 +109,13 @@ static __always_inline void offwake_waking(struct sp_local *local, struct sp_tas
 		return;
 
 	kind = waker_kind(local->cpu, p);
-	memset(waker, 0, sizeof(*waker));
 	if (kind == SP_WAKER_TASK) {
-		sp_task_comm(waker->comm, current);
-		sp_task_ids(local->inst, current, &waker->tid, &waker->tgid);
+		sp_party_of_current(waker, local);
 		sp_capture_task(local, waker);
-		if (local->copier && has_waited_long(local, task))
+		if (unlikely(local->copier) && has_waited_long(local, task))
 			sp_copy_current(local, waker);
 	} else {
+		memset(waker, 0, sizeof(*waker));
 		sp_capture_handler(local, waker);
 	}
 	waker->tag = kind;

@@ -122,6 +122,9 @@ static void play(struct pairs *shared, int in, int out, int serves, long rounds)
 	long before, unset = 0;
 
 	volley(in, out, serves, WARM_UP);
+	/* A tool reads a new program's symbols once. That is no event's cost. */
+	sleep(getenv("REST") ? 3 : 0);
+	volley(in, out, serves, 10);
 	pthread_barrier_wait(&shared->barrier);
 	before = switches(RUSAGE_SELF);
 	__atomic_compare_exchange_n(&shared->start, &unset, now(), 0,

@@ -336,8 +336,8 @@ report()
 group()
 {
 	case $* in
-	*--icount*)	repeats=1 ;;
-	*)		repeats=5 ;;
+	*--icount*)	repeats=1; export REST=1 ;;
+	*)		repeats=5; unset REST ;;
 	esac
 }
 
