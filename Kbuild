@@ -8,6 +8,11 @@ compat-$(CONFIG_ARM64) += arm64
 schedprobe-y := module/main.o module/build.o module/fs/build.o \
 	$(compat-y:%=module/compat/%.o)
 
+# A function tracer must not come between a probe and its return address. Older
+# kernels go by the object's base name.
+CFLAGS_REMOVE_module/build.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_build.o := $(CC_FLAGS_FTRACE) -pg -mfentry
+
 ccflags-y := -include $(src)/module/compat/compat.h
 
 include $(src)/module/compat/Kbuild.tests
