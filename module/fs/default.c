@@ -7,7 +7,7 @@
  * periods, and holds only the first meanwhile, so that reports do not wait.
  */
 static DEFINE_MUTEX(change_lock);
-static DEFINE_MUTEX(read_lock);
+static DEFINE_MUTEX(readers_lock);
 static struct sp_instance *instance;
 
 static int replace(const struct sp_settings *settings)
@@ -26,9 +26,9 @@ static int replace(const struct sp_settings *settings)
 				  inst->status[id].reason);
 	}
 
-	mutex_lock(&read_lock);
+	mutex_lock(&readers_lock);
 	swap(instance, inst);
-	mutex_unlock(&read_lock);
+	mutex_unlock(&readers_lock);
 	if (inst)
 		sp_instance_destroy(inst);
 	return 0;
@@ -57,10 +57,10 @@ int sp_default_change(const struct sp_setting *setting, char *text)
 
 int sp_default_show(const struct sp_setting *setting, struct seq_file *m)
 {
-	if (mutex_lock_killable(&read_lock))
+	if (mutex_lock_killable(&readers_lock))
 		return -EINTR;
 	sp_settings_show(instance->settings, setting, m);
-	mutex_unlock(&read_lock);
+	mutex_unlock(&readers_lock);
 	return 0;
 }
 
@@ -68,10 +68,10 @@ int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types)
 {
 	int err;
 
-	if (mutex_lock_killable(&read_lock))
+	if (mutex_lock_killable(&readers_lock))
 		return -EINTR;
 	err = sp_snapshot_take(snap, instance, SP_SNAP_ONGOING, types);
-	mutex_unlock(&read_lock);
+	mutex_unlock(&readers_lock);
 	return err;
 }
 
