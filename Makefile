@@ -32,6 +32,10 @@ test test-all:
 	@$(VM)/deps $@
 	@$(VM)/suite $(if $(filter test-all,$@),--all) $(KERNELS)
 
+stress:
+	@$(VM)/deps stress
+	@selftests/stress $(KERNELS)
+
 bench:
 	@$(VM)/deps bench
 	@selftests/bench/run $(BENCH)
@@ -43,4 +47,4 @@ lint:
 clean:
 	@$(VM)/clean
 
-.PHONY: modules tools install uninstall deb rpm demo test test-all bench lint clean
+.PHONY: modules tools install uninstall deb rpm demo test test-all stress bench lint clean

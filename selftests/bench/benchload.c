@@ -264,6 +264,52 @@ static void run_hog(long ms)
 	reap();
 }
 
+/* Print how late a real-time task is woken at worst, until @command ends. */
+static void run_meter(char **command)
+{
+	long worst = 0, due;
+	int status;
+
+	if (!start_process()) {
+		execvp(command[0], command);
+		err(127, "%s", command[0]);
+	}
+	set_policy(SCHED_FIFO, 1);
+	while (!waitpid(-1, &status, WNOHANG)) {
+		const struct timespec nap = { .tv_nsec = 20000 };
+
+		due = now() + nap.tv_nsec;
+		nanosleep(&nap, NULL);
+		due = now() - due;
+		worst = due > worst ? due : worst;
+	}
+	if (status)
+		errx(1, "%s failed", command[0]);
+	fprintf(stderr, "%ld\n", worst);
+}
+
+static void *stay(void *result)
+{
+	pause();
+	return result;
+}
+
+/* So many blocked threads, until it is killed. */
+static void run_crowd(long threads)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	prctl(PR_SET_NAME, "bench-crowd");
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 32768);
+	pthread_attr_setguardsize(&attr, 0);
+	while (--threads)
+		if (pthread_create(&thread, &attr, stay, NULL))
+			errx(1, "cannot start a thread");
+	pause();
+}
+
 static pid_t measured;
 
 static void forward(int number)
@@ -311,10 +357,15 @@ int main(int argc, char **argv)
 		run_mutex(first);
 	else if (!strcmp(mode, "rows"))
 		run_rows(first, second);
+	else if (!strcmp(mode, "crowd") && first > 0)
+		run_crowd(first);
+	else if (!strcmp(mode, "meter"))
+		run_meter(argv + 2);
 	else if (!strcmp(mode, "hog"))
 		run_hog(first);
 	else
 		errx(2, "usage: switch EVENTS [CPUS] | ring EVENTS THREADS | mutex EVENTS |\n"
-			"\trows ROWS [FIRST] | hog MS | cost FILE COMMAND...");
+			"\trows ROWS [FIRST] | hog MS | crowd THREADS | meter COMMAND... |\n"
+			"\tcost FILE COMMAND...");
 	return 0;
 }

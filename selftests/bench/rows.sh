@@ -58,6 +58,11 @@ row memory-160k		MiB 1238%:memory-16k	report memory tool 160000
 row cat-16k		Minsn -			report time file 16000
 row cat-160k		Minsn 1238%:cat-16k	report time file 160000
 
+# With full preemption, a real-time task waits only while that or interrupts are off.
+group stretch --icount -c 1 -a preempt=full
+row stretch-100		insn -			stretch 100
+row stretch-10000	insn 150%:stretch-100	stretch 10000
+
 group redis --icount -c 1
 row redis-bare		insn/request -	bare redis
 row redis-libbpf-offcputime %slower -	slowdown redis named libbpf offcputime
