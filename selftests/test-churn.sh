@@ -85,7 +85,18 @@ cpu_that_comes_later_is_traced()
 						   within("fixture_spin")); 2)'
 }
 
+offline_cpu_has_no_run()
+{
+	allow_hotplug
+	prepare tracers=longrun
+	set_cpu1 0
+	sleep 0.3
+	cat "$PROC/longrun" >report
+	assert_no_grep 'cpu=1 .*still running' report
+}
+
 check reloads
 check hotplug
 check cpu_that_comes_later_is_traced
+check offline_cpu_has_no_run
 finish

@@ -44,6 +44,18 @@ bool sp_follows_call(unsigned long address);
 /* The user registers by DWARF number. Returns a bit for each that is known. */
 u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf);
 
+/* While a vsyscall is emulated, any fault on user memory raises a signal. */
+static inline bool sp_user_may_read(void)
+{
+#if defined(HAVE_SIG_ON_UACCESS_THREAD)
+	return !current->thread.sig_on_uaccess_err;
+#elif defined(HAVE_SIG_ON_UACCESS_INFO)
+	return !current_thread_info()->sig_on_uaccess_error;
+#else
+	return true;
+#endif
+}
+
 /* Read a word that may not be mapped. */
 static inline bool sp_kernel_read(unsigned long *to, unsigned long address)
 {

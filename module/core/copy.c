@@ -102,7 +102,7 @@ static void fill_copy(struct sp_local *local, struct sp_user_copy *copy)
 	to = copy->frames + copy->nr;
 	for (at = copy->sp; at < end; at += piece) {
 		piece = min(end - at, PAGE_SIZE - offset_in_page(at));
-		if (!sp_user_read(to + copy->bytes, at, piece))
+		if (!sp_user_may_read() || !sp_user_read(to + copy->bytes, at, piece))
 			break;
 		copy->bytes += piece;
 	}

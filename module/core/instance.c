@@ -133,7 +133,7 @@ static void start_cpu(void *data)
 	if (!cpu)
 		return;
 	local = inst->locals[smp_processor_id()];
-	sp_sched_running(local);
+	local->curr = current;
 	sp_for_each_tracer(tracer, inst) {
 		if (tracer->local_start)
 			tracer->local_start(local);

@@ -6,6 +6,7 @@
 
 #include "copy.h"
 #include "locals.h"
+#include "sched.h"
 #include "unwind.h"
 
 /*
@@ -148,6 +149,7 @@ static int prepare_cpu(unsigned int id)
 		scratch = vzalloc_node(sizeof(*scratch), cpu_to_node(id));
 		if (!scratch)
 			return -ENOMEM;
+		sp_unwind_cache_clear(&scratch->cache);
 		flags = sp_cpu_lock(id);
 		cpu->scratch = scratch;
 		sp_cpu_unlock(id, flags);
@@ -160,10 +162,18 @@ static int prepare_cpu(unsigned int id)
 static int cpu_is_dead(unsigned int id)
 {
 	struct sp_instance *inst;
+	struct sp_local *local;
+	unsigned long flags;
 
 	list_for_each_entry(inst, &instances, node) {
-		if (inst->locals[id])
-			stop_local(inst->locals[id]);
+		local = inst->locals[id];
+		if (!local)
+			continue;
+		flags = sp_cpu_lock(id);
+		if (sp_local_heeds(local, SP_HOOK_SCHED))
+			sp_sched_offline(local);
+		sp_cpu_unlock(id, flags);
+		stop_local(local);
 	}
 	return 0;
 }

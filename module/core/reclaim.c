@@ -111,6 +111,11 @@ static void reclaim_work(struct work_struct *work)
 		container_of(work, struct sp_instance, reclaim.work);
 	unsigned long began, rest;
 
+	if (inst->settings->private) {
+		wake_up_interruptible(&inst->readers);
+		return;
+	}
+
 	mutex_lock(&inst->lock);
 	began = jiffies;
 	make_room(inst);
@@ -127,7 +132,8 @@ static void kicked(struct irq_work *work)
 	struct sp_instance *inst = container_of(work, struct sp_instance, kick);
 	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
 
-	if (inst->settings->private)
+	/* Under PREEMPT_RT, a wait queue is not for a hard interrupt. */
+	if (inst->settings->private && !IS_ENABLED(CONFIG_PREEMPT_RT))
 		wake_up_interruptible(&inst->readers);
 	else
 		queue_delayed_work(reclaim_wq, &inst->reclaim, max(delay, 0L));
@@ -135,7 +141,8 @@ static void kicked(struct irq_work *work)
 
 void sp_reclaim_setup(struct sp_instance *inst)
 {
-	init_irq_work(&inst->kick, kicked);
+	/* The thread for other irq_works can be parked, or starved. */
+	sp_irq_work_init_hard(&inst->kick, kicked);
 	INIT_DELAYED_WORK(&inst->reclaim, reclaim_work);
 	init_waitqueue_head(&inst->readers);
 	inst->next_reclaim = jiffies;

@@ -206,16 +206,25 @@ __always_inline void sp_sched_switch(struct sp_local *local, struct task_struct 
 		sp_untracked_in(local, next);
 }
 
-void sp_sched_running(struct sp_local *local)
+/* Correct the record of the task that was last seen to get this CPU. */
+static void correct_curr(struct sp_local *local, enum sp_activity activity)
 {
-	struct sp_task *task = sp_task_find(&local->inst->tasks, current);
+	struct sp_task *task;
 
-	local->curr = current;
-	if (task) {
-		sp_task_write_begin(task);
-		task->activity = SP_RUNNING;
-		sp_task_write_end(task);
-	}
+	task = local->curr ? sp_task_find(&local->inst->tasks, local->curr) : NULL;
+	if (!task || task->activity == activity)
+		return;
+
+	sp_task_write_begin(task);
+	task->activity = activity;
+	task->flags &= SP_TASK_CHOSEN;
+	sp_task_write_end(task);
+}
+
+void sp_sched_offline(struct sp_local *local)
+{
+	correct_curr(local, SP_BLOCKED);
+	local->curr = NULL;
 }
 
 __always_inline void sp_sched_enqueue(struct sp_local *local, struct sp_task *task,
@@ -319,7 +328,9 @@ static void scan_task(struct sp_instance *inst, struct task_struct *p)
 
 void sp_sched_scan(struct sp_instance *inst)
 {
+	struct sp_local *local;
 	struct task_struct *p;
+	unsigned long flags;
 	struct pid *pid;
 	int nr = 0;
 
@@ -333,4 +344,11 @@ void sp_sched_scan(struct sp_instance *inst)
 		rcu_read_unlock();
 		cond_resched();
 	} while (nr);
+
+	/* Another CPU can have pulled a task, and run it, as it got its record. */
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		correct_curr(local, SP_RUNNING);
+		sp_cpu_unlock(local->id, flags);
+	}
 }

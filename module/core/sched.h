@@ -14,8 +14,8 @@ void sp_sched_enqueue(struct sp_local *local, struct sp_task *task,
 		      struct task_struct *p);
 void sp_sched_new(struct sp_local *local, struct task_struct *p);
 
-/* As the instance starts: whatever was heard before, the current task runs. */
-void sp_sched_running(struct sp_local *local);
+/* Under the lock of a CPU that has gone: its last switch was not traced. */
+void sp_sched_offline(struct sp_local *local);
 
 /* The record of the task that is running here, made if it should have one. */
 struct sp_task *sp_sched_current(struct sp_local *local);
@@ -45,8 +45,11 @@ static __always_inline void sp_task_ids(const struct sp_instance *inst,
 		*tid = p->pid;
 		*tgid = p->tgid;
 	} else {
+		/* Old kernels follow a released thread's leader unasked. */
+		rcu_read_lock();
 		*tid = __task_pid_nr_ns(p, PIDTYPE_PID, inst->pid_ns);
-		*tgid = task_tgid_nr_ns(p, inst->pid_ns);
+		*tgid = pid_alive(p) ? task_tgid_nr_ns(p, inst->pid_ns) : 0;
+		rcu_read_unlock();
 	}
 }
 

@@ -9,6 +9,8 @@
 #define HEAD_FRAMES	4
 #define TAIL_FRAMES	7
 #define MEAN_FRAMES	24
+/* Chance never makes a chain so long, but a user who chooses frames can. */
+#define MAX_CHAIN	32
 
 /* A stack is a head and a list of tails, all cells of one pool. */
 struct head {
@@ -184,6 +186,15 @@ static void link_head(struct sp_stacks *stacks, u32 index)
 	smp_store_release(bucket, index);
 }
 
+static bool chain_is_full(const struct sp_stacks *stacks, u32 hash)
+{
+	u32 index = stacks->buckets[hash & stacks->mask], nr;
+
+	for (nr = 0; index && nr < MAX_CHAIN; nr++)
+		index = ((const struct head *)cell_at(stacks, index))->next;
+	return nr == MAX_CHAIN;
+}
+
 static void free_cells(struct sp_stacks *stacks, u32 index)
 {
 	u32 more;
@@ -258,6 +269,8 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 
 	raw_spin_lock_irqsave(&stacks->lock, flags);
 	id = sp_stacks_find(stacks, trace);
+	if (!id && chain_is_full(stacks, head->hash))
+		id = SP_STACK_LOST;
 	if (!id) {
 		link_head(stacks, index);
 		stacks->nr++;
@@ -266,7 +279,7 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 
 	if (!id)
 		return id_of(index);
-	/* Another CPU was quicker. */
+	/* Mostly, another CPU was quicker. */
 	free_cells(stacks, index);
 	return id;
 }

@@ -181,7 +181,7 @@ void sp_unwind_flush(void)
 		flags = sp_cpu_lock(id);
 		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
 		if (scratch)
-			memset(&scratch->cache, 0, sizeof(scratch->cache));
+			sp_unwind_cache_clear(&scratch->cache);
 		sp_cpu_unlock(id, flags);
 		cond_resched();
 	}

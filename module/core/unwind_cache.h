@@ -58,4 +58,10 @@ static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 
 #endif
 
+/* An empty slot must be a rule that ends a walk: a damaged stack can match it. */
+static inline void sp_unwind_cache_clear(struct sp_unwind_cache *cache)
+{
+	memset(cache, 0xff, sizeof(*cache));
+}
+
 #endif /* SP_UNWIND_CACHE_H */

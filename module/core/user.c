@@ -29,8 +29,8 @@ struct sp_trace *sp_user_walk(struct sp_cpu *cpu, u32 depth)
 		/* The caller's frame pointer, then the return address. */
 		record = (const unsigned long __user *)fp;
 		floor = fp + 2 * sizeof(long);
-		if (__get_user(fp, record) || __get_user(ip, record + 1) ||
-		    (ip && nr == depth)) {
+		if (!sp_user_may_read() || __get_user(fp, record) ||
+		    __get_user(ip, record + 1) || (ip && nr == depth)) {
 			trace->flags |= SP_STACK_TRUNCATED;
 			break;
 		}

@@ -24,6 +24,7 @@ struct longrun_local {
 	bool begun;		/* what follows is about the present run */
 	bool by_timer;
 
+	bool has_ticked;	/* a kprobe can be there, and switched off */
 	bool selected;
 	bool in_user;		/* at the last tick */
 	bool starving;
@@ -130,7 +131,8 @@ static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now)
 {
 	u64 ns = sp_elapsed(own->last_tick_ns, now), gap = 0;
 
-	if (own->period_ns && ns > 2 * own->period_ns + GAP_SLACK_NS)
+	if (own->has_ticked && own->period_ns &&
+	    ns > 2 * own->period_ns + GAP_SLACK_NS)
 		gap = ns - own->period_ns;
 	run->gap_ns += gap;
 	run->user_ns += own->in_user ? ns : 0;
@@ -168,6 +170,7 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 
 	look_at_run(local, current);
 	own->run.flags &= ~SP_EVENT_UNSAMPLED;
+	own->has_ticked = true;
 	own->in_user = user_mode(regs);
 	own->starving = !single_task_running();
 	own->starved_ticks += own->starving;
@@ -225,6 +228,10 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 	look_at_run(local, p);
 	if (!own->selected)
 		return;
+
+	/* With interrupts off, the tick would have come by now, only late. */
+	if (own->run.flags & SP_EVENT_UNSAMPLED)
+		own->has_ticked = false;
 
 	run = sp_ring_reserve(&own->ring,
 			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
@@ -305,7 +312,7 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 	now = snap->inst->end_ns ?: local_clock();
 	if (!snap->inst->end_ns)
 		longrun_local_last(local);
-	if (own->begun && own->selected && is_long(local, now))
+	if (local->curr && own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
 				   describe_run(local, run, now));
 	sp_cpu_unlock(local->id, flags);

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+
+static inline bool test(void)
+{
+	return current->thread.sig_on_uaccess_err;
+}
