@@ -99,6 +99,12 @@ def names_stay_text(page: Page) -> None:
     same(page.browser.title, page.texts("h1")[0])
 
 
+def real(page: Page) -> None:
+    page.frame("pipe_read").click()
+    same(page.percent("pipe_write"), 100)
+    same(page.frame("act_write").get_attribute("class"), "waker-user")
+
+
 def empty(page: Page) -> None:
     page.press(Keys.UP, Keys.ENTER)
     same(page.texts("#graph div, #details"), ["Nothing was seen in this window."])

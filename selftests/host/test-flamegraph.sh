@@ -20,5 +20,6 @@ browse()
 for name in layout zoom search keyboard names_stay_text; do
 	check "$name" browse "$name" known.txt offwaketime
 done
+check real browse real v1.rec offwaketime --comm reader
 check empty browse empty known.txt offcputime -p 1
 finish

@@ -41,6 +41,20 @@ wakers_and_labels()
 		'demo writer writer produce pipe_write -- schedule pipe_read main demo'
 }
 
+# Folded weights are rounded down to microseconds, but for klockstat's.
+agrees_with_folded()
+{
+	for view in offcputime offwaketime wakeuptime longrun klockstat; do
+		schedprobe report "$recordings/v1.rec" "$view" -f >folded
+		schedprobe report "$recordings/v1.rec" "$view" --format pprof >profile
+		pprof -top
+		[ "$view" = klockstat ] && scale=1 || scale=1000
+		assert_near "$(sed -n 's/.*Total samples = \([0-9]*\)ns.*/\1/p' report)" \
+			"$(awk -v k="$scale" '{ n += $NF } END { printf "%.0f", n * k }' folded)" 0.01 "$view"
+	done
+}
+
 check stacks_and_totals
 check wakers_and_labels
+check agrees_with_folded
 finish

@@ -53,7 +53,7 @@ alerts_fire()
 
 alerts_use_real_metrics()
 {
-	schedprobe report "$recordings/known.txt" export >metrics
+	schedprobe report "$recordings/v1.rec" export >metrics
 	grep -o 'schedprobe_[a-z_]*' "$packaging/schedprobe-alerts.yml" >names
 	while read -r name; do
 		assert_grep "^${name}[{ ]" metrics
@@ -69,7 +69,9 @@ units_are_valid()
 }
 
 check promtool_takes_known promtool_takes known.txt
+check promtool_takes_real promtool_takes v1.rec
 check node_exporter_serves_known node_exporter_serves known.txt
+check node_exporter_serves_real node_exporter_serves v1.rec
 check alerts_fire
 check alerts_use_real_metrics
 check units_are_valid

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# report as a user meets it, and folded output as flamegraph.pl reads it.
+# The tool without the module: help, report as a user meets it,
+# and folded output as flamegraph.pl reads it.
 # packages: libdevel-nytprof-perl
 
 . "$(dirname "$0")/../lib.sh"
@@ -27,6 +28,40 @@ rows()
 	printf 'schedprobe recording 1\ntable\ttrace\t1\tcpus\n1\ntable\toffcpu\t%s\ttid\n' "$1"
 	seq "$1"
 	echo end
+}
+
+help_and_version()
+{
+	schedprobe --help >commands
+	for command in offcputime offwaketime wakeuptime runqlat runqslower longrun klockstat; do
+		assert_grep "^  $command " commands
+		schedprobe "$command" --help >flags
+		for flag in pid tid tgid comm cgroup cpu duration format output; do
+			assert_grep "--$flag " flags
+		done
+	done
+	schedprobe --version >version
+	assert_grep '^schedprobe [0-9]' version
+}
+
+# Every later release must show each kept sample as its own release did.
+sample()
+{
+	sed -n 's/^\$ //p' "$recordings/$1.expected" | while read -r view; do
+		echo "\$ $view"
+		# shellcheck disable=SC2086
+		schedprobe report "$recordings/$1.rec" $view
+	done >got
+	diff "$recordings/$1.expected" got
+	schedprobe report "$recordings/$1.rec" why --all --comm reader >chain 2>stderr
+	assert_grep 'woken by writer' chain
+	assert_no_grep 'later release' stderr
+}
+
+this_version_has_a_sample()
+{
+	version=$(awk '$2 == "RECORDING_VERSION" { print $3 }' "$TOP/tools/recording/recording.h")
+	assert_eq "$(gzip -dc "$recordings/v$version.rec" | head -n 1)" "schedprobe recording $version"
 }
 
 summary()
@@ -124,6 +159,12 @@ exported_buckets()
 	assert_no_grep 'demo|mutex_' metrics
 }
 
+check help_and_version
+for file in "$recordings"/v*.rec; do
+	name=$(basename "$file" .rec)
+	check "sample_$name" sample "$name"
+done
+check this_version_has_a_sample
 check summary
 check options_go_to_the_command
 check bad_command_lines
