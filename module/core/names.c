@@ -177,7 +177,7 @@ static bool is_machinery(const struct sp_symbol *symbol, u32 flags)
 		if (strstarts(name, in_lock[i]))
 			return true;
 	}
-	return strstarts(name, "traceiter_");
+	return strstarts(name, "traceiter_") || strstarts(name, "trace_sched_");
 }
 
 static void name_frames(struct namer *namer, struct sp_stack *stack)
