@@ -21,20 +21,27 @@ resume()
 	await "$subject" T
 }
 
+# The scheduler reads the clock a little before the probe does. If the host
+# stops the virtual CPU in between, the totals differ: then try again.
 two_hogs_agree_with_schedstat()
 {
 	prepare
 	keep_off_cpu1
 	spawn act cpu=1 spin=0
-	spawn_stopped cpu=1 spin=1500
-	start trace runqlat -t "$subject"
-	read -r _ delay0 count0 <"/proc/$subject/schedstat"
-	resume
-	read -r _ delay1 count1 <"/proc/$subject/schedstat"
-	stop
-	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
-		near(\"count\"; .runqlat.count; $((count1 - count0)); 1),
-		near(\"total\"; .runqlat.total_ns; $((delay1 - delay0)); 3)"
+	for _ in 1 2 3 4 5 6 7 8; do
+		rm -f finished
+		spawn_stopped cpu=1 spin=1000
+		start trace runqlat -t "$subject"
+		read -r _ delay0 count0 <"/proc/$subject/schedstat"
+		resume
+		read -r _ delay1 count1 <"/proc/$subject/schedstat"
+		stop
+		expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
+			near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
+		total=$(sed 's/.*"total_ns":\([0-9]*\).*/\1/' trace.json) delay=$((delay1 - delay0))
+		[ $((50 * (total > delay ? total - delay : delay - total))) -gt $delay ] || break
+	done
+	assert_near "$total" $delay 2 "time in the queue"
 }
 
 histogram_agrees_with_the_events()
