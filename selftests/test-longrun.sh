@@ -1,12 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Long runs and their samples, against spins that the fixture times.
+# icount: yes
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/trace.sh"
 
-# A busy host stops a virtual CPU for a while, which costs samples and looks
-# like a gap. So these checks bound counts from above, and loosely from below.
+# Where time is not counted in instructions, a busy host can stop a virtual CPU,
+# which costs samples. So these checks bound counts only loosely from below.
 RUNS='def end_ns: .start_ns + .length_ns;
 	def covering($spin): .runs[] | ended | select(.start_ns <= $spin.begin_ns and $spin.end_ns <= end_ns);
 	def during($spin): .start_ns as $start | .samples[] |

@@ -169,17 +169,17 @@ memory_is_bounded()
 	limit=$(((16 + $(nproc)) << 20))
 	for tracers in offcpu,offwake,runqlat,longrun all; do
 		before=$(vmalloc_bytes)
-		load_module tracers=$tracers
-		assert_range "$(counter memory.bytes)" 1000000 $limit "memory.bytes with $tracers"
+		load_module tracers="$tracers"
+		assert_range "$(counter memory.bytes)" 1000000 "$limit" "memory.bytes with $tracers"
 		assert_eq "$(counter tasks.capacity)" 32768
 		# The module's own code is in this too.
 		code=$(cat /sys/module/schedprobe/coresize)
-		assert_range $(($(vmalloc_bytes) - before - code)) 1000000 $limit "vmalloc with $tracers"
+		assert_range $(($(vmalloc_bytes) - before - code)) 1000000 "$limit" "vmalloc with $tracers"
 		unload_module
 	done
 	load_module tracers=none
 	for command in offwaketime runqlat longrun klockstat; do
-		schedprobe $command --format json --duration 0.01 --comm none >"$command.json"
+		schedprobe "$command" --format json --duration 0.01 --comm none >"$command.json"
 	done
 	expect "\$all[] | between(.command; .counters[\"memory.bytes\"]; 1; $limit)"
 }
@@ -223,12 +223,12 @@ time_adds_up_with_what_is_left_out()
 	prepare
 	spawn act stop repeat=20 kernel=sleep:1,nap:1 end touch=finished pause
 	subject=$!
-	await $subject T
-	start trace offcputime -K -m 0 -p $subject
-	start some offcputime -K -m 0 -p $subject --state D
-	kill -CONT $subject
+	await "$subject" T
+	start trace offcputime -K -m 0 -p "$subject"
+	start some offcputime -K -m 0 -p "$subject" --state D
+	kill -CONT "$subject"
 	wait_for test -e finished
-	await $subject S
+	await "$subject" S
 	stop
 	expect 'def on_cpu: .window.length_ns - sum(.offcpu[].total_ns) -
 			.counters["offcpu.left_out_ns"] - .counters["offcpu.left_out_ongoing_ns"];

@@ -39,9 +39,9 @@ two_hogs_agree_with_schedstat()
 		expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
 			near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
 		total=$(sed 's/.*"total_ns":\([0-9]*\).*/\1/' trace.json) delay=$((delay1 - delay0))
-		[ $((50 * (total > delay ? total - delay : delay - total))) -gt $delay ] || break
+		[ $((50 * (total > delay ? total - delay : delay - total))) -gt "$delay" ] || break
 	done
-	assert_near "$total" $delay 2 "time in the queue"
+	assert_near "$total" "$delay" 2 "time in the queue"
 }
 
 histogram_agrees_with_the_events()
