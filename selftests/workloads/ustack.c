@@ -33,6 +33,7 @@
 static struct timespec length;
 static long naps;
 static char **arguments;
+static int channel[2];
 
 static void announce(void)
 {
@@ -153,6 +154,10 @@ static FRAME void in_jit(void)
 
 	if (code == MAP_FAILED)
 		err(1, "mmap");
+#ifdef __aarch64__
+	/* There a record does not tell where its frame ends, so the caller needs one too. */
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+#endif
 	memcpy(code, jit_code, sizeof(jit_code));
 	__builtin___clear_cache(code, code + sizeof(jit_code));
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
@@ -188,6 +193,26 @@ static FRAME void in_child(void)
 		wait(NULL);
 	else
 		outer();
+}
+
+static FRAME void writer(void)
+{
+	nanosleep(&length, NULL);
+	if (write(channel[1], "", 1) < 0)
+		err(1, "write");
+}
+
+/* Is woken by its child. */
+static FRAME void reader(void)
+{
+	char byte;
+
+	if (pipe(channel))
+		err(1, "pipe");
+	if (!fork())
+		writer();
+	else if (read(channel[0], &byte, 1) < 0)
+		err(1, "read");
 }
 
 static FRAME void *worker(void *unused)
@@ -275,7 +300,7 @@ int main(int argc, char **argv)
 		{ "signal", interrupted }, { "deep", deep }, { "mangled", cxx },
 		{ "jit", in_jit }, { "dlopen", in_libraries }, { "exec", before_exec },
 		{ "fork", in_child }, { "threads", threads }, { "spin", spin },
-		{ "storm", storm }, { "flood", flood }, { "stuck", stuck },
+		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
 	};
 	long us;
 

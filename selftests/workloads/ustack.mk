@@ -6,7 +6,7 @@ USTACK_OBJCOPY = $(shell $(CC) -print-prog-name=objcopy)
 USTACK_BUILT := $(addprefix $(BIN)/ustack,-fp -other -frame -noid)
 
 USTACK_PROGRAMS := $(BIN)/ustack $(USTACK_BUILT) $(addprefix $(BIN)/ustack,-split -noid-split -mini) \
-		   $(BIN)/libustack-first.so $(BIN)/libustack-second.so
+		   $(BIN)/libustack-first.so $(BIN)/libustack-second.so $(BIN)/ustack.id
 PROGRAMS += $(USTACK_PROGRAMS)
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 PROGRAMS += $(BIN)/ustack-i386
@@ -28,6 +28,9 @@ $(BIN)/ustack-split $(BIN)/ustack-noid-split: %-split: %
 	$(USTACK_OBJCOPY) --only-keep-debug $< $@.dbg
 	$(USTACK_OBJCOPY) --strip-all --add-gnu-debuglink=$@.dbg $< $@
 	mv $@.dbg $@.syms
+
+$(BIN)/ustack.id: $(BIN)/ustack
+	readelf -n $< | sed -n 's/.*Build ID: //p' >$@
 
 $(BIN)/ustack-mini: $(BIN)/ustack
 	$(USTACK_OBJCOPY) --only-keep-debug $< $@.syms

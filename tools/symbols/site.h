@@ -10,6 +10,7 @@
 #include "base.h"
 
 /* Registers go by their DWARF numbers, and the program counter after them. */
+#define SYM_LINK		30	/* on arm64 */
 #define SYM_PC			32
 #define SYM_NR_REGS		33
 #define SYM_BIT(reg)		(1ULL << (reg))

@@ -211,6 +211,31 @@ static bool step_by_record(const struct sym_memory *memory, struct sym_regs *reg
 	return true;
 }
 
+static bool is_vdso(const struct place *place)
+{
+	return place->mapping.file && !strcmp(place->mapping.file->path, "[vdso]");
+}
+
+/*
+ * On arm64 the vDSO has no CFI, and its leaves no record. A link register that
+ * points outside the code cannot be left over from a call that this code made.
+ */
+static bool step_by_link(const struct place *place, const struct sym_memory *memory,
+			 struct sym_regs *regs)
+{
+	uint64_t link = regs->value[SYM_LINK] & SYM_CODE_MASK, saved;
+
+	if (SYM_CALL_PUSHES || !(regs->known & SYM_BIT(SYM_LINK)) || !is_vdso(place) ||
+	    (link >= place->mapping.start && link < place->mapping.end))
+		return false;
+	if (sym_memory_read(memory, regs->value[SYM_FP] + 8, &saved) &&
+	    (saved & SYM_CODE_MASK) == link)
+		return false;
+	regs->value[SYM_PC] = link;
+	regs->known &= SYM_BIT(SYM_FP) | SYM_BIT(SYM_PC);
+	return true;
+}
+
 static bool step_by_cfi(const struct place *place, const struct sym_memory *memory,
 			struct sym_regs *regs)
 {
@@ -256,7 +281,10 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 	for (; !walk->complete && is_credible(&place); place = next, regs = caller) {
 		caller = regs;
 		guessed = lacks_cfi(&place);
-		if (guessed ? !step_by_record(memory, &caller) : !step_by_cfi(&place, memory, &caller)) {
+		if (guessed && step_by_link(&place, memory, &caller)) {
+			guessed = false;
+		} else if (guessed ? !step_by_record(memory, &caller) :
+				     !step_by_cfi(&place, memory, &caller)) {
 			splice_chain(walk, &place, &regs, copy, memory);
 			return;
 		}

@@ -8,6 +8,8 @@
 BIN=$(dirname "$(command -v ustack)")
 START='^_start;__libc_start_main;[^;]*;main'
 SLEEP='nanosleep;clock_nanosleep$'
+# On arm64 libc has frame pointers, which lead on past a gap.
+CUT='^(.truncated.|_start;__libc_start_main;.skipped.)'
 WHOLE="$START;outer;middle;inner;$SLEEP"
 NAMELESS=';[^;]*split\+0x[0-9a-f]+;nanosleep'
 
@@ -140,7 +142,7 @@ jit_map_is_hostile()
 # The real client, with a directory for a server.
 debuginfod_only_if_asked()
 {
-	id=$(readelf -n "$BIN/ustack" | sed -n 's/.*Build ID: //p')
+	id=$(cat "$BIN/ustack.id")
 	mkdir -p "server/buildid/$id"
 	cp "$BIN/ustack-split.syms" "server/buildid/$id/debuginfo"
 	export DEBUGINFOD_URLS="file://$TMP/server" DEBUGINFOD_CACHE_PATH="$TMP/cache"
@@ -154,17 +156,17 @@ check cfi stack_is ustack plain "$WHOLE"
 check debug_frame stack_is ustack-frame plain "$WHOLE"
 check mini_debug_info stack_is ustack-mini plain "$WHOLE"
 check remote stack_is ustack plain "$WHOLE" -r
-check remote_has_run stack_is ustack plain '^.truncated.;(nanosleep;)?clock_nanosleep$' -R
+check remote_has_run stack_is ustack plain "$CUT;((inner;)?nanosleep;)?clock_nanosleep$" -R
 check signal stack_is ustack signal "$START;interrupted;kill;[^;]*;handler;outer;middle;inner;$SLEEP"
 check demangled stack_is ustack mangled ';main;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;'
 check mangled stack_is ustack mangled ';main;_ZN4demo5Queue3popEi;' -M
 check depth_limit stack_is ustack plain "^.truncated.;inner;$SLEEP" -d 3
-check beyond_the_copy stack_is ustack deep "^.truncated.;(recurse;){10,20}inner;$SLEEP"
+check beyond_the_copy stack_is ustack deep "$CUT;(recurse;){10,20}inner;$SLEEP"
 check junk_by_cfi stack_is ustack-fp junk "$START;in_junk;clobbering_leaf$"
 check junk_by_chain stack_is ustack-fp junk '^.truncated.;clobbering_leaf$' -f
 check leaf_by_cfi stack_is ustack-fp leaf "$START;in_leaf;calls_leaf;leaf$"
 check leaf_by_chain stack_is ustack-fp leaf ';main;in_leaf;.skipped.;leaf$' -f
-check no_chain stack_is ustack leaf '^.truncated.;leaf$' -f
+check no_chain stack_is ustack leaf "$CUT;leaf$" -f
 check leader_has_exited
 check any_instruction
 check program_is_deleted
