@@ -52,9 +52,11 @@ intervals_add_up()
 	spawn act touch=up repeat=0 spin=170 sleep=450 kernel=sleep:330
 	wait_for test -e up
 	schedprobe top --format json -p $! 0.2 10 >tables
-	assert_eq "$(jq -s '[.[] | .window.length_ns as $all | .threads[] |
-		(.running_ns + .runq_ns + .sleeping_ns + .io_ns + .mutex_ns) / $all |
-		select(. > 0.99 and . < 1.01)] | length' tables)" 10 "intervals that add up"
+	# shellcheck disable=SC2046
+	set -- $(jq -s 'length, ([.[].window.length_ns] | add), ([.[].threads[] |
+		.running_ns + .runq_ns + .sleeping_ns + .io_ns + .mutex_ns] | add)' tables)
+	assert_eq "$1" 10 tables
+	assert_near "$3" "$2" 1 "the thread's time"
 }
 
 terminal()

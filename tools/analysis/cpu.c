@@ -23,7 +23,7 @@ static bool find_throttle(struct follower *f, const struct task *task)
 	     ((occupant) = table_row(&(profile)->tables[TABLE_OCCUPANTS], (wait)->ran.first + _o)); \
 	     _o++)
 
-bool follow_cpu(struct follower *f, const struct hop *hop)
+bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct table *waits = &f->profile->tables[TABLE_RUNQ_WAITS];
 	u64 seen_ns = 0, idle_ns = 0, ran_ns = 0;
@@ -69,6 +69,11 @@ bool follow_cpu(struct follower *f, const struct hop *hop)
 	}
 	if (!ran_ns)
 		return end(f, CAUSE_CPU);
+	if (!is_news(f, ran_ns)) {
+		hop->part = PART_RUNNING;
+		hop->ns = f->running_ns;
+		return end(f, CAUSE_BUSY);
+	}
 	set_link(f, ran_ns, 0, false);
 	return go_on(f, LINK_CPU, &rival, (struct place){});
 }

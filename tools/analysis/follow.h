@@ -44,12 +44,19 @@ struct follower {
 	u64 link_ns;			/* the time to be explained */
 	u64 link_count;
 	bool link_ongoing;		/* they are still being waited for */
+	u64 running_ns;			/* theirs, if they were mostly runnable */
 	struct holder_row held;		/* with LINK_HOLDER; a count of 0 is no times */
 };
 
 static inline struct role *role_of(const struct follower *f, const struct task *task)
 {
 	return &f->roles[task - f->tasks->tasks];
+}
+
+/* With one rival a busy thread has half of the CPU, and then the rival is the news. */
+static inline bool is_news(const struct follower *f, u64 rival_ns)
+{
+	return rival_ns > f->running_ns - f->running_ns / 4;
 }
 
 #define group_for_each(task, group) \
@@ -91,7 +98,7 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 bool end(struct follower *f, enum cause_kind cause);
 bool end_at(struct follower *f, enum cause_kind cause, const struct party *other);
 
-bool follow_cpu(struct follower *f, const struct hop *hop);
+bool follow_cpu(struct follower *f, struct hop *hop);
 bool follow_mutex(struct follower *f, struct hop *hop);
 bool follow_waker(struct follower *f, const struct hop *hop);
 

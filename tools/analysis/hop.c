@@ -153,7 +153,10 @@ static void vote(const struct follower *f, struct tally *votes, struct hop *hop,
 	}
 }
 
-/* Preemptions and the backtraces of long runs are samples of where a task runs. */
+/*
+ * Preemptions by interrupts and the backtraces of long runs are samples of where
+ * a task runs. Other preemptions only show where it wakes somebody.
+ */
 static void find_code(const struct follower *f, struct hop *hop)
 {
 	const struct table *tables = f->profile->tables;
@@ -163,7 +166,7 @@ static void find_code(const struct follower *f, struct hop *hop)
 	const struct run *run;
 
 	group_for_each_wait(wait, task, &f->group) {
-		if (wait->part == PART_RUNQ)
+		if (wait->traits & WAIT_AT_RANDOM)
 			vote(f, &votes, hop, wait->row.task, wait->row.sum.count);
 	}
 	table_for_each(run, &tables[TABLE_RUNS]) {
@@ -214,8 +217,8 @@ void hop_describe(struct follower *f, struct hop *hop)
 		return;
 	}
 
-	/* With one rival a busy thread has half of each, and the rival is the news. */
-	hop->part = runq_ns > running_ns - running_ns / 4 ? PART_RUNQ : PART_RUNNING;
+	f->running_ns = running_ns;
+	hop->part = is_news(f, runq_ns) ? PART_RUNQ : PART_RUNNING;
 	hop->ns = hop->part == PART_RUNQ ? runq_ns : running_ns;
 	find_code(f, hop);
 }
@@ -225,6 +228,7 @@ void hop_describe_start(struct follower *f, struct hop *hop, struct site site)
 	const struct task *task = f->group.tasks[0];
 
 	if (site.part == PART_RUNNING || site.part == PART_RUNQ) {
+		f->running_ns = 0;
 		hop->part = site.part;
 		hop->ns = task->ns[site.part];
 		find_code(f, hop);

@@ -1,9 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/interval.h"
 
-struct carried {
+/* What a report had of one thread's ongoing run or wait. */
+struct debt {
 	struct thread_row times;
 	struct offwake_row wait;
+	bool due;		/* this report has it again */
+};
+
+/* What ends while a snapshot is being taken is in neither, and comes one report late. */
+enum { LATE, LAST, NR_DEBTS };
+
+struct carried {
+	struct debt debts[NR_DEBTS];
 };
 
 static struct carried *find(const struct carry *carry, u32 tid)
@@ -31,8 +40,14 @@ static void settle(u64 *value, u64 *owed)
 	*owed -= amount;
 }
 
-static void clip_thread(struct thread_row *row, struct thread_row *owed)
+static void clip_thread(struct thread_row *row, struct debt *debt)
 {
+	struct thread_row *owed = &debt->times;
+
+	/* The clocks of two CPUs differ a little. */
+	if (row->first_ns > owed->first_ns + (owed->last_ns - owed->first_ns) / 2)
+		return;
+	debt->due = true;
 	settle(&row->running_ns, &owed->running_ns);
 	settle(&row->runq_ns, &owed->runq_ns);
 	settle(&row->switches, &owed->switches);
@@ -40,45 +55,58 @@ static void clip_thread(struct thread_row *row, struct thread_row *owed)
 		settle(&row->blocked_ns[state], &owed->blocked_ns[state]);
 }
 
-static void clip_wait(struct offwake_row *row, struct offwake_row *owed)
+static void clip_wait(struct offwake_row *row, struct debt *debt)
 {
-	if (row->task.kstack != owed->task.kstack || row->sum.max_ns < owed->sum.total_ns)
+	struct offwake_row *owed = &debt->wait;
+
+	if (!debt->due || row->task.kstack != owed->task.kstack ||
+	    row->sum.max_ns < owed->sum.total_ns)
 		return;
 	settle(&row->sum.total_ns, &owed->sum.total_ns);
 	settle(&row->runq_ns, &owed->runq_ns);
 }
 
-void interval_clip(struct carry *carry, struct profile *profile)
+static void clip(struct carry *carry, struct profile *profile, bool ongoing)
 {
-	struct table *threads = &profile->tables[TABLE_THREADS];
-	struct table *waits = &profile->tables[TABLE_OFFWAKE];
 	struct thread_row *thread;
 	struct offwake_row *wait;
+	struct carried *owed;
+
+	table_for_each(thread, &profile->tables[TABLE_THREADS]) {
+		owed = find(carry, thread->task.tid);
+		for (int i = 0; owed && thread->ongoing == ongoing && i < NR_DEBTS; i++)
+			clip_thread(thread, &owed->debts[i]);
+	}
+	table_for_each(wait, &profile->tables[TABLE_OFFWAKE]) {
+		owed = find(carry, wait->task.tid);
+		for (int i = 0; owed && wait->ongoing == ongoing && i < NR_DEBTS; i++)
+			clip_wait(wait, &owed->debts[i]);
+	}
+}
+
+void interval_clip(struct carry *carry, struct profile *profile)
+{
+	const struct thread_row *thread;
+	const struct offwake_row *wait;
 	struct carry next = {};
 
-	table_for_each(thread, threads) {
+	table_for_each(thread, &profile->tables[TABLE_THREADS]) {
 		if (thread->ongoing)
-			add(&next, thread->task.tid)->times = *thread;
+			add(&next, thread->task.tid)->debts[LAST].times = *thread;
 	}
-	table_for_each(wait, waits) {
+	table_for_each(wait, &profile->tables[TABLE_OFFWAKE]) {
 		if (wait->ongoing)
-			add(&next, wait->task.tid)->wait = *wait;
+			add(&next, wait->task.tid)->debts[LAST].wait = *wait;
 	}
 
 	/* What was ongoing is in an ended row if there is one. */
-	for (u32 ongoing = 0; ongoing <= 1; ongoing++) {
-		table_for_each(thread, threads) {
-			struct carried *owed = find(carry, thread->task.tid);
+	clip(carry, profile, false);
+	clip(carry, profile, true);
+	for (u32 i = 0; i < carry->by_tid.nr; i++) {
+		const struct debt *debt = &carry->threads[i].debts[LAST];
 
-			if (owed && thread->ongoing == ongoing)
-				clip_thread(thread, &owed->times);
-		}
-		table_for_each(wait, waits) {
-			struct carried *owed = find(carry, wait->task.tid);
-
-			if (owed && wait->ongoing == ongoing)
-				clip_wait(wait, &owed->wait);
-		}
+		if (!debt->due && debt->times.task.tid)
+			add(&next, debt->times.task.tid)->debts[LATE] = *debt;
 	}
 	carry_free(carry);
 	*carry = next;

@@ -44,6 +44,10 @@ static const char *const work_frames[] = {
 	"io_cqring_wait", "io_wq_worker", "worker_thread", NULL
 };
 
+static const char *const interrupt_frames[] = {
+	"irqentry_exit", "asm_sysvec_", "retint_", "ret_from_intr", "el0t_64_irq", "el1h_64_irq", NULL
+};
+
 /* What calls an interrupt's handler. */
 static const char *const dispatchers[] = {
 	"handle_irq_event", "hrtimer_run_queues", "run_hrtimer", "call_timer_fn", "do_softirq",
@@ -155,8 +159,10 @@ struct place place_of(const struct profile *profile, const struct party *party)
 	};
 }
 
-u32 wait_traits_of(const struct profile *profile, const struct party *party)
+u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted)
 {
+	if (preempted)
+		return has_frame(profile, party->kstack, interrupt_frames) ? WAIT_AT_RANDOM : 0;
 	if (has_frame(profile, party->kstack, mutex_frames))
 		return WAIT_MUTEX;
 	if (has_frame(profile, party->kstack, futex_frames))

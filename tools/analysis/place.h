@@ -17,6 +17,7 @@ enum wait_traits {
 	WAIT_USER_LOCK = 4,	/* a futex that is known to be a lock */
 	WAIT_CHILD = 8,		/* for a child process */
 	WAIT_FOR_WORK = 16,	/* where threads with nothing to do are found */
+	WAIT_AT_RANDOM = 32,	/* a preemption by an interrupt, wherever the task was */
 };
 
 enum source_kind { SOURCE_OTHER, SOURCE_TIMER, SOURCE_DISK, SOURCE_NETWORK };
@@ -32,7 +33,7 @@ struct source {
 struct place place_of(const struct profile *profile, const struct party *party);
 /* Whether the user stack reaches the program's own code, without a gap. */
 bool has_user_place(const struct profile *profile, const struct party *party);
-u32 wait_traits_of(const struct profile *profile, const struct party *party);
+u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted);
 struct source source_of(const struct profile *profile, u32 kstack);
 /* Whether two stacks have a function in common, by the same rule. */
 bool stacks_meet(const struct profile *profile, u32 a, u32 b);

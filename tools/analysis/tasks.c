@@ -26,6 +26,7 @@ static void add_thread(struct tasks *tasks, const struct thread_row *row)
 	task->tid = row->task.tid;
 	if (!task->parent_tgid)
 		task->parent_tgid = row->parent_tgid;
+	task->older |= row->first_ns <= tasks->profile->start_ns;
 	task->exited |= !!row->exited;
 	task->switches += row->switches;
 	task->ns[PART_RUNNING] += row->running_ns;
@@ -63,11 +64,9 @@ static struct wait make_wait(const struct profile *profile, struct task *task,
 	};
 	u64 moved;
 
-	if (wait.part == PART_RUNQ) {
+	if (wait.part == PART_RUNQ)
 		wait.blocked_ns = 0;
-		return wait;
-	}
-	wait.traits = wait_traits_of(profile, &row->task);
+	wait.traits = wait_traits_of(profile, &row->task, wait.part == PART_RUNQ);
 	if (wait.traits & WAIT_MUTEX) {
 		moved = min_u64(wait.blocked_ns, task->ns[wait.part]);
 		task->ns[wait.part] -= moved;

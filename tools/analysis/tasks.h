@@ -42,6 +42,7 @@ struct task {
 	u32 parent_tgid;
 	bool kthread;
 	bool exited;
+	bool older;		/* than the window */
 	u64 ns[NR_PARTS];
 	u64 life_ns;		/* their sum: its life within the window */
 	u64 switches;

@@ -426,6 +426,8 @@ void answer_print(FILE *out, const struct answer *answer, bool all)
 
 	if (answer->nr_chains) {
 		say(&text, "Cause: ");
+		if (answer->nr_idle > 1 && answer->nr_idle == answer->nr_subjects)
+			say(&text, "all %zu threads seem idle; ", answer->nr_idle);
 		say_cause(&text, answer->chains);
 		wrap(&text, 7);
 		say(&text, "\n");

@@ -57,6 +57,7 @@ static void why_prepare(struct options *options)
 	if (options->program && names_threads((struct why_options *)options))
 		die_usage("give either the threads to explain or -- PROGRAM, not both");
 	options_set(options, "runqslower_us", NULL, "500");
+	options_set(options, "longrun_us", NULL, "20000");
 	options_set(options, "mutex_depth", NULL, "4");
 	if (!options_setting(options, "events_kb"))
 		options_set(options, "events_kb", NULL, "1024");

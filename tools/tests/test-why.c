@@ -199,6 +199,16 @@ static void test_partial_stacks(void)
 		     "stacks that were cut short do not split a wait");
 }
 
+static void test_samples(void)
+{
+	begin();
+	thread(100, "packer", 1000);
+	waits(100, SP_STATE_PREEMPTED, "exit_to_user_mode_prepare do_syscall_64/flush", 100, 1);
+	waits(100, SP_STATE_PREEMPTED, "exit_to_user_mode_prepare do_syscall_64/flush", TIMER, 1);
+	waits(100, SP_STATE_PREEMPTED, "irqentry_exit_to_user_mode/deflate", 100, 1);
+	expect_cause("packer (100) is busy in deflate.", "a task is not busy where it wakes others");
+}
+
 static void test_stuck(void)
 {
 	begin();
@@ -245,30 +255,54 @@ static void test_throttle(void)
 		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"), 700 * MS });
 	expect_cause("limited (100) is throttled by the CPU limit of the cgroup /pod.",
 		     "who fills a throttled task's CPU is not to blame");
+
+	begin();
+	thread(100, "reader", 10);
+	thread(201, "packer", 490);
+	thread(202, "one", 260);
+	thread(203, "other", 240);
+	waits(100, S, "pipe_read", 201, 990);
+	queues_behind(201, 202, 260);
+	queues_behind(201, 203, 240);
+	expect_cause("packer (201) is busy.", "nor is a rival that ran far less");
 }
 
-/* A wait of 2.5 intervals, and then a run. */
+/* A wait of 2.99 intervals, and then a run. The third snapshot misses the wait's end. */
 static void test_intervals(void)
 {
-	static const u64 reported_ms[] = { 1000, 2000, 2500 }, own_ms[] = { 1000, 1000, 500 };
+	static const struct {
+		u64 wait_ms, run_ms, own_wait_ms, own_run_ms;
+	} reports[] = { { 1000, 0, 1000, 0 }, { 2000, 0, 1000, 0 }, { 0, 10, 0, 10 },
+			{ 2990, 1010, 990, 1000 } };
 	struct carry carry = {};
 	struct tasks tasks;
 	bool right = true;
 
 	begin();
-	for (int i = 0; i < 3; i++) {
+	names[100] = "waiter";
+	for (u64 i = 0; i < ARRAY_SIZE(reports); i++) {
+		struct thread_row run = {
+			party(100, ""), true, .first_ns = 2990 * MS, .last_ns = (i + 1) * 1000 * MS,
+			.running_ns = reports[i].run_ms * MS,
+		};
+
 		profile_next_window(&profile);
-		thread(100, "waiter", WINDOW_MS - own_ms[i]);
-		waits(100, D, "__mutex_lock take", i < 2 ? NOBODY : TIMER, reported_ms[i]);
+		if (reports[i].wait_ms) {
+			waits(100, D, "__mutex_lock take", i < 2 ? NOBODY : TIMER, reports[i].wait_ms);
+			times(100)->last_ns = reports[i].wait_ms * MS;
+			times(100)->ongoing = i < 2;
+			dict_clear(&profile.tables[TABLE_THREADS].keys);
+		}
+		if (run.running_ns)
+			table_add(&profile.tables[TABLE_THREADS], &run);
 		interval_clip(&carry, &profile);
 		tasks_init(&tasks, &profile);
-		right &= tasks.tasks->ns[PART_MUTEX] == own_ms[i] * MS &&
-			 tasks.tasks->life_ns == WINDOW_MS * MS &&
-			 tasks.waits->blocked_ns == own_ms[i] * MS;
+		right &= tasks.tasks->ns[PART_MUTEX] == reports[i].own_wait_ms * MS &&
+			 tasks.tasks->life_ns == (reports[i].own_wait_ms + reports[i].own_run_ms) * MS;
 		tasks_free(&tasks);
 	}
 	carry_free(&carry);
-	expect(right, "intervals repeat nothing");
+	expect(right, "intervals lose and repeat nothing");
 }
 
 static bool fits(char *text)
@@ -350,6 +384,7 @@ int main(void)
 	test_idle_threads();
 	test_overlap();
 	test_partial_stacks();
+	test_samples();
 	test_stuck();
 	test_throttle();
 	test_intervals();

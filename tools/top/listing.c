@@ -13,7 +13,7 @@ static const char *const titles[NR_COLUMNS] = {
 };
 
 struct order {
-	const struct profile *profile;
+	const struct listing *listing;
 	const struct selection *selection;
 };
 
@@ -22,16 +22,27 @@ static u64 time_of(const struct task *task, enum column column)
 	return column == COLUMN_STALL ? task_stalled_ns(task) : task->ns[column - COLUMN_FIRST_PART];
 }
 
-static int compare_by(const struct profile *profile, const struct task *a, const struct task *b,
+/* A snapshot takes time, so each thread's interval ends at a moment of its own. */
+static u64 interval_of(const struct listing *listing, const struct task *task)
+{
+	return max_u64(task->older && !task->exited ? task->life_ns : listing->window_ns, 1);
+}
+
+static int compare_by(const struct listing *listing, const struct task *a, const struct task *b,
 		      enum column column)
 {
+	const struct profile *profile = listing->tasks->profile;
+	double first, second;
+
 	if (column == COLUMN_TID)
 		return compare_u64(a->tid, b->tid);
 	if (column == COLUMN_PID)
 		return compare_u64(a->tgid, b->tgid);
 	if (column == COLUMN_COMM)
 		return strcasecmp(profile_string(profile, a->comm), profile_string(profile, b->comm));
-	return compare_u64(time_of(b, column), time_of(a, column));
+	first = percent(time_of(a, column), interval_of(listing, a));
+	second = percent(time_of(b, column), interval_of(listing, b));
+	return (first < second) - (first > second);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -45,7 +56,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int result = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys) && !result; i++)
-		result = compare_by(order->profile, a, b, keys[i]);
+		result = compare_by(order->listing, a, b, keys[i]);
 	return order->selection->reverse ? -result : result;
 }
 
@@ -79,7 +90,7 @@ void listing_fill(struct listing *listing, const struct tasks *tasks, u64 window
 			listing->rows[listing->nr++] = task;
 	}
 	qsort_r(listing->rows, listing->nr, sizeof(void *), compare_rows,
-		&(struct order){ tasks->profile, selection });
+		&(struct order){ listing, selection });
 }
 
 void listing_free(struct listing *listing)
@@ -90,11 +101,12 @@ void listing_free(struct listing *listing)
 
 char *listing_summary(const struct listing *listing)
 {
-	double window_ns = (double)max_u64(listing->window_ns, 1), mean[NR_PARTS] = {};
+	double mean[NR_PARTS] = {};
 
 	for (size_t i = 0; i < listing->nr; i++) {
 		for (int part = 0; part < NR_PARTS; part++)
-			mean[part] += (double)listing->rows[i]->ns[part] / window_ns;
+			mean[part] += percent(listing->rows[i]->ns[part],
+					      interval_of(listing, listing->rows[i])) / 100;
 	}
 	return xasprintf("%zu thread%s in %s: %.1f running, %.1f runq, %.1f io, %.1f mutex",
 			 listing->nr, listing->nr == 1 ? "" : "s", time_text(listing->window_ns).text,
@@ -152,20 +164,20 @@ char *listing_row(const struct listing *listing, const struct task *task, bool w
 		at += snprintf(numbers + at, sizeof(numbers) - at, "%7u ", task->tgid);
 	for (enum column i = COLUMN_STALL; i < COLUMN_COMM; i++)
 		at += snprintf(numbers + at, sizeof(numbers) - at, "%5.1f ",
-			       percent(time_of(task, i), listing->window_ns));
+			       percent(time_of(task, i), interval_of(listing, task)));
 	row = xasprintf("%s%s%*s %s", numbers, comm, (int)excess(COMM_WIDTH, count_characters(comm)),
 			"", *place ? place : "-");
 	free(place);
 	return row;
 }
 
-static void print_wait(FILE *out, const struct listing *listing, const struct offwake_row *row)
+static void print_wait(FILE *out, const struct profile *profile, const struct offwake_row *row,
+		       u64 interval_ns)
 {
-	const struct profile *profile = listing->tasks->profile;
 	const char *waker = profile_string(profile, row->waker.comm);
 
 	fprintf(out, "\n%.1f%%  %s in %" PRIu64 " wait%s, %s",
-		percent(row->sum.total_ns, listing->window_ns), time_text(row->sum.total_ns).text,
+		percent(row->sum.total_ns, interval_ns), time_text(row->sum.total_ns).text,
 		row->sum.count, row->sum.count == 1 ? "" : "s", state_names[row->state]);
 	if (row->waker_kind == SP_WAKER_TASK)
 		fprintf(out, ", woken by %s (%u)", waker, row->waker.tid);
@@ -198,7 +210,7 @@ void listing_print_stacks(FILE *out, const struct listing *listing, const struct
 	}
 	table_sort_down(&rows, offsetof(struct offwake_row, sum.total_ns));
 	table_for_each(row, &rows)
-		print_wait(out, listing, row);
+		print_wait(out, listing->tasks->profile, row, interval_of(listing, task));
 	if (!rows.nr)
 		fputs("\nIt did not leave the CPU.\n", out);
 	table_clear(&rows);
