@@ -97,6 +97,15 @@ static FRAME void in_junk(void)
 		clobbering_leaf(&length, records);
 }
 
+static FRAME void with_secret(void)
+{
+	char secret[64];
+
+	snprintf(secret, sizeof(secret), "%s", arguments[0]);
+	outer();
+	__asm__ volatile("" : : "r" (secret) : "memory");
+}
+
 static FRAME void handler(int signal)
 {
 	(void)signal;
@@ -301,6 +310,7 @@ int main(int argc, char **argv)
 		{ "jit", in_jit }, { "dlopen", in_libraries }, { "exec", before_exec },
 		{ "fork", in_child }, { "threads", threads }, { "spin", spin },
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
+		{ "secret", with_secret },
 	};
 	long us;
 
