@@ -5,7 +5,7 @@
 # its reports, and those themselves as "reports".
 def files:
 	reduce inputs as $value ({}; .[input_filename[2:-5]] += [$value]) |
-	map_values(if .[0].format_version then
+	map_values(if .[0].format_version? // false then
 		last + { reports: ., runs: [.[].runs[]?], runq_waits: [.[].runq_waits[]?] }
 	else . end);
 
