@@ -91,7 +91,7 @@ full_recording_ends_the_trace()
 
 export_follows_the_default_instance()
 {
-	prepare tracers=all events_kb=1 longrun_us=20000 longrun_samples=0
+	prepare tracers=all longrun_us=20000 longrun_samples=0
 	act repeat=20 sleep=1 kernel=spin:25 end forks=2 kernel=lock:a,sleep:100,unlock:a
 	spawn act kernel=sleep:0
 	await $! D

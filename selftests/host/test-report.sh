@@ -156,6 +156,8 @@ exported_buckets()
 	assert_eq "$(metric runq_wait_seconds_sum metrics)" 60.000615000
 	assert_eq "$(metric 'offcpu_seconds_total{state="sleeping"}' metrics)" 3.000000000
 	assert_eq "$(metric 'lost_total{stat="stacks.lost"}' metrics)" 7
+	assert_eq "$(metric 'events_total{tracer="runqslower"}' metrics)" 41 "kept and overwritten"
+	assert_eq "$(metric 'longest_ongoing_seconds{kind="runq"}' metrics)" 0.030000000
 	assert_no_grep 'demo|mutex_' metrics
 }
 
