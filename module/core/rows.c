@@ -7,7 +7,7 @@
 #define BASE_BYTES	(16 * SZ_1M)
 #define CPU_BYTES	SZ_1M
 /* Out of those, for what the module itself needs. */
-#define BASE_RESERVE	SZ_256K
+#define BASE_RESERVE	SZ_512K
 #define CPU_RESERVE	SZ_128K
 
 #define MIN_AUTO_ROWS	8192
