@@ -333,8 +333,8 @@ report()
 	esac
 }
 
-# stretch THREADS: the longest that the CPU cannot be had while the module is
-# loaded, reports so many blocked threads in every way, and is unloaded.
+# stretch THREADS: the longest that the CPU cannot be had while instances find so
+# many blocked threads, report them in every way, and end.
 stretch()
 {
 	benchload crowd "$1" &
@@ -342,16 +342,17 @@ stretch()
 	until grep -q "^Threads:.$1\$" /proc/$crowd/status; do
 		sleep 0.1
 	done
-	benchload meter sh -ec "insmod $top/schedprobe.ko tracers=all
-		cd $proc; cat offcpu offwake runqlat runqslower longrun mutex stats
+	module tracers=all
+	benchload meter sh -ec "cd $proc; echo 1 >reset
+		cat offcpu offwake runqlat runqslower longrun mutex stats
 		exec 3<>instance
 		for command in 'hello 1' tracers=all user_stacks=1 start 'drain ongoing'; do
 			echo \$command >&3
 		done
-		cat <&3 >/dev/null; exec 3<&-; cd /; rmmod schedprobe" >report 2>stderr ||
+		cat <&3 >/dev/null" >report 2>stderr ||
 		fail "it failed: $(tail -n 1 stderr)"
 	kill $crowd
-	wait $crowd || true
+	wait $crowd 2>/dev/null || true
 	at_least "$(grep -ac bench-crowd report)" $(($1 * 2)) rows
 	rm report
 	cat stderr
