@@ -62,7 +62,7 @@ static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
 {
 	struct sp_unwind_rule *place = find_rule(cache, ip);
 
-	BUILD_BUG_ON(THREAD_SIZE > NO_SIZE + 1);
+	BUILD_BUG_ON((THREAD_SIZE - 1) / (NO_SIZE + 1));
 	if (rule.kind != RULE_FIXED)
 		rule.size = NO_SIZE;
 	rule.ip = ip;
