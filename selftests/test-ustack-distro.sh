@@ -43,6 +43,8 @@ agrees()
 	frames_of_ours >ours
 	frames_of_eu_stack >theirs
 	cat ours theirs
+	# To stop it, eu-stack interrupts the system call, and arm64 then steps back to restart that.
+	[ "$(uname -m)" != aarch64 ] || sed -i '1s/ [0-9a-f]* / - /' ours theirs
 	assert_range "$(wc -l <theirs)" "$least" 127 "frames from eu-stack"
 	assert_eq "$(cut -d' ' -f1,2 ours)" "$(cut -d' ' -f1,2 theirs)" "frames"
 	# In libc either tool may pick any of a function's aliases.
