@@ -27,17 +27,17 @@ overwrite()
 damaged_programs()
 {
 	size=$(stat -c %s "$BIN/ustack")
-	head -c $((size / 2)) "$BIN/ustack" >halved
+	head -c $((size - 4000)) "$BIN/ustack" >shortened
 	cp "$BIN/ustack" no-table
 	overwrite no-table 40 8
 	cp "$BIN/ustack" scribbled
 	overwrite scribbled $((size - 4000)) 3000
-	for program in halved no-table scribbled; do
+	for program in shortened no-table scribbled; do
 		chmod +x "$program"
 		asleep "./$program" plain 1000000000 0
 	done
 	trace -u 0.1
-	for program in halved no-table scribbled; do
+	for program in shortened no-table scribbled; do
 		assert_stack "$program;[^ ]*$SLEEP"
 	done
 }

@@ -70,7 +70,8 @@ overload_falls_back()
 	       "\(.count) ;\(.user_stack | reverse | join(";"))"' stacks >rows
 	assert_eq "$(awk '{ n += $1 } END { print n }' rows)" 40 waits
 	assert_grep "recurse;inner;$SLEEP" rows
-	assert_grep ';.(skipped|truncated).;[^;]*(;clock_)?nanosleep$' rows
+	# Only on arm64 do frame pointers lead through libc.
+	[ "$(uname -m)" = aarch64 ] || assert_grep ';.(skipped|truncated).;[^;]*(;clock_)?nanosleep$' rows
 }
 
 # Or each copy that it reads would make two more.
