@@ -15,13 +15,13 @@ leaks=/sys/kernel/debug/kmemleak
 # Only what a module's code asks for, directly or not, is to fail.
 prepare_faults()
 {
-	[ -d $faults ] || skip "needs fault injection"
-	echo 0 >$faults/verbose
-	echo N >$faults/ignore-gfp-wait
-	echo 0xffffffffa0000000 >$faults/require-start
-	echo 0xffffffffff000000 >$faults/require-end
-	echo scan=off >$leaks
-	echo clear >$leaks
+	[ -d "$faults" ] || skip "needs fault injection"
+	echo 0 >"$faults"/verbose
+	echo N >"$faults"/ignore-gfp-wait
+	echo 0xffffffffa0000000 >"$faults"/require-start
+	echo 0xffffffffff000000 >"$faults"/require-end
+	echo scan=off >"$leaks"
+	echo clear >"$leaks"
 }
 
 # each_fails AFTERWARDS ARG...: run failnth with these, then that command.
@@ -58,10 +58,10 @@ assert_no_leak()
 {
 	unload_if_loaded
 	sleep 6
-	echo scan >$leaks
-	echo scan >$leaks
-	cat $leaks >leaks
-	assert_no_grep 'unreferenced' leaks
+	echo scan >"$leaks"
+	echo scan >"$leaks"
+	cat "$leaks" >found
+	assert_no_grep 'unreferenced' found
 }
 
 at_load()

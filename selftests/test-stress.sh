@@ -72,7 +72,7 @@ reloads()
 {
 	load_the_machine
 	spawn read_for_ever
-	for _ in $(seq $loads); do
+	for _ in $(seq "$loads"); do
 		pick '' '' tracers=all 'tracers=all legacy=1' longrun_timer=1 \
 			'max_tasks=8 max_rows=8 max_stacks=8 runqslower_us=0'
 		# shellcheck disable=SC2086
@@ -115,11 +115,11 @@ use_a_module()
 # ftrace's return probes and graph tracer, on the functions that we probe.
 probe_the_same()
 {
-	echo 'r:woke try_to_wake_up' >>$tracing/kprobe_events
-	echo 'p:unlocks mutex_unlock' >>$tracing/kprobe_events
-	echo 'mutex_lock* mutex_unlock try_to_wake_up schedule' >$tracing/set_ftrace_filter
-	echo function_graph >$tracing/current_tracer
-	echo 1 | tee $tracing/events/kprobes/enable >$tracing/events/sched/sched_switch/enable
+	echo 'r:woke try_to_wake_up' >>"$tracing"/kprobe_events
+	echo 'p:unlocks mutex_unlock' >>"$tracing"/kprobe_events
+	echo 'mutex_lock* mutex_unlock try_to_wake_up schedule' >"$tracing"/set_ftrace_filter
+	echo function_graph >"$tracing"/current_tracer
+	echo 1 | tee "$tracing"/events/kprobes/enable >"$tracing"/events/sched/sched_switch/enable
 	set_one
 	kill_a_tool
 	stop_probing
@@ -127,9 +127,9 @@ probe_the_same()
 
 stop_probing()
 {
-	echo 0 >$tracing/events/enable
-	echo nop >$tracing/current_tracer
-	echo | tee $tracing/set_ftrace_filter >$tracing/kprobe_events
+	echo 0 >"$tracing"/events/enable
+	echo nop >"$tracing"/current_tracer
+	echo | tee "$tracing"/set_ftrace_filter >"$tracing"/kprobe_events
 }
 
 run_peers()
@@ -148,7 +148,7 @@ upheaval()
 	load_the_machine
 	spawn read_for_ever
 	spawn schedprobe offwaketime >/dev/null 2>&1
-	for _ in $(seq $rounds); do
+	for _ in $(seq "$rounds"); do
 		set_one
 		toggle_cpu1
 		use_a_module
@@ -164,10 +164,10 @@ upheaval()
 reused_pids()
 {
 	limit=/proc/sys/kernel/pid_max
-	defer "echo $(cat $limit) >$limit"
+	defer "echo $(cat "$limit") >$limit"
 	prepare tracers=offcpu,offwake,runqlat,longrun
 	baseline=$(counter tasks.used)
-	echo 340 >$limit
+	echo 340 >"$limit"
 	act forks=2 series=$((processes / 2)) name=short sleep=0.1
 	wait_for counter_is tasks.used -le $((baseline + 20))
 	cat "$PROC/offcpu" >report
@@ -201,7 +201,7 @@ soak()
 	before="$(counter memory.bytes) $(vmalloc_kb)"
 	load_the_machine
 	end=$(($(now_ms) + soak_s * 1000))
-	while [ "$(now_ms)" -lt $end ]; do
+	while [ "$(now_ms)" -lt "$end" ]; do
 		act series=10 kernel=stacks:20
 		for report in $reports; do
 			cat "$PROC/$report" >/dev/null

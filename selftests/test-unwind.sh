@@ -17,9 +17,9 @@ needs_the_cache()
 add_kretprobes()
 {
 	defer "echo 0 >$tracing/events/kprobes/enable; echo >$tracing/kprobe_events"
-	echo 'r64:slept do_nanosleep' >>$tracing/kprobe_events
-	echo 'r64:polled do_sys_poll' >>$tracing/kprobe_events
-	echo 1 >$tracing/events/kprobes/enable
+	echo 'r64:slept do_nanosleep' >>"$tracing"/kprobe_events
+	echo 'r64:polled do_sys_poll' >>"$tracing"/kprobe_events
+	echo 1 >"$tracing"/events/kprobes/enable
 }
 
 has_checked()
@@ -40,7 +40,7 @@ cached_stacks_are_exact()
 	spawn stress-ng -q --temp-path . --switch 2 --pipe 1 --futex 1 --sem 1 --msg 1 --poll 1 \
 		--sockpair 1 --udp 1 --fork 1 --yield 1 --sleep 1 --sleep-max 4 \
 		--timer 1 --timer-freq 200 --fault 1
-	wait_for -t 7200 has_checked $stacks
+	wait_for -t 7200 has_checked "$stacks"
 	cat "$PROC/stats" >stats
 	note "$(awk '/^unwind\./ { n[$1] = $2 } END { printf "%d stacks, %.1f%% cached, %d compared",
 		n["unwind.stacks"], 100 * n["unwind.cached"] / n["unwind.stacks"], n["unwind.checked"] }' stats)"
@@ -55,7 +55,7 @@ some_are_always_compared_and_it_can_be_turned_off()
 	act cpu=1 repeat=1500 sleep=0.05
 	assert_range "$(counter unwind.checked)" 1 $(($(counter unwind.cached) / 1024)) compared
 
-	echo off >$mode
+	echo off >"$mode"
 	cached=$(counter unwind.cached)
 	act name=uncached repeat=20 sleep=1
 	assert_eq "$(counter unwind.cached) $(counter unwind.cache_on)" "$cached 0"
