@@ -58,7 +58,7 @@ static void find_pools(struct search *s)
 }
 
 /* Threads that wake each other there are a queue, not a pool. */
-static bool is_in_pool(const struct search *s, const struct wait *wait)
+static bool is_in_pool(const struct search *s, const struct wait_kind *wait)
 {
 	const struct dict_entry *pool = dict_find(&s->pools, &wait->place, sizeof(wait->place));
 	const struct task *waker = tasks_find(s->answer->tasks, wait->row.waker.tid);
@@ -67,13 +67,13 @@ static bool is_in_pool(const struct search *s, const struct wait *wait)
 	       !(waker && same_place(*home_of(s, waker), wait->place));
 }
 
-static bool is_by_choice(const struct wait *wait)
+static bool is_by_choice(const struct wait_kind *wait)
 {
 	return wait->part == PART_SLEEPING && !(wait->traits & WAIT_USER_LOCK) &&
 	       wait->row.state != SP_STATE_STOPPED;
 }
 
-static bool is_idle_wait(const struct search *s, const struct wait *wait)
+static bool is_idle_wait(const struct search *s, const struct wait_kind *wait)
 {
 	u32 kind = wait->row.waker_kind;
 
@@ -89,7 +89,7 @@ static bool is_idle_wait(const struct search *s, const struct wait *wait)
 
 static bool is_idle(const struct search *s, const struct task *task)
 {
-	const struct wait *wait;
+	const struct wait_kind *wait;
 	u64 ns = 0;
 
 	task_for_each_wait(wait, task)
@@ -98,7 +98,7 @@ static bool is_idle(const struct search *s, const struct task *task)
 }
 
 static double weight_of(const struct search *s, const struct subject *subject,
-			const struct wait *wait)
+			const struct wait_kind *wait)
 {
 	if (!is_by_choice(wait))
 		return weights.stall;
@@ -156,7 +156,7 @@ static void offer_all(struct search *s, struct subject *subject)
 	while (task_next_stay(task, &stay)) {
 		double interest = 0;
 
-		for (const struct wait *wait = stay.first; wait < stay.end; wait++) {
+		for (const struct wait_kind *wait = stay.first; wait < stay.end; wait++) {
 			interest += weight_of(s, subject, wait) * (double)wait->blocked_ns;
 			/* However late it began, it will not end. */
 			if (deadlocked && is_unwoken(wait))

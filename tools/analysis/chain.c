@@ -9,7 +9,7 @@ static struct kin kin_of_waker(const struct profile *profile, const struct offwa
 	return (struct kin){ row->waker_kind, source_of(profile, row->waker.kstack).handler };
 }
 
-static bool is_in_convoy(const struct wait *wait, const struct hop *hop)
+static bool is_in_convoy(const struct wait_kind *wait, const struct hop *hop)
 {
 	return same_place(wait->place, hop->place) || (wait->traits & hop->traits & WAIT_USER_LOCK);
 }
@@ -19,7 +19,7 @@ static bool find_convoy(struct follower *f, const struct hop *hop, struct place 
 {
 	const struct task *first = tasks_find(f->tasks, hop->task.tid), *task;
 	u64 within_ns = 0, all_ns = 0, longest_ns = 0;
-	const struct wait *wait;
+	const struct wait_kind *wait;
 	bool closed = false;
 
 	enlist(f, first, hop->ns);
@@ -51,7 +51,7 @@ static void add_suspects(struct follower *f, const struct hop *hop)
 	bool in_kernel = hop->part == PART_IO || hop->part == PART_MUTEX;
 	struct chain *chain = f->chain;
 	const struct task *task;
-	const struct wait *wait;
+	const struct wait_kind *wait;
 
 	tasks_for_each(task, f->tasks) {
 		task_for_each_wait(wait, task) {
@@ -99,7 +99,7 @@ static bool follow_unwoken(struct follower *f, const struct hop *hop)
 	return end(f, CAUSE_STUCK);
 }
 
-static bool end_at_interrupt(struct follower *f, const struct wait *wait)
+static bool end_at_interrupt(struct follower *f, const struct wait_kind *wait)
 {
 	static const enum cause_kind causes[] = {
 		[SOURCE_OTHER] = CAUSE_INTERRUPT,
@@ -113,7 +113,7 @@ static bool end_at_interrupt(struct follower *f, const struct wait *wait)
 }
 
 /* Whether @wait says who ends the waits of @hop. */
-static bool is_witness(const struct follower *f, const struct wait *wait, const struct hop *hop)
+static bool is_witness(const struct follower *f, const struct wait_kind *wait, const struct hop *hop)
 {
 	if (is_unwoken(wait) || wait->row.waker_kind == SP_WAKER_UNKNOWN)
 		return false;
@@ -124,7 +124,7 @@ static bool is_witness(const struct follower *f, const struct wait *wait, const 
 
 bool follow_waker(struct follower *f, const struct hop *hop)
 {
-	const struct wait *wait, *longest = NULL;
+	const struct wait_kind *wait, *longest = NULL;
 	struct tally wakers = {};
 	const struct task *task;
 	u64 ns = 0, count = 0;

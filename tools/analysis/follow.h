@@ -77,10 +77,10 @@ bool is_in_group(const struct follower *f, u32 tid);
 bool is_in_chain(const struct follower *f, u32 tid);
 
 /* The thread that ended @wait, if it was one and was traced. */
-const struct task *waker_of(const struct follower *f, const struct wait *wait);
+const struct task *waker_of(const struct follower *f, const struct wait_kind *wait);
 /* Whether @wait can have gone on while the tasks before in the chain waited. */
-bool can_explain(const struct follower *f, const struct wait *wait);
-bool is_of_hop(const struct follower *f, const struct wait *wait, const struct hop *hop);
+bool can_explain(const struct follower *f, const struct wait_kind *wait);
+bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const struct hop *hop);
 
 /* Fills @hop with what the group did. */
 void hop_describe(struct follower *f, struct hop *hop);

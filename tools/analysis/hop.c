@@ -6,7 +6,7 @@
  */
 #include "analysis/follow.h"
 
-const struct task *waker_of(const struct follower *f, const struct wait *wait)
+const struct task *waker_of(const struct follower *f, const struct wait_kind *wait)
 {
 	if (wait->row.waker_kind != SP_WAKER_TASK)
 		return NULL;
@@ -14,14 +14,14 @@ const struct task *waker_of(const struct follower *f, const struct wait *wait)
 }
 
 /* A task that is waiting wakes nobody. */
-static bool is_woken_by_chain(const struct follower *f, const struct wait *wait)
+static bool is_woken_by_chain(const struct follower *f, const struct wait_kind *wait)
 {
 	const struct task *waker = waker_of(f, wait);
 
 	return waker && role_of(f, waker)->in_chain;
 }
 
-bool can_explain(const struct follower *f, const struct wait *wait)
+bool can_explain(const struct follower *f, const struct wait_kind *wait)
 {
 	if (!wait->blocked_ns)
 		return false;
@@ -35,7 +35,7 @@ bool can_explain(const struct follower *f, const struct wait *wait)
 	return f->chain->nr == 1 || !is_woken_by_chain(f, wait);
 }
 
-bool is_of_hop(const struct follower *f, const struct wait *wait, const struct hop *hop)
+bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const struct hop *hop)
 {
 	return wait->part == hop->part && same_place(wait->place, hop->place) &&
 	       can_explain(f, wait);
@@ -61,7 +61,7 @@ static u64 choose_site(const struct follower *f, const struct hop *hop, struct s
 {
 	struct tally sites = {}, requests = {}, under_lock = {};
 	const struct task *task;
-	const struct wait *wait;
+	const struct wait_kind *wait;
 	const struct dict *sums;
 	u64 best_worth = 0;
 
@@ -99,9 +99,9 @@ static u64 choose_site(const struct follower *f, const struct hop *hop, struct s
 }
 
 /* The wait that one of the group is in now, if that explains the link. */
-static const struct wait *find_stuck(const struct follower *f)
+static const struct wait_kind *find_stuck(const struct follower *f)
 {
-	const struct wait *wait, *longest = NULL;
+	const struct wait_kind *wait, *longest = NULL;
 	const struct task *task;
 
 	if (!f->link_ongoing)
@@ -119,7 +119,7 @@ static const struct wait *find_stuck(const struct follower *f)
 
 static void describe_wait(const struct follower *f, struct hop *hop, struct site site)
 {
-	const struct wait *wait, *longest = NULL;
+	const struct wait_kind *wait, *longest = NULL;
 	const struct task *task;
 	u64 ongoing_ns = 0;
 
@@ -162,7 +162,7 @@ static void find_code(const struct follower *f, struct hop *hop)
 	const struct table *tables = f->profile->tables;
 	struct tally votes = {};
 	const struct task *task;
-	const struct wait *wait;
+	const struct wait_kind *wait;
 	const struct run *run;
 
 	group_for_each_wait(wait, task, &f->group) {
@@ -186,7 +186,7 @@ static void find_code(const struct follower *f, struct hop *hop)
 void hop_describe(struct follower *f, struct hop *hop)
 {
 	u64 running_ns = 0, runq_ns = 0, blocked_worth;
-	const struct wait *stuck = find_stuck(f);
+	const struct wait_kind *stuck = find_stuck(f);
 	const struct task *task;
 	struct site site = {};
 

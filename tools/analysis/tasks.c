@@ -37,7 +37,7 @@ static void add_thread(struct tasks *tasks, const struct thread_row *row)
 
 static int compare_waits(const void *left, const void *right)
 {
-	const struct wait *a = left, *b = right;
+	const struct wait_kind *a = left, *b = right;
 	const u32 keys[][2] = {
 		{ a->row.task.tid, b->row.task.tid },
 		{ a->part, b->part },
@@ -53,10 +53,10 @@ static int compare_waits(const void *left, const void *right)
 }
 
 /* Stacks tell a mutex from other waits, also where the mutex tracer cannot. */
-static struct wait make_wait(const struct profile *profile, struct task *task,
+static struct wait_kind make_wait(const struct profile *profile, struct task *task,
 			     const struct offwake_row *row)
 {
-	struct wait wait = {
+	struct wait_kind wait = {
 		.row = *row,
 		.blocked_ns = excess(row->sum.total_ns, row->runq_ns),
 		.place = place_of(profile, &row->task),
@@ -78,7 +78,7 @@ static struct wait make_wait(const struct profile *profile, struct task *task,
 
 /* Returns the entry for the waits of a process that begin with the same frames. */
 static struct dict_entry *find_kind(const struct profile *profile, struct dict *kinds,
-				    const struct wait *wait)
+				    const struct wait_kind *wait)
 {
 	const struct party *task = &wait->row.task;
 	struct stack user = profile_stack(profile, task->ustack);
@@ -92,7 +92,7 @@ static struct dict_entry *find_kind(const struct profile *profile, struct dict *
  * A short wait, or any under overload, has only the start of its user stack.
  * It counts with the longest one that starts alike, or its place would be split.
  */
-static void complete_places(const struct profile *profile, struct wait *waits, size_t nr)
+static void complete_places(const struct profile *profile, struct wait_kind *waits, size_t nr)
 {
 	struct dict kinds = {};
 	struct dict_entry *kind;
@@ -178,8 +178,8 @@ struct task *tasks_find(const struct tasks *tasks, u32 tid)
 
 bool task_next_stay(const struct task *task, struct stay *stay)
 {
-	const struct wait *wait = stay->end ? stay->end : task->waits;
-	const struct wait *last = task->waits + task->nr_waits;
+	const struct wait_kind *wait = stay->end ? stay->end : task->waits;
+	const struct wait_kind *last = task->waits + task->nr_waits;
 
 	*stay = (struct stay){ wait };
 	for (; wait < last && wait->part == stay->first->part &&

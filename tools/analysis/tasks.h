@@ -21,7 +21,7 @@ enum part {
 
 extern const char *const part_names[NR_PARTS];
 
-struct wait {
+struct wait_kind {
 	struct offwake_row row;
 	u64 blocked_ns;		/* without the wait for a CPU that followed */
 	struct place place;
@@ -47,7 +47,7 @@ struct task {
 	u64 life_ns;		/* their sum: its life within the window */
 	u64 switches;
 	u64 last_ns;
-	struct wait *waits;
+	struct wait_kind *waits;
 	size_t nr_waits;
 };
 
@@ -55,7 +55,7 @@ struct tasks {
 	const struct profile *profile;
 	struct task *tasks;
 	size_t nr;
-	struct wait *waits;	/* by thread */
+	struct wait_kind *waits;	/* by thread */
 	struct dict by_tid;	/* its ids index @tasks */
 };
 
@@ -76,20 +76,20 @@ static inline u64 task_stalled_ns(const struct task *task)
 	return task->ns[PART_RUNQ] + task->ns[PART_IO] + task->ns[PART_MUTEX];
 }
 
-static inline bool is_unwoken(const struct wait *wait)
+static inline bool is_unwoken(const struct wait_kind *wait)
 {
 	return wait->row.waker_kind == SP_WAKER_STILL_BLOCKED;
 }
 
-static inline struct site site_of(const struct wait *wait)
+static inline struct site site_of(const struct wait_kind *wait)
 {
 	return (struct site){ wait->place, wait->part };
 }
 
 /* A thread's waits at one site, the longest first. */
 struct stay {
-	const struct wait *first;
-	const struct wait *end;
+	const struct wait_kind *first;
+	const struct wait_kind *end;
 	u64 ns;
 };
 

@@ -225,8 +225,8 @@ static bool step_by_link(const struct place *place, const struct sym_memory *mem
 {
 	uint64_t link = regs->value[SYM_LINK] & SYM_CODE_MASK, saved;
 
-	if (SYM_CALL_PUSHES || !(regs->known & SYM_BIT(SYM_LINK)) || !is_vdso(place) ||
-	    (link >= place->mapping.start && link < place->mapping.end))
+	if ((link >= place->mapping.start && link < place->mapping.end) || SYM_CALL_PUSHES ||
+	    !(regs->known & SYM_BIT(SYM_LINK)) || !is_vdso(place))
 		return false;
 	if (sym_memory_read(memory, regs->value[SYM_FP] + 8, &saved) &&
 	    (saved & SYM_CODE_MASK) == link)

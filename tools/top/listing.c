@@ -196,7 +196,7 @@ void listing_print_stacks(FILE *out, const struct listing *listing, const struct
 {
 	struct table rows = { .schema = &schemas[TABLE_OFFWAKE] };
 	const struct offwake_row *row;
-	const struct wait *wait;
+	const struct wait_kind *wait;
 
 	task_for_each_wait(wait, task) {
 		struct offwake_row shown = wait->row;
