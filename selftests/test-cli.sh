@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The tool as a user meets it: errors, flags, layouts, signals, and the module's loading.
+# tool: flags and layouts do not depend on the kernel
 # timeout: 900
 # programs: setpriv
 # shellcheck disable=SC2016

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # record and export with the module. host/test-report.sh has the rest of report.
+# tool: the file does not depend on the kernel
 # programs: setpriv
 # shellcheck disable=SC2016,SC2119
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # schedprobe why finds planted causes, and its times add up.
+# tool: the analysis does not depend on the kernel
 # modules: null_blk
 
 . "$(dirname "$0")/lib.sh"

@@ -78,7 +78,7 @@ qemu_run()
 			timeout 2 tail --pid="$qemu_pid" -s 0.2 -f /dev/null && exit
 			((SECONDS >= deadline)) || continue
 			touch "$work/timed-out"
-			echo nmi 1<>"$work/monitor.in"
+			printf '%s\n' 'info registers -a' nmi 1<>"$work/monitor.in"
 			break
 		done
 		timeout 15 tail --pid="$qemu_pid" -f /dev/null || kill "$qemu_pid"
@@ -97,6 +97,8 @@ qemu_verdict()
 	mkdir -p "${log%/*}"
 	[[ -e $work/console ]] || die "QEMU did not start"
 	tr -d '\r' <"$work/console" >"$log"
+	# Where each CPU was at the time limit, also one that cannot say so itself.
+	grep -aE '^ ?(RIP|PC)=' "$work/monitor.out" | tr -d '\r' >>"$log" || true
 	status=$(sed -n '1{s/^status \([0-9]*\)$/\1/p;q}' "$work/result")
 	first=$(grep -anEf "$top/selftests/splats" "$log" | sed -n '1s/:.*//p') || true
 
