@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/log2.h>
 #include <linux/sched.h>
+#include <linux/swab.h>
 
 #include "stacks.h"
 
@@ -116,7 +117,8 @@ __always_inline u64 sp_hash_frames(const struct sp_trace *trace)
 
 static __always_inline u32 hash_of(const struct sp_trace *trace, u64 frames_hash)
 {
-	return sp_hash_frame(frames_hash, identity_of(trace)) >> 32;
+	/* Only the top of a product depends on all that went into it. */
+	return swab64(sp_hash_frame(frames_hash, identity_of(trace)));
 }
 
 static __always_inline bool same_prefix(const u64 *a, const u64 *b, size_t nr)

@@ -57,7 +57,7 @@ static_tool_traces_alone()
 		done
 		chroot /bare /schedprobe offcputime -f -- /schedprobe runqlat 0.5 1' >report
 	assert_grep '^count=[0-9]' report
-	assert_grep '^schedprobe;_start;.*;main;.*;schedule.* [0-9]+$' report
+	assert_grep '^schedprobe;_start;.*;trace_run;.*;schedule.* [0-9]+$' report
 }
 
 check links_against_glibc_2_17

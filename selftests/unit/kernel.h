@@ -32,6 +32,7 @@ typedef __u64 u64;
 #define max(a, b)		({ __auto_type v_ = (a); __auto_type w_ = (b); v_ > w_ ? v_ : w_; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define __fls(word)		(63 - __builtin_clzl(word))
+#define swab64(word)		__builtin_bswap64(word)
 #define rol64(word, bits)	({ u64 w_ = (word); w_ << (bits) | w_ >> (64 - (bits)); })
 #define roundup_pow_of_two(n)	(1UL << __fls(2UL * (n) - 1))
 

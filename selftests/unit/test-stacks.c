@@ -101,7 +101,10 @@ TEST(stacks_with_equal_hashes_are_kept_apart, 50)
 		samples[i].frames[at] += i;
 		samples[i].frames[at + 1] -= i * SP_HASH_FACTOR;
 	}
-	store_all(100);
+	/* Only so many, or a user who chooses frames could make a probe slow. */
+	store_all(32);
+	for (u32 i = 32; i < 100; i++)
+		expect(sp_stacks_add(&store, &samples[i].trace, 0) == SP_STACK_LOST);
 	for (u32 i = 0; i <= store.mask; i++)
 		used += !!store.buckets[i];
 	expect(used == 1);
