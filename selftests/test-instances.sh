@@ -16,7 +16,7 @@ sixteen_run_beside_the_default()
 	for i in $(seq 16); do
 		start "job$i" offcputime -K --comm "job$i" --max-tasks 1000 --stack-storage-size 1000 \
 			--max-rows 1000
-		set -- "$@" "name=job$i" sleep=10
+		set -- "$@" "name=job$i" sleep=100
 	done
 	assert_fails schedprobe offcputime 0.1
 	assert_grep '16' stderr
