@@ -149,7 +149,7 @@ const struct sp_hook sp_hook_lock = {
 	.missed = missed_lock,
 };
 
-static void probe_contention_begin(void *data, void *lock, unsigned int type)
+static noinline void probe_contention_begin(void *data, void *lock, unsigned int type)
 {
 	unsigned long flags;
 	struct sp_cpu *cpu;

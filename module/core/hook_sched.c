@@ -6,7 +6,7 @@
 #include "kprobe_set.h"
 #include "sched.h"
 
-static void probe_switch(void *data, SP_SWITCH_PROTO)
+static noinline void probe_switch(void *data, SP_SWITCH_PROTO)
 {
 	struct sp_cpu *cpu = sp_probe_enter();
 	struct sp_local *local;
@@ -45,7 +45,7 @@ static void probe_wakeup(void *data, SP_WAKEUP_PROTO)
 	sp_probe_exit(cpu);
 }
 
-static void probe_wakeup_new(void *data, SP_WAKEUP_PROTO)
+static noinline void probe_wakeup_new(void *data, SP_WAKEUP_PROTO)
 {
 	struct sp_cpu *cpu = sp_probe_enter();
 	struct sp_local *local;
@@ -102,7 +102,7 @@ static __always_inline void tell_waking(struct sp_cpu *cpu,
 	}
 }
 
-static void probe_waking(void *data, struct task_struct *p)
+static noinline void probe_waking(void *data, struct task_struct *p)
 {
 	struct sp_cpu *cpu;
 

@@ -75,7 +75,7 @@ static __always_inline void sp_probe_exit(struct sp_cpu *cpu)
 	cpu->busy = false;
 }
 
-/* For use in the very function that a tracepoint calls. */
+/* For the very function that a tracepoint calls. Unless noinline, GCC can split it. */
 #define sp_probe_set_origin(cpu)					\
 do {									\
 	struct sp_origin *origin__ = &(cpu)->origin;			\
