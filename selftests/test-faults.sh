@@ -20,6 +20,10 @@ prepare_faults()
 	echo N >"$faults"/ignore-gfp-wait
 	echo 0xffffffffa0000000 >"$faults"/require-start
 	echo 0xffffffffff000000 >"$faults"/require-end
+	# The count is shared with other kinds of fault, which are to match nothing.
+	for other in "${faults%/*}"/fail_*/require-end; do
+		echo 1 >"$other"
+	done
 	echo scan=off >"$leaks"
 	echo clear >"$leaks"
 }
