@@ -20,14 +20,13 @@ struct text {
 static __printf(2, 3) void say(struct text *text, const char *fmt, ...)
 {
 	va_list args;
+	size_t length;
 	char *more;
-	int length;
 
 	va_start(args, fmt);
-	length = vasprintf(&more, fmt, args);
+	more = xvasprintf(fmt, args);
 	va_end(args);
-	if (length < 0)
-		die("out of memory");
+	length = strlen(more);
 	text->bytes = grow(text->bytes, &text->room, text->length + length + 1, 1);
 	memcpy(text->bytes + text->length, more, length + 1);
 	text->length += length;

@@ -34,13 +34,10 @@ void options_set(struct options *options, const char *name, const char *flag,
 	struct setting *setting = find_setting(options, name);
 	va_list args;
 	char *value;
-	int length;
 
 	va_start(args, fmt);
-	length = vasprintf(&value, fmt, args);
+	value = xvasprintf(fmt, args);
 	va_end(args);
-	if (length < 0)
-		die("out of memory");
 
 	if (setting) {
 		free(setting->value);

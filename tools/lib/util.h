@@ -4,6 +4,7 @@
 #define SP_UTIL_H
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -66,6 +67,7 @@ __printf(1, 2) __noreturn void die_usage(const char *fmt, ...);
 void *xzalloc(size_t size);
 void *xreallocarray(void *old, size_t nr, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
+__printf(1, 0) char *xvasprintf(const char *fmt, va_list args);
 
 /* Returns @array, moved if need be, with room for @nr items. */
 void *grow(void *array, size_t *room, size_t nr, size_t size);
