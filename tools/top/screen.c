@@ -91,12 +91,13 @@ static void draw_head(void)
 	else
 		put_line(0, "Tracing the first interval...", A_BOLD);
 	free(summary);
-	put_and_free(1, xasprintf("%% of the interval, by %s%s%s%s%s%s%s",
+	put_and_free(1, xasprintf("%% of the interval, by %s%s%s%s%s%s%s%s",
 				  column_names[top.selection.sort],
 				  top.selection.reverse ? ", reversed" : "",
 				  top.selection.no_idle ? "; no idle threads" : "",
 				  *top.filter ? "; filter: " : "", top.filter,
-				  top.paused ? "; PAUSED" : "", top.warning ? top.warning : ""),
+				  top.paused ? "; PAUSED" : "",
+				  top.warning ? "; " : "", top.warning ? top.warning : ""),
 		     top.warning ? A_BOLD : A_NORMAL);
 
 	heading = listing_heading(COLS >= WIDE_COLUMNS, top.selection.sort, &start, &length);
@@ -311,9 +312,10 @@ static char *first_loss(const struct profile *profile)
 	const struct counter *counter;
 
 	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
-		if (counter->kind == SP_COUNTER_LOSS && counter->value)
-			return xasprintf("; %" PRIu64 " %s", counter->value,
-					 profile_string(profile, counter->warning));
+		char *loss = profile_loss(profile, counter);
+
+		if (loss)
+			return loss;
 	}
 	return NULL;
 }
