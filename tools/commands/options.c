@@ -19,6 +19,24 @@ struct parser {
 	size_t nr;
 };
 
+bool ids_have(const struct ids *ids, u32 id)
+{
+	for (size_t i = 0; i < ids->nr; i++) {
+		if ((u32)ids->ids[i] == id)
+			return true;
+	}
+	return false;
+}
+
+char *ids_text(const struct ids *ids)
+{
+	char *list = xzalloc(1);
+
+	for (size_t i = 0; i < ids->nr; i++)
+		append(&list, "%s%d", i ? "," : "", ids->ids[i]);
+	return list;
+}
+
 static struct setting *find_setting(const struct options *options, const char *name)
 {
 	for (size_t i = 0; i < options->nr_settings; i++) {

@@ -15,6 +15,10 @@ struct ids {
 	size_t nr;
 };
 
+bool ids_have(const struct ids *ids, u32 id);
+/* With commas between them. To be freed. */
+char *ids_text(const struct ids *ids);
+
 /* A setting of the module, and the flag to blame if it is refused. */
 struct setting {
 	const char *name;

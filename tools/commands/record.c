@@ -80,13 +80,11 @@ static void record_prepare(struct options *options)
 
 static void note_ids(struct recording *recording, const char *name, const struct ids *ids)
 {
-	char list[SP_MAX_IDS * sizeof(",2147483647")];
-	size_t length = 0;
+	char *list = ids_text(ids);
 
-	for (size_t i = 0; i < ids->nr; i++)
-		length += snprintf(list + length, sizeof(list) - length, ",%d", ids->ids[i]);
-	if (length)
-		recording_set(recording, name, list + 1);
+	if (*list)
+		recording_set(recording, name, list);
+	free(list);
 }
 
 static void note_settings(struct recording *recording, const struct options *options)

@@ -63,15 +63,6 @@ static void why_prepare(struct options *options)
 		options_set(options, "events_kb", NULL, "1024");
 }
 
-static bool has_id(const struct ids *ids, u32 id)
-{
-	for (size_t i = 0; i < ids->nr; i++) {
-		if ((u32)ids->ids[i] == id)
-			return true;
-	}
-	return false;
-}
-
 /* A thread's id does for a PID too: it is what top and ps -L show. */
 static bool is_named(const struct why_options *own, const struct profile *profile,
 		     const struct task *task)
@@ -80,8 +71,8 @@ static bool is_named(const struct why_options *own, const struct profile *profil
 		return false;
 	if (!own->pids.nr && !own->tids.nr)
 		return own->comm || !task->kthread;
-	return has_id(&own->pids, task->tgid) || has_id(&own->pids, task->tid) ||
-	       has_id(&own->tids, task->tid);
+	return ids_have(&own->pids, task->tgid) || ids_have(&own->pids, task->tid) ||
+	       ids_have(&own->tids, task->tid);
 }
 
 /* Marks a process as descending from a chosen one, or not, along with its ancestors. */

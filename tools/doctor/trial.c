@@ -13,37 +13,18 @@
 
 #define PREFIX	"schedprobe: "
 
-static void set(const char *name, char *value)
-{
-	instance_set(&(struct setting){ .name = name, .value = value });
-	free(value);
-}
-
-static char *all_tracers(void)
-{
-	char *list = xasprintf("%s", tracer_names[0]);
-
-	for (int i = 1; i < SP_NR_TRACERS; i++) {
-		char *longer = xasprintf("%s,%s", list, tracer_names[i]);
-
-		free(list);
-		list = longer;
-	}
-	return list;
-}
-
 static void attach(struct trial *trial)
 {
 	const struct sp_rec *record;
 	struct snapshot snapshot;
 
 	instance_open(true);
-	set("tracers", all_tracers());
+	instance_set_tracers(BIT(SP_NR_TRACERS) - 1);
 	/* The host may be short of memory and of CPU time. */
-	set("pid", xasprintf("%d", getpid()));
-	set("max_tasks", xasprintf("64"));
-	set("max_stacks", xasprintf("64"));
-	set("max_rows", xasprintf("64"));
+	instance_set("pid", NULL, "%d", getpid());
+	instance_set("max_tasks", NULL, "64");
+	instance_set("max_stacks", NULL, "64");
+	instance_set("max_rows", NULL, "64");
 	instance_command("start");
 	instance_command("stop");
 	snapshot = instance_snapshot("drain");

@@ -39,12 +39,8 @@ char *format_names(const struct command *command)
 	char *names = xzalloc(1);
 
 	for (int i = 0; formats[i]; i++) {
-		if (has_view(command, formats[i])) {
-			char *shorter = names;
-
-			names = xasprintf("%s%s%s", names, *names ? ", " : "", formats[i]->name);
-			free(shorter);
-		}
+		if (has_view(command, formats[i]))
+			append(&names, "%s%s", *names ? ", " : "", formats[i]->name);
 	}
 	return names;
 }

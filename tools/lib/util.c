@@ -91,6 +91,19 @@ char *xasprintf(const char *fmt, ...)
 	return text;
 }
 
+void append(char **text, const char *fmt, ...)
+{
+	char *old = *text, *more;
+	va_list args;
+
+	va_start(args, fmt);
+	more = xvasprintf(fmt, args);
+	va_end(args);
+	*text = xasprintf("%s%s", old, more);
+	free(old);
+	free(more);
+}
+
 void *grow(void *array, size_t *room, size_t nr, size_t size)
 {
 	if (array && nr <= *room)

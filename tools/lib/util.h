@@ -68,6 +68,8 @@ void *xzalloc(size_t size);
 void *xreallocarray(void *old, size_t nr, size_t size);
 __printf(1, 2) char *xasprintf(const char *fmt, ...);
 __printf(1, 0) char *xvasprintf(const char *fmt, va_list args);
+/* Adds to the end of *@text, which is allocated memory and can move. */
+__printf(2, 3) void append(char **text, const char *fmt, ...);
 
 /* Returns @array, moved if need be, with room for @nr items. */
 void *grow(void *array, size_t *room, size_t nr, size_t size);

@@ -10,15 +10,6 @@ struct choice {
 	struct dict locks;	/* those that the chosen tasks took or awaited */
 };
 
-static bool has_id(const struct ids *ids, u32 id)
-{
-	for (size_t i = 0; i < ids->nr; i++) {
-		if ((u32)ids->ids[i] == id)
-			return true;
-	}
-	return false;
-}
-
 static u64 find_thread(const struct choice *c, u32 tid)
 {
 	const struct dict_entry *entry = dict_find(&c->threads, &tid, sizeof(tid));
@@ -46,8 +37,8 @@ static bool is_chosen(const void *row, void *context)
 		return false;
 	if (options->comm && !streq(comm, options->comm))
 		return false;
-	return (!options->pids.nr && !options->tids.nr) || has_id(&options->pids, task->tgid) ||
-	       has_id(&options->tids, task->tid);
+	return (!options->pids.nr && !options->tids.nr) || ids_have(&options->pids, task->tgid) ||
+	       ids_have(&options->tids, task->tid);
 }
 
 static bool has_state(const struct choice *c, u32 state)

@@ -164,17 +164,35 @@ static const char *explain(const char *setting, int error)
 	return xasprintf("%s; the kernel log has the cause", strerror(error));
 }
 
-void instance_set(const struct setting *setting)
+void instance_set(const char *name, const char *flag, const char *fmt, ...)
 {
-	char *command = xasprintf("%s=%s", setting->name, setting->value);
+	char *command, *value;
+	va_list args;
 
-	if (try_command(command)) {
-		free(command);
-		return;
+	va_start(args, fmt);
+	value = xvasprintf(fmt, args);
+	va_end(args);
+
+	command = xasprintf("%s=%s", name, value);
+	if (!try_command(command)) {
+		if (flag)
+			die("--%s %s: %s", flag, value, explain(name, errno));
+		die("the module refused %s: %s", command, explain(name, errno));
 	}
-	if (!setting->flag)
-		die("the module refused %s: %s", command, explain(setting->name, errno));
-	die("--%s %s: %s", setting->flag, setting->value, explain(setting->name, errno));
+	free(command);
+	free(value);
+}
+
+void instance_set_tracers(u32 tracers)
+{
+	char *list = xasprintf("%s", tracers ? "" : "none");
+
+	for (int i = 0; i < SP_NR_TRACERS; i++) {
+		if (tracers & BIT(i))
+			append(&list, "%s%s", *list ? "," : "", tracer_names[i]);
+	}
+	instance_set("tracers", NULL, "%s", list);
+	free(list);
 }
 
 void instance_command(const char *command)

@@ -15,7 +15,10 @@
 int instance_open(bool load);
 void instance_close(void);
 
-void instance_set(const struct setting *setting);
+/* @flag is the one to blame if the setting is refused, or NULL. */
+__printf(3, 4) void instance_set(const char *name, const char *flag, const char *fmt, ...);
+/* @tracers has a bit for each enum sp_tracer_id. */
+void instance_set_tracers(u32 tracers);
 void instance_command(const char *command);
 /* Closes the window in @ns, even if this process is then busy naming stacks. */
 void instance_stop_in(u64 ns);

@@ -81,36 +81,16 @@ static void collect(struct session *s, bool ongoing)
 	s->drained_ns = monotonic_ns();
 }
 
-static void set(const char *name, const char *flag, const char *value)
-{
-	instance_set(&(struct setting){ name, flag, (char *)value });
-}
-
 static void set_ids(const char *name, const struct ids *ids)
 {
-	char list[SP_MAX_IDS * sizeof(",2147483647")];
-	size_t length = 0;
+	char *list = ids_text(ids);
 
 	/* Each goes alone first, so that an error names the one that is wrong. */
-	for (size_t i = 0; i < ids->nr; i++) {
-		char *id = list + length + 1;
-
-		length += snprintf(list + length, sizeof(list) - length, ",%d", ids->ids[i]);
-		set(name, name, id);
-	}
+	for (size_t i = 0; i < ids->nr; i++)
+		instance_set(name, name, "%d", ids->ids[i]);
 	if (ids->nr > 1)
-		set(name, name, list + 1);
-}
-
-static void set_tracers(u32 tracers)
-{
-	char list[128] = ",none", *end = list;
-
-	for (int i = 0; i < SP_NR_TRACERS; i++) {
-		if (tracers & BIT(i))
-			end = stpcpy(stpcpy(end, ","), tracer_names[i]);
-	}
-	set("tracers", NULL, list + 1);
+		instance_set(name, name, "%s", list);
+	free(list);
 }
 
 /* Takes the values of two settings, which are NULL for their defaults. */
@@ -127,23 +107,26 @@ static void configure(struct session *s)
 {
 	const struct options *options = s->options;
 
-	set_tracers(options->tracers);
-	set("kernel_stacks", NULL, streq(options->stacks, "user") ? "0" : "1");
-	set("user_stacks", NULL, options->user_stacks ? "1" : "0");
+	instance_set_tracers(options->tracers);
+	instance_set("kernel_stacks", NULL, "%d", !streq(options->stacks, "user"));
+	instance_set("user_stacks", NULL, "%d", options->user_stacks);
 	set_ids("pid", &options->pids);
 	set_ids("tid", &options->tids);
-	for (size_t i = 0; i < options->nr_settings; i++)
-		instance_set(&options->settings[i]);
+	for (size_t i = 0; i < options->nr_settings; i++) {
+		const struct setting *setting = &options->settings[i];
+
+		instance_set(setting->name, setting->flag, "%s", setting->value);
+	}
 	if (options->program && !(options->command->traits & COMMAND_ALL_TASKS)) {
 		set_ids("pid", &(struct ids){ { s->program.pid }, 1 });
-		set("follow", NULL, "1");
+		instance_set("follow", NULL, "1");
 	}
 
 	describe_runq(s->profile, options_setting(options, "runqlat_by"),
 		      options_setting(options, "runqlat_unit"));
 	s->cgroup1 = s->profile->runq_by == BY_CGROUP && host_has_cpu_cgroup1();
 	if (s->cgroup1)
-		set("runqlat_by", NULL, "cgroup1");
+		instance_set("runqlat_by", NULL, "cgroup1");
 }
 
 static void check_tracers(const struct session *s)
