@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads what the checks need to know of a host, and changes nothing. */
-#include <fcntl.h>
 #include <stdarg.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "doctor/doctor.h"
+#include "lib/spawn.h"
+#include "trace/instance.h"
 
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-#define MODULE_SYS	"/sys/module/schedprobe"
 
 const struct kernel_option kernel_options[] = {
 	{ "MODULES" },
@@ -197,28 +196,10 @@ void doctor_read_modinfo(struct facts *facts, FILE *modinfo)
 /* modinfo knows every way in which a module can be compressed and signed. */
 static void run_modinfo(struct facts *facts)
 {
-	static const char *const paths[] = { "modinfo", "/sbin/modinfo", "/usr/sbin/modinfo" };
-	FILE *output;
-	int ends[2];
-	pid_t pid;
+	struct spawn modinfo = spawn_start((char *[]){ "modinfo", facts->path, NULL });
 
-	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
-	if (pid < 0)
-		die("cannot run modinfo: %m");
-	if (!pid) {
-		dup2(ends[1], STDOUT_FILENO);
-		dup2(ends[1], STDERR_FILENO);
-		for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-			execlp(paths[i], "modinfo", facts->path, (char *)NULL);
-		_exit(127);
-	}
-	close(ends[1]);
-	output = fdopen(ends[0], "r");
-	if (!output)
-		die("cannot read from modinfo: %m");
-	doctor_read_modinfo(facts, output);
-	fclose(output);
-	waitpid(pid, NULL, 0);
+	doctor_read_modinfo(facts, modinfo.output);
+	spawn_finish(&modinfo);
 }
 
 static void gather_modules(struct facts *facts, const char *root)

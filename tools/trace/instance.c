@@ -4,53 +4,15 @@
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/spawn.h"
 #include "trace/instance.h"
 
-#define MODULE_SYS	"/sys/module/schedprobe"
 #define OPEN_TRIES	100
 
 static int instance = -1;
 static pid_t loader;	/* this process, if it loaded the module */
-
-static __noreturn void exec_modprobe(int output)
-{
-	static const char *const paths[] = { "modprobe", "/sbin/modprobe", "/usr/sbin/modprobe" };
-
-	dup2(output, STDOUT_FILENO);
-	dup2(output, STDERR_FILENO);
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		execlp(paths[i], "modprobe", "schedprobe", "tracers=none", (char *)NULL);
-	dprintf(output, "modprobe: %s\n", strerror(errno));
-	_exit(127);
-}
-
-/* Returns whether it worked, and the first line that it printed. */
-static bool run_modprobe(char *message, size_t size)
-{
-	int ends[2], status = -1;
-	FILE *output;
-	pid_t pid;
-
-	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
-	if (pid < 0)
-		die("cannot run modprobe: %s", strerror(errno));
-	if (!pid)
-		exec_modprobe(ends[1]);
-	close(ends[1]);
-	output = fdopen(ends[0], "r");
-	if (!output || !fgets(message, (int)size, output))
-		snprintf(message, size, "modprobe failed");
-	message[strcspn(message, "\n")] = '\0';
-	while (output && getc(output) != EOF)
-		;
-	if (output)
-		fclose(output);
-	waitpid(pid, &status, 0);
-	return status == 0;
-}
 
 static bool module_exists(void)
 {
@@ -59,9 +21,14 @@ static bool module_exists(void)
 
 static void load_module(void)
 {
+	struct spawn modprobe = spawn_start((char *[]){ "modprobe", "schedprobe", "tracers=none",
+							NULL });
 	char message[256];
 
-	if (run_modprobe(message, sizeof(message)))
+	if (!fgets(message, sizeof(message), modprobe.output))
+		snprintf(message, sizeof(message), "modprobe failed");
+	message[strcspn(message, "\n")] = '\0';
+	if (spawn_finish(&modprobe))
 		loader = getpid();
 	else if (!module_exists())
 		die("cannot load the module (%s); install it with 'make install', or insmod schedprobe.ko",

@@ -7,6 +7,7 @@
 #include "trace/snapshot.h"
 
 #define MODULE_PROC	"/proc/schedprobe"
+#define MODULE_SYS	"/sys/module/schedprobe"
 
 /*
  * Returns the descriptor of a new instance. With @load, the module is loaded if
