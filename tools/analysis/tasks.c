@@ -200,11 +200,9 @@ struct stay task_main_stay(const struct task *task)
 	return best;
 }
 
-void task_json(struct json *json, const struct profile *profile, const struct task *task)
+void task_json(struct json *json, const struct task *task)
 {
-	json_string(json, "comm", profile_string(profile, task->comm));
-	json_number(json, "tid", task->tid);
-	json_number(json, "pid", task->tgid);
+	json_task(json, &(struct party){ task->comm, task->tid, task->tgid });
 	json_bool(json, "exited", task->exited);
 	json_number(json, "switches", task->switches);
 	for (int part = 0; part < NR_PARTS; part++) {

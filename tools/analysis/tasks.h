@@ -98,7 +98,7 @@ bool task_next_stay(const struct task *task, struct stay *stay);
 /* Where it was blocked longest; all zeros if nowhere. */
 struct stay task_main_stay(const struct task *task);
 /* Adds members to the object that is open. */
-void task_json(struct json *json, const struct profile *profile, const struct task *task);
+void task_json(struct json *json, const struct task *task);
 
 static inline double percent(u64 part, u64 whole)
 {

@@ -373,9 +373,7 @@ static void json_site(struct json *json, const struct view *view, const struct s
 
 	json_open(json, NULL, '{');
 	if (view->own->per_thread) {
-		json_string(json, "comm", profile_string(view->profile, site->task.comm));
-		json_number(json, "tid", site->task.tid);
-		json_number(json, "pid", site->task.tgid);
+		json_task(json, &site->task);
 	} else {
 		char *caller = nth_frame(view, stack, 0);
 

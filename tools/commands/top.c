@@ -109,7 +109,7 @@ static void top_json(struct json *json, const struct profile *profile,
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < nr; i++) {
 		json_open(json, NULL, '{');
-		task_json(json, profile, listing.rows[i]);
+		task_json(json, listing.rows[i]);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -143,18 +143,6 @@ static void why_text(FILE *out, const struct profile *profile, const struct opti
 	tasks_free(&tasks);
 }
 
-static void json_name(struct json *json, const char *name, const struct profile *profile, u32 id)
-{
-	json_string(json, name, profile_string(profile, id));
-}
-
-static void json_task(struct json *json, const struct profile *profile, const struct party *task)
-{
-	json_name(json, "comm", profile, task->comm);
-	json_number(json, "tid", task->tid);
-	json_number(json, "pid", task->tgid);
-}
-
 static void json_hops(struct json *json, const char *name, const struct profile *profile,
 		      const struct hop *hops, u32 nr)
 {
@@ -166,16 +154,16 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 	for (const struct hop *hop = hops; hop < hops + nr; hop++) {
 		json_open(json, NULL, '{');
 		json_string(json, "link", links[hop->link]);
-		json_task(json, profile, &hop->task);
+		json_task(json, &hop->task);
 		json_number(json, "threads", hop->nr_threads);
 		json_string(json, "part", part_names[hop->part]);
 		json_number(json, "total_ns", hop->ns);
 		json_bool(json, "ongoing", hop->ongoing);
-		json_name(json, "kernel_frame", profile, hop->place.kernel);
-		json_name(json, "user_frame", profile, hop->place.user);
-		json_name(json, "lock", profile, hop->lock);
-		json_name(json, "via_kernel_frame", profile, hop->via.kernel);
-		json_name(json, "via_user_frame", profile, hop->via.user);
+		json_id(json, "kernel_frame", hop->place.kernel);
+		json_id(json, "user_frame", hop->place.user);
+		json_id(json, "lock", hop->lock);
+		json_id(json, "via_kernel_frame", hop->via.kernel);
+		json_id(json, "via_user_frame", hop->via.user);
 		json_stack(json, "kernel_stack",
 			   profile_stack(profile, profile_bare_stack(profile, hop->task.kstack)));
 		json_stack(json, "user_stack",
@@ -198,13 +186,13 @@ static void json_chain(struct json *json, const struct profile *profile, const s
 	json_string(json, "text", text);
 	json_hops(json, "hops", profile, chain->hops, chain->nr);
 	json_hops(json, "also_stuck", profile, chain->suspects, chain->nr_suspects);
-	json_name(json, "handler", profile, chain->source.handler);
-	json_name(json, "module", profile, chain->source.module);
-	json_name(json, "cgroup", profile, chain->cgroup);
+	json_id(json, "handler", chain->source.handler);
+	json_id(json, "module", chain->source.module);
+	json_id(json, "cgroup", chain->cgroup);
 	json_number(json, "throttled_ns", chain->throttled_ns);
 	if (chain->other.comm) {
 		json_open(json, "other", '{');
-		json_task(json, profile, &chain->other);
+		json_task(json, &chain->other);
 		json_close(json, '}');
 	}
 	json_close(json, '}');
@@ -227,7 +215,7 @@ static void why_json(struct json *json, const struct profile *profile,
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < answer.nr_subjects; i++) {
 		json_open(json, NULL, '{');
-		task_json(json, profile, answer.subjects[i].task);
+		task_json(json, answer.subjects[i].task);
 		json_bool(json, "idle", answer.subjects[i].idle);
 		json_close(json, '}');
 	}

@@ -67,7 +67,7 @@ void json_bool(struct json *json, const char *name, bool value)
 	fputs(value ? "true" : "false", json->out);
 }
 
-static void json_id(struct json *json, const char *name, u32 string)
+void json_id(struct json *json, const char *name, u32 string)
 {
 	json_string(json, name, profile_string(json->profile, string));
 }
@@ -121,6 +121,15 @@ void json_span_sum(struct json *json, const struct span_sum *sum)
 	json_number(json, "mean_ns", sum->count ? sum->total_ns / sum->count : 0);
 }
 
+void json_task(struct json *json, const struct party *task)
+{
+	json_id(json, "comm", task->comm);
+	json_number(json, "tid", task->tid);
+	json_number(json, "pid", task->tgid);
+}
+
+static void json_fields(struct json *json, const void *row, const struct field *field);
+
 static void json_object(struct json *json, const char *name, const void *row,
 			const struct field *fields)
 {
@@ -138,7 +147,7 @@ static void json_rows(struct json *json, const char *name, const struct table *t
 	json_close(json, ']');
 }
 
-void json_fields(struct json *json, const void *row, const struct field *field)
+static void json_fields(struct json *json, const void *row, const struct field *field)
 {
 	for (; field->name; field++) {
 		const void *value = field_at(row, field);

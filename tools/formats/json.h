@@ -16,13 +16,16 @@ void json_open(struct json *json, const char *name, char bracket);
 void json_close(struct json *json, char bracket);
 /* @text is printable UTF-8, as the strings of a profile are. */
 void json_string(struct json *json, const char *name, const char *text);
+/* @string is the id of one of those strings. */
+void json_id(struct json *json, const char *name, u32 string);
 void json_number(struct json *json, const char *name, u64 number);
 void json_bool(struct json *json, const char *name, bool value);
 void json_stack(struct json *json, const char *name, struct stack stack);
 
 /* These add members to the object that is open. */
 void json_span_sum(struct json *json, const struct span_sum *sum);
-void json_fields(struct json *json, const void *row, const struct field *fields);
+/* "comm", "tid" and "pid". */
+void json_task(struct json *json, const struct party *task);
 /* An array of objects, named after the table's schema. */
 void json_table(struct json *json, const struct table *table);
 
