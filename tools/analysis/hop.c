@@ -170,8 +170,9 @@ static void find_code(const struct follower *f, struct hop *hop)
 			vote(f, &votes, hop, wait->row.task, wait->row.sum.count);
 	}
 	table_for_each(run, &tables[TABLE_RUNS]) {
-		task = tasks_find(f->tasks, run->event.task.tid);
-		for (u32 i = 0; task && role_of(f, task)->in_group && i < run->samples.nr; i++) {
+		if (!is_in_group(f, run->event.task.tid))
+			continue;
+		for (u32 i = 0; i < run->samples.nr; i++) {
 			const struct run_sample *sample =
 				table_row(&tables[TABLE_RUN_SAMPLES], run->samples.first + i);
 

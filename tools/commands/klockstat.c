@@ -298,8 +298,7 @@ static void print_sites(FILE *out, const struct view *view, enum side side)
 		print_cell(out, 40, threads ? thread_name(view, &site->task) :
 					      nth_frame(view, stack, 0));
 		fprintf(out, " %10" PRIu64 " %6" PRIu64 " %10" PRIu64 " %10" PRIu64,
-			sum->count ? sum->total_ns / sum->count : 0, sum->count, sum->max_ns,
-			sum->total_ns);
+			mean_ns(sum), sum->count, sum->max_ns, sum->total_ns);
 		print_outer_frames(out, view, stack);
 	}
 }

@@ -103,7 +103,7 @@ static void print_hist(const struct view *view, const struct hist *hist, const c
 {
 	print_bars(view, hist);
 	fprintf(view->out, "\ncount=%" PRIu64, hist->sum.count);
-	print_time(view, "mean", hist_mean_ns(hist));
+	print_time(view, "mean", mean_ns(&hist->sum));
 	print_time(view, "p50", hist_percentile_ns(hist, 500));
 	print_time(view, "p99", hist_percentile_ns(hist, 990));
 	print_time(view, "p99.9", hist_percentile_ns(hist, 999));

@@ -118,7 +118,7 @@ void json_span_sum(struct json *json, const struct span_sum *sum)
 	json_number(json, "count", sum->count);
 	json_number(json, "total_ns", sum->total_ns);
 	json_number(json, "max_ns", sum->max_ns);
-	json_number(json, "mean_ns", sum->count ? sum->total_ns / sum->count : 0);
+	json_number(json, "mean_ns", mean_ns(sum));
 }
 
 void json_task(struct json *json, const struct party *task)

@@ -92,11 +92,6 @@ void hist_for_each(const struct profile *profile, enum runq_by by, hist_fn fn, v
 	table_clear(&groups);
 }
 
-u64 hist_mean_ns(const struct hist *hist)
-{
-	return hist->sum.count ? hist->sum.total_ns / hist->sum.count : 0;
-}
-
 u64 hist_percentile_ns(const struct hist *hist, unsigned int permille)
 {
 	u64 rank = (hist->sum.count * permille + 999) / 1000, seen = 0;

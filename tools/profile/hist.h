@@ -21,7 +21,6 @@ void hist_of_all(struct hist *hist, const struct profile *profile);
 /* Calls @fn for each group of this kind, in the order of their ids. */
 void hist_for_each(const struct profile *profile, enum runq_by by, hist_fn fn, void *context);
 
-u64 hist_mean_ns(const struct hist *hist);
 /* The middle of the bucket that has this rank, in thousandths. */
 u64 hist_percentile_ns(const struct hist *hist, unsigned int permille);
 

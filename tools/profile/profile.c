@@ -37,12 +37,6 @@ void profile_next_window(struct profile *profile)
 	profile->start_ns = profile->end_ns;
 }
 
-void profile_filter(struct profile *profile, row_filter_fn keep, void *context)
-{
-	for (int i = 0; i < NR_TASK_TABLES; i++)
-		table_filter(&profile->tables[i], keep, context);
-}
-
 static bool has_ended(const void *row, void *context)
 {
 	return !((const struct task_row *)row)->ongoing;
@@ -50,7 +44,8 @@ static bool has_ended(const void *row, void *context)
 
 void profile_drop_ongoing(struct profile *profile)
 {
-	profile_filter(profile, has_ended, NULL);
+	for (int i = 0; i < NR_TASK_TABLES; i++)
+		table_filter(&profile->tables[i], has_ended, NULL);
 }
 
 static u32 add_escaped(struct profile *profile, const char *bytes, size_t size, const char *also)

@@ -62,8 +62,6 @@ void profile_free(struct profile *profile);
 
 /* Begins the next window where this one ends, without rows. Ids stay valid. */
 void profile_next_window(struct profile *profile);
-/* Removes from the first NR_TASK_TABLES tables what @keep refuses. */
-void profile_filter(struct profile *profile, row_filter_fn keep, void *context);
 void profile_drop_ongoing(struct profile *profile);
 
 /* Adds a name of any bytes, up to a zero or @size. Backslashes become \x5c. */

@@ -75,6 +75,11 @@ struct span_sum {
 	u64 max_ns;
 };
 
+static inline u64 mean_ns(const struct span_sum *sum)
+{
+	return sum->count ? sum->total_ns / sum->count : 0;
+}
+
 /* Blocked time is @sum.total_ns - @runq_ns. */
 struct offcpu_row {
 	struct party task;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "profile/samples.h"
 #include "trace/reader.h"
 
 static u32 mark_stack(struct profile *profile, const char *name, bool user)
@@ -99,16 +100,12 @@ static u32 stack_of(struct reader *r, u32 id, bool user)
 
 static u32 lock_of(struct reader *r, __u64 address)
 {
-	const struct frame *symbol;
 	char *name;
 	u32 id;
 
 	if (!address)
 		return 0;
-	symbol = profile_frame(r->profile, frame_at(r, address));
-	if (!symbol->offset)
-		return symbol->name;
-	name = xasprintf("%s+0x%x", profile_string(r->profile, symbol->name), symbol->offset);
+	name = frame_text(r->profile, profile_frame(r->profile, frame_at(r, address)));
 	id = profile_add_string(r->profile, name);
 	free(name);
 	return id;
