@@ -24,7 +24,7 @@ static void parse_runqlat_by(struct options *options, const char *arg)
 	options_set(options, "runqlat_by", "runqlat-by", "%s", streq(arg, "cpu") ? "none" : arg);
 }
 
-/* The defaults are what "why" needs. */
+/* The defaults are what "why" needs, but for its shorter --longrun-ms. */
 static const struct flag flags[] = {
 	{ "DURATION", 0, FLAG_ALIAS, .preset = "duration", .positional = true },
 	{ "output", 'o', FLAG_STRING, "FILE", "save the recording there", OPTION(output) },
