@@ -103,25 +103,8 @@ sp_tree_search(const struct sp_table *table, u32 **link, const u64 *key,
 	return NULL;
 }
 
+/* Add a row with sums of zero where a search ended. NULL if there is no room. */
 void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key);
-
-/**
- * sp_tree_row() - find a row, or add it with sums of zero
- * @table: the table
- * @root: a tree that the caller may write
- * @key: the start of a row, aligned like one
- * @key_words: the table's, as a constant where the caller knows it
- *
- * Context: Any. Takes the pool's lock only to add.
- * Return: the row, or NULL if the table is full.
- */
-static __always_inline void *sp_tree_row(struct sp_table *table, u32 *root,
-					 const void *key, u32 key_words)
-{
-	struct sp_node *node = sp_tree_search(table, &root, key, key_words);
-
-	return likely(node) ? node->row : sp_tree_grow(table, root, key);
-}
 
 /*
  * Put the row @index, which is in no tree, into @root, or add it to its like

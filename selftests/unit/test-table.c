@@ -27,12 +27,19 @@ static void make_table(u32 capacity)
 	sp_pool_init(&table.pool, calloc(1, sp_pool_bytes(capacity, size)), capacity, size);
 }
 
+static struct row *row_of(u32 *link, const u64 *key)
+{
+	struct sp_node *node = sp_tree_search(&table, &link, key, KEY_WORDS);
+
+	return node ? (void *)node->row : sp_tree_grow(&table, link, key);
+}
+
 /* Many keys differ in one word alone, or only in its highest bits. */
 static struct row *find(u32 *root, u64 number)
 {
 	u64 key[KEY_WORDS] = { number & 7, (number >> 3 & 7) << 61, number >> 6 };
 
-	return sp_tree_row(&table, root, key, KEY_WORDS);
+	return row_of(root, key);
 }
 
 static u64 number_of(const struct row *row)
@@ -105,13 +112,13 @@ TEST(table_bounds_its_search_when_hashes_collide, 20)
 		u64 key[KEY_WORDS] = { i, random_word() };
 
 		key[2] = last - rol64(sp_hash_words(key, 2), 32);
-		row = sp_tree_row(&table, &root, key, KEY_WORDS);
+		row = row_of(&root, key);
 		expect(!!row == (i < SP_TREE_DEPTH));
 		if (row) {
 			expect(!row->sum++);
 			continue;
 		}
-		expect(sp_tree_row(&table, &other, key, KEY_WORDS));
+		expect(row_of(&other, key));
 		expect(!sp_tree_absorb(&table, &root, other));
 	}
 	for (sp_walk_start(&walk, root); sp_walk_next(&table, &walk);)
