@@ -40,6 +40,19 @@ reloads()
 	sleeper_is_right
 }
 
+# Such a descriptor does not hold the module, and can be opened again.
+path_descriptor_outlives_the_module()
+{
+	for dir in "$PROC" "$DEBUGFS"; do
+		load_module
+		spawn act "grab=$dir/stats" touch=ready pause
+		wait_for rm ready 2>/dev/null
+		assert_grep '^tracer' "/proc/$!/fd/9"
+		unload_module
+		assert_eq "$(cat "/proc/$!/fd/9" 2>/dev/null)" '' "what is left of $dir"
+	done
+}
+
 set_cpu1()
 {
 	echo "$1" >/sys/devices/system/cpu/cpu1/online
@@ -96,6 +109,7 @@ offline_cpu_has_no_run()
 }
 
 check reloads
+check path_descriptor_outlives_the_module
 check hotplug
 check cpu_that_comes_later_is_traced
 check offline_cpu_has_no_run

@@ -10,6 +10,8 @@
 
 static struct inode *inodes[16];
 static unsigned int nr_inodes;
+/* What debugfs gives a file that has no operations: it reads as empty. */
+static const struct file_operations *empty_fops;
 
 struct dentry *sp_debugfs_create_file(const char *name, umode_t mode,
 				      struct dentry *parent, void *data,
@@ -19,17 +21,19 @@ struct dentry *sp_debugfs_create_file(const char *name, umode_t mode,
 
 	if (WARN_ON_ONCE(nr_inodes == ARRAY_SIZE(inodes)))
 		return NULL;
-	dentry = debugfs_create_file(name, mode, parent, data, fops);
-	if (!IS_ERR_OR_NULL(dentry))
-		inodes[nr_inodes++] = dentry->d_inode;
+	dentry = debugfs_create_file(name, mode, parent, data, NULL);
+	if (IS_ERR_OR_NULL(dentry))
+		return dentry;
+	inodes[nr_inodes++] = dentry->d_inode;
+	empty_fops = dentry->d_inode->i_fop;
+	WRITE_ONCE(dentry->d_inode->i_fop, fops);
 	return dentry;
 }
 
 void sp_debugfs_remove_all(struct dentry *dir)
 {
-	/* With the kernel's own operations, it is an empty file. */
 	while (nr_inodes)
-		WRITE_ONCE(inodes[--nr_inodes]->i_fop, &generic_ro_fops);
+		WRITE_ONCE(inodes[--nr_inodes]->i_fop, empty_fops);
 	debugfs_remove_recursive(dir);
 	synchronize_rcu();
 }

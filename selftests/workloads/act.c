@@ -17,6 +17,7 @@
  *   kernel=SCRIPT
  *		Run this in the fixture module: see fixture/steps.c.
  *   touch=FILE	Create it.
+ *   grab=FILE	Keep an O_PATH descriptor of it, as number 9.
  *   log=FILE	From here on, append a line of JSON for each step.
  *
  * These apply to the steps up to the matching "end", or else to all the rest:
@@ -227,6 +228,11 @@ static void act_touch(const char *path)
 	close(must_open(path, O_WRONLY | O_CREAT));
 }
 
+static void act_grab(const char *path)
+{
+	dup2(must_open(path, O_PATH), 9);
+}
+
 static void act_log(const char *path)
 {
 	log_fd = must_open(path, O_WRONLY | O_CREAT | O_APPEND);
@@ -298,7 +304,7 @@ static const struct verb {
 #define BLOCK(verb)	{ .name = #verb, .block = act_##verb }
 	STEP(name), STEP(cpu), STEP(hop), STEP(fifo), STEP(join), STEP(sleep), STEP(spin),
 	STEP(yield), STEP(stop), STEP(pause), STEP(await), STEP(read), STEP(write),
-	STEP(kernel), STEP(touch), STEP(log),
+	STEP(kernel), STEP(touch), STEP(grab), STEP(log),
 	BLOCK(repeat), BLOCK(threads), BLOCK(forks), BLOCK(series),
 	{ .name = "end" }, { .name = "exec" },
 };
