@@ -41,10 +41,17 @@ static void add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
 	}
 }
 
+/*
+ * The scan's correction of a record can race with a wakeup, and leave its count
+ * odd. One that stands still while all probes end is not being written.
+ */
 static void read_task(struct sp_task *task, struct sp_task *view)
 {
-	while (!sp_task_read(task, view))
-		cond_resched();
+	while (!sp_task_read(task, view)) {
+		sp_probes_sync();
+		if (sp_task_unchanged(task, view))
+			break;
+	}
 }
 
 /*

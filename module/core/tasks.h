@@ -133,7 +133,7 @@ u32 sp_tasks_take_dead(struct sp_tasks *tasks);
 
 static inline void sp_task_write_begin(struct sp_task *task)
 {
-	task->seq++;
+	task->seq |= 1;
 	smp_wmb();	/* pairs with sp_task_unchanged() */
 }
 
