@@ -35,6 +35,8 @@ struct sp_local {
 	bool selected;			/* by the "cpu" filter */
 	void *data[SP_NR_TRACERS];
 	struct sp_copier *copier;
+	/* Not one for all: irq_work_sync() cannot wait for two CPUs. */
+	struct irq_work kick;
 
 	u64 stacks_lost;
 	u64 untracked_events;
@@ -74,7 +76,6 @@ struct sp_instance {
 	struct sp_stacks stacks;
 	struct sp_rows rows[SP_NR_ROWS];
 
-	struct irq_work kick;
 	struct delayed_work reclaim;
 	wait_queue_head_t readers;
 	unsigned long next_reclaim;	/* jiffies */
@@ -164,14 +165,16 @@ static inline u64 sp_clip(const struct sp_instance *inst, u64 ns)
  * sp_instance_kick() - ask for a drain, or for a reclaim if nobody drains
  * @inst: the instance
  *
- * Context: Any, also under the scheduler's locks.
+ * Context: Interrupts off, also under the scheduler's locks.
  */
 static inline void sp_instance_kick(struct sp_instance *inst)
 {
+	unsigned int id = smp_processor_id();
+
 	/* A CPU that is going offline has run its last irq_work. */
-	if (!READ_ONCE(inst->due) && cpu_online(raw_smp_processor_id())) {
+	if (!READ_ONCE(inst->due) && cpu_online(id)) {
 		WRITE_ONCE(inst->due, true);
-		irq_work_queue(&inst->kick);
+		irq_work_queue(&sp_local_of(inst, id)->kick);
 	}
 }
 

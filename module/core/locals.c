@@ -6,6 +6,7 @@
 
 #include "copy.h"
 #include "locals.h"
+#include "reclaim.h"
 #include "sched.h"
 #include "unwind.h"
 
@@ -48,6 +49,7 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	if (local->selected && inst->profiling)
 		local->profiled_states = inst->settings->state;
 	local->task = sp_task_at(&inst->tasks, 0);
+	sp_reclaim_setup_local(local);
 	part = (void *)local + head;
 	sp_for_each_tracer(tracer, inst) {
 		local->data[tracer->id] = part;

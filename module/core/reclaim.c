@@ -129,7 +129,7 @@ static void reclaim_work(struct work_struct *work)
 
 static void kicked(struct irq_work *work)
 {
-	struct sp_instance *inst = container_of(work, struct sp_instance, kick);
+	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
 	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
 
 	/* Under PREEMPT_RT, a wait queue is not for a hard interrupt. */
@@ -141,16 +141,25 @@ static void kicked(struct irq_work *work)
 
 void sp_reclaim_setup(struct sp_instance *inst)
 {
-	/* The thread for other irq_works can be parked, or starved. */
-	sp_irq_work_init_hard(&inst->kick, kicked);
 	INIT_DELAYED_WORK(&inst->reclaim, reclaim_work);
 	init_waitqueue_head(&inst->readers);
 	inst->next_reclaim = jiffies;
 }
 
+void sp_reclaim_setup_local(struct sp_local *local)
+{
+	/* The thread for other irq_works can be parked, or starved. */
+	sp_irq_work_init_hard(&local->kick, kicked);
+}
+
 void sp_reclaim_cancel(struct sp_instance *inst)
 {
-	irq_work_sync(&inst->kick);
+	struct sp_local *local;
+
+	if (inst->locals) {
+		sp_for_each_local(local, inst)
+			irq_work_sync(&local->kick);
+	}
 	cancel_delayed_work_sync(&inst->reclaim);
 }
 

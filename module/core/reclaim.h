@@ -4,9 +4,11 @@
 #define SP_RECLAIM_H
 
 struct sp_instance;
+struct sp_local;
 
 /* Set up, and wait for the end of, what sp_instance_kick() sets off. */
 void sp_reclaim_setup(struct sp_instance *inst);
+void sp_reclaim_setup_local(struct sp_local *local);
 void sp_reclaim_cancel(struct sp_instance *inst);
 
 /* Free the stacks that nothing names. Under the instance's lock. */
