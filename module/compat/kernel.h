@@ -83,6 +83,13 @@ static __always_inline bool sp_in_hardirq(void)
 	return hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0);
 }
 
+/* Kernels that have this handler count each of its faults in kp->nmissed. */
+#ifdef HAVE_KPROBE_FAULT_HANDLER
+#define sp_kprobe_on_fault(kp, handler)	((kp)->fault_handler = (handler))
+#else
+#define sp_kprobe_on_fault(kp, handler)	((void)(handler))
+#endif
+
 bool sp_cpu_is_nohz_full(unsigned int cpu);
 
 /*

@@ -1,19 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kprobe_set.h"
 
-static int attach_one(struct kretprobe *probe, const struct sp_target *target)
+/* A handler's read that faults is fixed up, and loses no event. */
+static int count_fault(struct kprobe *kp, struct pt_regs *regs, int trap)
 {
+	atomic_long_inc(&container_of(kp, struct sp_kprobe, rp.kp)->faults);
+	return 0;
+}
+
+/* Some kernels give -EINVAL for a kretprobe on a symbol that they lack. */
+static bool is_absent(const char *symbol)
+{
+	struct kprobe kp = { .symbol_name = symbol, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&kp);
+
+	if (!err)
+		unregister_kprobe(&kp);
+	return err == -ENOENT;
+}
+
+static int attach_one(struct sp_kprobe *probe, const struct sp_target *target)
+{
+	struct kretprobe *rp = &probe->rp;
+	int err;
+
 	memset(probe, 0, sizeof(*probe));
-	probe->kp.symbol_name = target->symbol;
+	rp->kp.symbol_name = target->symbol;
 	if (target->pre) {
-		probe->kp.pre_handler = target->pre;
-		return register_kprobe(&probe->kp);
+		rp->kp.pre_handler = target->pre;
+		sp_kprobe_on_fault(&rp->kp, count_fault);
+		return register_kprobe(&rp->kp);
 	}
-	probe->entry_handler = target->entry;
-	probe->handler = target->leave;
-	probe->data_size = sizeof(unsigned long);
-	probe->maxactive = target->maxactive;
-	return register_kretprobe(probe);
+	rp->entry_handler = target->entry;
+	rp->handler = target->leave;
+	rp->data_size = sizeof(unsigned long);
+	rp->maxactive = target->maxactive;
+	err = register_kretprobe(rp);
+	return err == -EINVAL && is_absent(target->symbol) ? -ENOENT : err;
 }
 
 int sp_kprobe_set_attach(struct sp_kprobe_set *set,
@@ -42,10 +65,10 @@ void sp_kprobe_set_detach(struct sp_kprobe_set *set)
 	unsigned int i;
 
 	for (i = 0; i < set->nr; i++) {
-		if (set->probes[i].handler)
-			returns[nr_returns++] = &set->probes[i];
+		if (set->probes[i].rp.handler)
+			returns[nr_returns++] = &set->probes[i].rp;
 		else
-			entries[nr_entries++] = &set->probes[i].kp;
+			entries[nr_entries++] = &set->probes[i].rp.kp;
 	}
 	WRITE_ONCE(set->nr, 0);
 	WRITE_ONCE(set->missed_before, missed);
@@ -60,10 +83,15 @@ void sp_kprobe_set_detach(struct sp_kprobe_set *set)
 u64 sp_kprobe_set_missed(const struct sp_kprobe_set *set)
 {
 	u64 missed = READ_ONCE(set->missed_before);
+	const struct sp_kprobe *probe;
 	unsigned int i;
+	long faults;
 
-	for (i = 0; i < READ_ONCE(set->nr); i++)
-		missed += READ_ONCE(set->probes[i].nmissed) +
-			  READ_ONCE(set->probes[i].kp.nmissed);
+	for (i = 0; i < READ_ONCE(set->nr); i++) {
+		probe = &set->probes[i];
+		faults = atomic_long_read(&probe->faults);
+		missed += READ_ONCE(probe->rp.nmissed) +
+			  max_t(long, READ_ONCE(probe->rp.kp.nmissed) - faults, 0);
+	}
 	return missed;
 }

@@ -16,8 +16,13 @@ struct sp_target {
 	int maxactive;
 };
 
+struct sp_kprobe {
+	struct kretprobe rp;
+	atomic_long_t faults;	/* that the kernel has counted as misses */
+};
+
 struct sp_kprobe_set {
-	struct kretprobe probes[SP_MAX_TARGETS];
+	struct sp_kprobe probes[SP_MAX_TARGETS];
 	unsigned int nr;
 	u64 missed_before;
 };
