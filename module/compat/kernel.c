@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/kallsyms.h>
+#include <linux/slab.h>
 #include <linux/tick.h>
 
 #if !defined(CONFIG_NO_HZ_FULL) || defined(EXPORTED_TICK_NOHZ_FULL_MASK)
@@ -52,9 +53,32 @@ void sp_compat_init(void)
 
 static enum cpuhp_state hotplug_state;
 
+/*
+ * Kernels older than CPUHP_INVALID cannot remove the first dynamic state: its
+ * callbacks would outlive the module. Leave one there that has none.
+ */
+static int fill_first_state(void)
+{
+#ifndef HAVE_CPUHP_INVALID
+	char *name = kstrdup("unused:prepare", GFP_KERNEL);
+	int state;
+
+	if (!name)
+		return -ENOMEM;
+	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, name, NULL, NULL);
+	if (state == CPUHP_BP_PREPARE_DYN)
+		return 0;
+	if (state >= 0)
+		cpuhp_remove_state_nocalls(state);
+	kfree(name);
+#endif
+	return 0;
+}
+
 static int listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
 {
-	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
+	int state = fill_first_state() ?:
+		    cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
 					      "schedprobe:prepare", prepare, dead);
 
 	if (state < 0)
