@@ -53,7 +53,7 @@ kernel_build()
 {
 	local dir=$1 config=$vm/$name.config missing
 
-	say "building kernel $name from $package: about 20 CPU minutes"
+	say "building kernel $name from $package: up to 20 CPU minutes"
 	debian_unpack "$suite" "$arch" "$dir" "$package"
 	mkdir "$dir/tree"
 	tar -xf "$dir/usr/src/$package.tar.xz" -C "$dir/tree" --strip-components=1
@@ -73,11 +73,11 @@ kernel_select()
 	local name=$1 suite arch package compiler row
 
 	NAME='' IMAGE='' KDIR=. MODULES='' CC='' MAKE_ARGS='' TOOLCHAIN='' QEMU_CPU='' APPEND=''
-	compiler_root=
+	compiler_root='' kernel_tests=''
 	tree=$cache/kernels/$name
 	row=$(awk -v name="$name" '$1 "" == name' "$vm/kernels")
 	if [[ $row ]]; then
-		read -r _ _ suite arch package compiler <<<"$row"
+		read -r _ _ suite arch package compiler kernel_tests <<<"$row"
 		case $package in
 		linux-source-*)	once "$tree" kernel_build ;;
 		*)		once "$tree" kernel_fetch ;;
