@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Turns the help of every command into two sections of the man page. Flags that
-# all tracing commands have are listed once.
+# all tracing commands have are listed once, in the words of most of them.
 
 function roff(text)
 {
@@ -52,11 +52,16 @@ function is_common(c, f)
 }
 
 END {
+	for (c = 1; c <= nr; c++) {
+		for (f = 1; f <= flags[c]; f++)
+			votes[head[c, f] help[c, f]] += traces[c]
+	}
 	print ".SH TRACING OPTIONS"
 	print "Every command that can run a\n.I PROGRAM\ntakes these."
 	for (c = 1; c <= nr; c++) {
 		for (f = 1; f <= flags[c]; f++) {
-			if (is_common(c, f) && head[c, f] ~ /^--/ && !(name[c, f] in listed)) {
+			if (is_common(c, f) && head[c, f] ~ /^--/ && !(name[c, f] in listed) &&
+			    2 * votes[head[c, f] help[c, f]] > nr_tracing) {
 				listed[name[c, f]] = head[c, f] help[c, f]
 				print_flag(c, f)
 			}
