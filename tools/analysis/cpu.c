@@ -15,6 +15,8 @@ static bool find_throttle(struct follower *f, const struct task *task)
 			chain->throttled_ns = row->throttled_ns;
 		}
 	}
+	/* The cgroup's time is a sum over CPUs, and begins before the window. */
+	chain->throttled_ns = min_u64(chain->throttled_ns, task->ns[PART_RUNQ]);
 	return chain->throttled_ns;
 }
 

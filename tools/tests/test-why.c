@@ -246,6 +246,8 @@ static void test_stuck(void)
 
 static void test_throttle(void)
 {
+	char *text;
+
 	begin();
 	thread(100, "limited", 200);
 	thread(201, "neighbour", 800);
@@ -255,6 +257,11 @@ static void test_throttle(void)
 		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"), 700 * MS });
 	expect_cause("limited (100) is throttled by the CPU limit of the cgroup /pod.",
 		     "who fills a throttled task's CPU is not to blame");
+	table_add(&profile.tables[TABLE_THROTTLES],
+		  &(struct throttle){ 100, profile_add_string(&profile, "/wide"), 3000 * MS });
+	text = render(&profile, parse("why 100 --format json"));
+	expect(strstr(text, "\"throttled_ns\":800000000"), "it is throttled no longer than it waits");
+	free(text);
 
 	begin();
 	thread(100, "reader", 10);
