@@ -65,6 +65,19 @@ static ssize_t read_memory(pid_t tid, uint64_t address, void *to, size_t size)
 	return process_vm_readv(tid, &local, 1, remote, nr, 0);
 }
 
+/* For kernels without that call. It comes second because it can read a device. */
+static ssize_t read_mem_file(pid_t tgid, uint64_t address, void *to, size_t size)
+{
+	FILE *mem = open_stream(tgid, "mem");
+	ssize_t done;
+
+	if (!mem)
+		return -1;
+	done = pread(fileno(mem), to, size, (off_t)address);
+	fclose(mem);
+	return done;
+}
+
 /* A thread that has not run by the end of the read had not run before it either. */
 static int fetch_memory(struct sym_exchange *exchange)
 {
@@ -72,6 +85,8 @@ static int fetch_memory(struct sym_exchange *exchange)
 	ssize_t size = read_memory(request->tid, request->address, exchange->reply, request->size);
 	struct sym_status status;
 
+	if (size < 0 && errno == ENOSYS)
+		size = read_mem_file(request->tgid, request->address, exchange->reply, request->size);
 	if (size <= 0 || sym_proc_status(request->tgid, request->tid, &status))
 		return -ESRCH;
 	if (status.state == 'R' || status.switches != request->switches)
