@@ -32,6 +32,8 @@ many_processes()
 	end_trace
 	jq -r '.offcpu[] | select(.state == "sleeping" and .user_stack[0] == "clock_nanosleep") |
 	       "\(.count) ;\(.user_stack | reverse | join(";"))"' stacks >rows
+	cat stderr
+	jq -c .counters stacks
 	assert_no_grep 'handler;outer;middle;inner|main;outer;middle;other' rows
 	assert_range "$(awk '/;_start;/ { n += $1 } END { print n }' rows)" 19000 20000 "whole stacks"
 	assert_range "$(jq '.counters["symbols.files_loaded"]' stacks)" 3 8 "files loaded"
