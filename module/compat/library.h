@@ -21,7 +21,7 @@
 #define atomic_long_read(value) ((long)atomic64_read(value))
 #endif
 
-#ifndef EXPORTED_COPY_FROM_KERNEL_NOFAULT
+#if !defined(EXPORTED_COPY_FROM_KERNEL_NOFAULT) && !defined(copy_from_kernel_nofault)
 #define copy_from_kernel_nofault probe_kernel_read
 #endif
 

@@ -53,6 +53,15 @@ static inline bool sp_task_on_cpu(const struct task_struct *p)
 #endif
 }
 
+static inline u64 sp_task_exec_id(const struct task_struct *p)
+{
+#ifdef HAVE_EXEC_ID_RH
+	return p->task_struct_rh->self_exec_id;
+#else
+	return p->self_exec_id;
+#endif
+}
+
 #ifndef EXPORTED_FIND_GE_PID
 #define find_ge_pid sp_find_ge_pid
 struct pid *find_ge_pid(int nr, struct pid_namespace *ns);

@@ -18,7 +18,7 @@ static inline bool sp_user_has_stack(struct task_struct *p)
 /* Tells the programs apart that run under one process id. */
 static inline u16 sp_user_exec_id(const struct task_struct *p)
 {
-	return p->self_exec_id + (unsigned long)READ_ONCE(p->mm) / 64;
+	return sp_task_exec_id(p) + (unsigned long)READ_ONCE(p->mm) / 64;
 }
 
 /**
