@@ -81,7 +81,7 @@ report_of_a_tracer_that_is_off_tells_how()
 	sh -e advice
 	assert_eq "$(cat "$PROC/tracers")" offcpu,mutex
 
-	spawn act name=holder kernel=lock:b,sleep:10,unlock:b,lock:a,nap:0
+	spawn act name=holder kernel=lock:b,sleep:30,unlock:b,lock:a,nap:0
 	await_scripts 1
 	await $! S
 	spawn act name=waiter kernel=killable:a
