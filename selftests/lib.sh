@@ -43,6 +43,16 @@ skip()
 	exit 0
 }
 
+# one_kernel_only: for tests of size, which take minutes. "make stress" runs them
+# on others too, and a test machine goes by its release.
+one_kernel_only()
+{
+	case ${STRESS-}:$SP_KERNEL in
+	full:*|*:6.1|*:"$(uname -r)")	;;
+	*)				skip "sizes do not depend on the kernel" ;;
+	esac
+}
+
 # defer COMMAND: run this shell text when the case ends, the last one first.
 defer()
 {

@@ -8,15 +8,6 @@
 
 . "$(dirname "$0")/trace.sh"
 
-# A guest of the matrix has a name, and a test machine goes by its release.
-one_kernel_only()
-{
-	case $SP_KERNEL in
-	6.1|"$(uname -r)")	;;
-	*)			skip "sizes do not depend on the kernel" ;;
-	esac
-}
-
 # 15,000 processes, of which 1,500 exec, and then a known sleeper.
 short_processes()
 {

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A bad file or a stuck process costs only its own names.
 # slow: waits for deadlines, and traces all tasks
+# tool: the files are read in user space
 # modules: fuse
 
 . "$(dirname "$0")/lib.sh"

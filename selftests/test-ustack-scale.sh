@@ -16,6 +16,7 @@ anonymous_kb()
 # Two programs take turns with a few hundred process ids, and at the same addresses.
 many_processes()
 {
+	one_kernel_only
 	load_module tracers=none
 	defer "echo $(cat /proc/sys/kernel/pid_max) >/proc/sys/kernel/pid_max"
 	echo 700 >/proc/sys/kernel/pid_max
@@ -41,6 +42,7 @@ many_processes()
 
 many_threads()
 {
+	one_kernel_only
 	prepare
 	spawn ustack threads 1000000000 0 10000
 	pid=$!
