@@ -7,6 +7,7 @@
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
+#include <linux/kallsyms.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched.h>
@@ -89,6 +90,16 @@ static __always_inline bool sp_in_hardirq(void)
 #else
 #define sp_kprobe_on_fault(kp, handler)	((void)(handler))
 #endif
+
+/* The return probes' trampoline, or 0 where it cannot be looked up. */
+static inline unsigned long sp_trampoline_by_name(void)
+{
+#ifdef EXPORTED_KALLSYMS_LOOKUP_NAME
+	return kallsyms_lookup_name("kretprobe_trampoline");
+#else
+	return 0;
+#endif
+}
 
 bool sp_cpu_is_nohz_full(unsigned int cpu);
 

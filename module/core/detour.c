@@ -112,7 +112,8 @@ static unsigned long find_trampoline(void)
 	OPTIMIZER_HIDE_VAR(probed);
 	address = probed();
 	unregister_kretprobe(&probe);
-	return address;
+	/* RHEL 8 takes a breakpoint for an NMI, where it skips return probes. */
+	return probe.nmissed ? sp_trampoline_by_name() : address;
 }
 
 int sp_detour_init(void)
