@@ -64,7 +64,7 @@ traces()
 		cat /sys/kernel/debug/schedprobe/offcpu >/report
 		while read -r line; do echo "file: $line"; done </report
 		rmmod schedprobe' >guest || fail "in the guest: $(tail -n 30 guest)"
-	assert_grep "^ok +module +/lib/modules/$1/updates/dkms/schedprobe.ko" guest
+	assert_grep "^ok +module +/lib/modules/$(echo "$1" | tr + .)/updates/dkms/schedprobe.ko" guest
 	assert_grep '^ +- +schedprobe \([0-9]+\)' guest
 	assert_grep '^file: .*schedule' guest
 }
