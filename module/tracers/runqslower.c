@@ -52,6 +52,13 @@ static void runqslower_local_init(struct sp_local *local)
 		     !settings->private);
 }
 
+/* For a memcpy(), GCC 7 realigns the probe's frame, which the unwind cache shuns. */
+static __always_inline void name_turn(struct turn *turn, const struct task_struct *p)
+{
+	((u64 *)turn->comm)[0] = ((const u64 *)p->comm)[0];
+	((u64 *)turn->comm)[1] = ((const u64 *)p->comm)[1];
+}
+
 /* The task that has the CPU may have got another name since its turn began. */
 static __always_inline void rename_turn(struct runqslower_local *own,
 					const struct task_struct *p)
@@ -59,7 +66,7 @@ static __always_inline void rename_turn(struct runqslower_local *own,
 	struct turn *turn = &own->turns[(own->nr_turns - 1) % NR_TURNS];
 
 	if (!sp_is_idle(p))
-		memcpy(turn->comm, p->comm, sizeof(turn->comm));
+		name_turn(turn, p);
 }
 
 static void runqslower_local_last(struct sp_local *local)
@@ -80,7 +87,7 @@ static __always_inline void runqslower_switched(struct sp_local *local, struct t
 	if (sp_is_idle(next))
 		memset(turn->comm, 0, sizeof(turn->comm));
 	else
-		memcpy(turn->comm, next->comm, sizeof(turn->comm));
+		name_turn(turn, next);
 	/* Pairs with add_occupants(). */
 	smp_store_release(&own->nr_turns, own->nr_turns + 1);
 }
