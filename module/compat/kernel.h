@@ -88,7 +88,7 @@ static __always_inline bool sp_in_hardirq(void)
 #ifdef HAVE_KPROBE_FAULT_HANDLER
 #define sp_kprobe_on_fault(kp, handler)	((kp)->fault_handler = (handler))
 #else
-#define sp_kprobe_on_fault(kp, handler)	((void)(handler))
+#define sp_kprobe_on_fault(kp, handler)	((void)(kp), (void)(handler))
 #endif
 
 /* The return probes' trampoline, or 0 where it cannot be looked up. */
