@@ -114,7 +114,7 @@ static void add_hook_counters(struct sp_snapshot *snap)
 			 sp_probes_nested() - inst->nested_before, "");
 
 	sp_snapshot_gauge(snap, "unwind", "cache_on", sp_unwind_stats(&unwind));
-	sp_snapshot_total(snap, "unwind", "stacks", unwind.stacks);
+	sp_snapshot_total(snap, "unwind", "stacks", unwind.cached + unwind.uncached);
 	sp_snapshot_total(snap, "unwind", "cached", unwind.cached);
 	sp_snapshot_total(snap, "unwind", "checked", unwind.checked);
 	sp_snapshot_total(snap, "unwind", "mismatched", unwind.mismatched);

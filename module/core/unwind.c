@@ -48,11 +48,10 @@ static const struct kernel_param_ops mode_ops = {
 module_param_cb(unwind_cache, &mode_ops, NULL, 0600);
 MODULE_PARM_DESC(unwind_cache, "Cached unwinding: on, off, or check to compare every stack");
 
+/* The rest of a kernel stack's @trace stays zero. */
 static void finish(struct sp_trace *trace, const u64 *frames, u32 nr)
 {
 	trace->frames = frames;
-	trace->tgid = 0;
-	trace->exec_id = 0;
 	trace->flags = nr > SP_MAX_DEPTH ? SP_STACK_TRUNCATED : 0;
 	trace->nr = min_t(u32, nr, SP_MAX_DEPTH);
 }
@@ -105,6 +104,8 @@ static noinline void fill_slowly(struct sp_cpu *cpu, bool interrupt, u32 nr)
 			scratch->counts.mismatched++;
 			WRITE_ONCE(cache_mode, CACHE_OFF);
 		}
+	} else {
+		scratch->counts.uncached++;
 	}
 	memcpy(frames, real, real_nr * sizeof(*frames));
 	finish(&scratch->kernel, frames, real_nr);
@@ -121,7 +122,6 @@ __always_inline void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 	u32 nr = 0;
 
 	cpu->captured |= SP_CAPTURED_KERNEL;
-	scratch->counts.stacks++;
 	if (likely(mode != CACHE_OFF))
 		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames,
 				      &scratch->kernel_hash);
@@ -150,6 +150,7 @@ void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
 	u64 *frames = cpu->scratch->spare_frames;
 	u32 nr;
 
+	memset(trace, 0, sizeof(*trace));
 	nr = sp_stack_save_regs(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
 	finish(trace, frames,
 	       sp_detour_splice(current, frames, nr, SP_UNWIND_ROOM));
@@ -162,6 +163,7 @@ bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
 	u64 *frames = cpu->scratch->spare_frames;
 	u32 nr;
 
+	memset(trace, 0, sizeof(*trace));
 	nr = sp_stack_save_task(p, (unsigned long *)frames, SP_UNWIND_ROOM);
 	/* A runnable task can be taken by another CPU at any time. */
 	smp_rmb();
@@ -198,7 +200,7 @@ bool sp_unwind_stats(struct sp_unwind_counts *sum)
 		flags = sp_cpu_lock(id);
 		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
 		if (scratch) {
-			sum->stacks += scratch->counts.stacks;
+			sum->uncached += scratch->counts.uncached;
 			sum->cached += scratch->counts.cached;
 			sum->checked += scratch->counts.checked;
 			sum->mismatched += scratch->counts.mismatched;

@@ -12,7 +12,7 @@
 #define SP_UNWIND_ROOM	(SP_MAX_DEPTH + 25)
 
 struct sp_unwind_counts {
-	u64 stacks;
+	u64 uncached;
 	u64 cached;
 	u64 checked;
 	u64 mismatched;
