@@ -239,6 +239,27 @@ holder_runs_and_is_preempted()
 		between("its waiter"; .waited_ns; 600 | ms; $log | script("waiter").wall_ns))'
 }
 
+# It has the lock again before the waiter runs: on old kernels, by the fast path.
+holder_barges_past_a_sleeper()
+{
+	prepare
+	start trace klockstat
+	spawn act cpu=1 fifo=2 name=holder kernel=lock:a,nap:0,unlock:a,lock:a,sleep:500,unlock:a
+	holder=$!
+	await_scripts 1
+	await "$holder" S
+	spawn act cpu=1 fifo=1 name=waiter kernel=lock:a
+	waiter=$!
+	await_scripts 2
+	await "$waiter" D
+	release "$holder"
+	wait "$waiter"
+	stop
+	expect '[.holders | named("holder") | select(.lock == "fixture_mutex_a")] |
+		at_least("blocked"; sum(.[].blocked_ns); 450 | ms),
+		between("running"; sum(.[].running_ns); 0; 250 | ms)'
+}
+
 # One trace sees the waiter go to sleep, and the other finds it asleep.
 other_stacks_have_no_trampolines()
 {
@@ -271,5 +292,6 @@ check held_before_the_trace
 check two_hundred_waiters
 check counts_are_exact_on_every_cpu
 check holder_runs_and_is_preempted
+check holder_barges_past_a_sleeper
 check other_stacks_have_no_trampolines
 finish

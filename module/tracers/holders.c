@@ -153,7 +153,7 @@ static bool describe_tenure(const struct sp_holders *holders, const struct queue
 						  seen->off.runnable_ns),
 				       span - row->blocked_ns);
 	} else if (found) {
-		/* It got by the fast path past waiters that only spin. */
+		/* It won a race for the fast path. */
 		span = min(span, sp_elapsed(walk.hold.since_ns, now));
 		row->waited_ns = min(row->waited_ns, span * queue->waiters);
 	}
@@ -222,9 +222,13 @@ static bool change(struct sp_holders *holders, struct sp_local *local,
 
 	settle(queue, now);
 	if (event == SP_QUEUE_JOIN) {
-		if (!queue->waiters++)
+		if (!queue->waiters++ || queue->holder == current)
 			begin_tenure(holders, local->inst, queue,
 				     sp_mutex_owner(queue->lock), now);
+	} else if (event == SP_QUEUE_TRY) {
+		/* If it fails, it joins the waiters, which corrects this. */
+		if (!queue->holder && !sp_mutex_owner(queue->lock))
+			begin_tenure(holders, local->inst, queue, current, now);
 	} else if (event == SP_QUEUE_QUIT) {
 		if (!--queue->waiters)
 			done = end_tenure(holders, local, task, queue, queue->holder);

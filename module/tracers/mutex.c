@@ -216,6 +216,10 @@ static __always_inline void enter(const struct actor *actor, u64 lock, bool io)
 {
 	struct sp_hold *hold = newest(actor);
 
+	/* The fast path gets past spinning waiters, and on old kernels past all. */
+	if (unlikely(sp_may_have_waiters(&actor->data->holders, lock)))
+		tell_holders(actor, SP_QUEUE_TRY, lock);
+
 	/* mutex_lock_io() goes on to call mutex_lock(). */
 	if (unlikely(hold->lock == lock) && hold->state == SP_HOLD_ASSUMED_IO)
 		hold->state = SP_HOLD_ASSUMED;
