@@ -21,12 +21,16 @@ struct dentry *sp_debugfs_create_file(const char *name, umode_t mode,
 
 	if (WARN_ON_ONCE(nr_inodes == ARRAY_SIZE(inodes)))
 		return NULL;
-	dentry = debugfs_create_file(name, mode, parent, data, NULL);
-	if (IS_ERR_OR_NULL(dentry))
-		return dentry;
-	inodes[nr_inodes++] = dentry->d_inode;
-	empty_fops = dentry->d_inode->i_fop;
-	WRITE_ONCE(dentry->d_inode->i_fop, fops);
+	if (!empty_fops) {
+		dentry = debugfs_create_file(name, mode, parent, NULL, NULL);
+		if (IS_ERR_OR_NULL(dentry))
+			return dentry;
+		empty_fops = dentry->d_inode->i_fop;
+		debugfs_remove(dentry);
+	}
+	dentry = debugfs_create_file(name, mode, parent, data, fops);
+	if (!IS_ERR_OR_NULL(dentry))
+		inodes[nr_inodes++] = dentry->d_inode;
 	return dentry;
 }
 
