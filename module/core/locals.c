@@ -126,6 +126,10 @@ void sp_locals_detach(struct sp_instance *inst)
 	mutex_unlock(&instances_lock);
 	cpus_read_unlock();
 
+	/* There the kernel reads an irq_work once more after it counts as done. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && inst->tracers)
+		synchronize_rcu();
+
 	for (id = 0; id < nr_cpu_ids; id++) {
 		local = inst->locals[id];
 		if (!local)
