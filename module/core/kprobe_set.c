@@ -85,13 +85,15 @@ u64 sp_kprobe_set_missed(const struct sp_kprobe_set *set)
 	u64 missed = READ_ONCE(set->missed_before);
 	const struct sp_kprobe *probe;
 	unsigned int i;
-	long faults;
+	long counted;
 
 	for (i = 0; i < READ_ONCE(set->nr); i++) {
 		probe = &set->probes[i];
-		faults = atomic_long_read(&probe->faults);
+		/* The kernel's count comes first, and can drop one in a race. */
+		counted = READ_ONCE(probe->rp.kp.nmissed);
+		smp_rmb();	/* pairs with count_fault() */
 		missed += READ_ONCE(probe->rp.nmissed) +
-			  max_t(long, READ_ONCE(probe->rp.kp.nmissed) - faults, 0);
+			  max(counted - atomic_long_read(&probe->faults), 0L);
 	}
 	return missed;
 }
