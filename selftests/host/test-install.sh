@@ -23,6 +23,8 @@ new_root()
 	defer '"$scratch" remove root'
 	git -C "$TOP" bundle create -q - HEAD | inside 'cat >/root/bundle'
 	inside 'git clone -q /root/bundle /root/schedprobe'
+	# Where rpm manages the system, this directory is there.
+	inside 'mkdir -p /usr/share/licenses'
 	first=$(inside 'ls /lib/modules')
 	list_files >before
 }
@@ -31,7 +33,7 @@ new_root()
 list_files()
 {
 	inside 'find / -xdev \( -path /root -o -path /var/log -o -path /var/cache \) -prune -o -print' |
-		grep -vE '^/var/lib/(dpkg/[^/]*|systemd(/[^/]*)?|rpm.*|dkms/mok\.(key|pub))$' | sort
+		grep -vE '^/var/lib/(apt/lists/.*|dpkg/[^/]*|systemd(/[^/]*)?|rpm.*|dkms/mok\.(key|pub))$' | sort
 }
 
 nothing_is_left()
@@ -75,8 +77,9 @@ second_kernel_gets_a_build()
 	list_files >without
 	inside 'dpkg -i /second/*.deb'
 	second=$(inside 'ls /lib/modules' | grep -vxF "$first")
-	list_files | comm -13 without - | grep -vE "schedprobe|/$second/updates" |
-		sort -o before - before
+	list_files >with
+	comm -13 without with | grep -vF -e schedprobe -e "/$second/updates" | sort - before >both
+	comm -23 without with | comm -13 - both >before
 	has_module "$second"
 	traces "$second"
 }
