@@ -56,6 +56,28 @@ static inline bool sp_user_may_read(void)
 #endif
 }
 
+/*
+ * Reading several words below @limit in user space. Where access is opened once
+ * for all of them, each address needs its own guard against speculation.
+ */
+#if defined(CONFIG_X86_64) && defined(user_read_access_begin)
+#include <linux/nospec.h>
+
+#define sp_user_words_begin(limit)	user_read_access_begin((void __user *)0, limit)
+#define sp_user_words_at(at, limit)	((void __user *)array_index_nospec(at, limit))
+#define sp_user_word			unsafe_get_user
+#define sp_user_words_end		user_read_access_end
+#else
+#define sp_user_words_begin(limit)	((void)(limit), true)
+#define sp_user_words_at(at, limit)	((void)(limit), (void __user *)(at))
+#define sp_user_word(to, from, fault)	\
+do {					\
+	if (__get_user(to, from))	\
+		goto fault;		\
+} while (0)
+#define sp_user_words_end()		do { } while (0)
+#endif
+
 /* Read a word that may not be mapped. */
 static inline bool sp_kernel_read(unsigned long *to, unsigned long address)
 {
