@@ -14,6 +14,12 @@ struct runqlat_local {
 	struct sp_runq_cpu taken;
 };
 
+/* One for each record: an exiting task can wait after it has lost its ids. */
+struct last_pid_ns {
+	u32 tid;
+	u32 ino;
+};
+
 static void runqlat_merge(void *to, const void *data)
 {
 	const struct sp_runq_row *from = data;
@@ -47,9 +53,17 @@ static const struct sp_row_type runqlat_rows = {
 
 static int runqlat_init(struct sp_instance *inst)
 {
-	if (inst->settings->runqlat_by > SP_BY_CPU)
+	const struct sp_settings *settings = inst->settings;
+
+	if (settings->runqlat_by > SP_BY_CPU)
 		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &runqlat_rows, RUNQLAT_KEY);
-	return 0;
+	if (settings->runqlat_by != SP_BY_PIDNS)
+		return 0;
+
+	inst->data[SP_TRACER_RUNQLAT] =
+		sp_instance_alloc(inst, sp_pool_bytes(settings->max_tasks,
+						      sizeof(struct last_pid_ns)));
+	return inst->data[SP_TRACER_RUNQLAT] ? 0 : -ENOMEM;
 }
 
 static size_t runqlat_local_bytes(const struct sp_instance *inst)
@@ -65,9 +79,23 @@ static void runqlat_local_init(struct sp_local *local)
 	own->grouped = local->inst->rows[SP_ROWS_RUNQLAT].type;
 }
 
-static void name_group(struct sp_runq_row *key, enum sp_group_by by,
+static u32 pid_ns_of(const struct sp_instance *inst, const struct sp_task *task,
+		     struct task_struct *p)
+{
+	struct last_pid_ns *last = inst->data[SP_TRACER_RUNQLAT];
+	u32 ino = sp_task_pid_ns_ino(p);
+
+	last += sp_task_index(&inst->tasks, task);
+	if (ino || last->tid != task->self.tid)
+		*last = (struct last_pid_ns){ task->self.tid, ino };
+	return last->ino;
+}
+
+static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
 		       const struct sp_task *task, struct task_struct *p)
 {
+	enum sp_group_by by = inst->settings->runqlat_by;
+
 	memset(key, 0, RUNQLAT_KEY);
 	rcu_read_lock();
 	switch (by) {
@@ -80,7 +108,7 @@ static void name_group(struct sp_runq_row *key, enum sp_group_by by,
 		memcpy(key->comm, task->self.comm, sizeof(key->comm));
 		break;
 	case SP_BY_PIDNS:
-		key->group = sp_task_pid_ns_ino(p);
+		key->group = pid_ns_of(inst, task, p);
 		break;
 	default:
 		key->group = sp_task_cgroup_ino(p, by == SP_BY_CGROUP1);
@@ -94,7 +122,7 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
 	struct sp_runq_row key, *row;
 
-	name_group(&key, local->inst->settings->runqlat_by, task, p);
+	name_group(&key, local->inst, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
 	row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, RUNQLAT_KEY);
 	if (!row) {
