@@ -16,7 +16,7 @@
 #include <linux/sched/clock.h>
 #endif
 
-#ifndef EXPORTED_CPUS_READ_LOCK
+#ifndef HAVE_CPUS_READ_LOCK
 #define cpus_read_lock		get_online_cpus
 #define cpus_read_unlock	put_online_cpus
 #endif
