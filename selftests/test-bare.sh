@@ -34,7 +34,9 @@ the_others_work()
 	start runq runqlat --comm sleeper
 	start runs longrun -K --comm sleeper
 	act fifo=2 name=sleeper log=log.json repeat=10 sleep=20 end kernel=spin:300
-	schedprobe why -- act name=dozer sleep=500 >answer
+	spawn act name=dozer touch=ready repeat=0 sleep=50
+	wait_for test -e ready
+	schedprobe why --kernel-stacks-only --duration 0.5 $! >answer
 	stop
 	assert_grep '^Cause: dozer ' answer
 	expect 'no_loss,
