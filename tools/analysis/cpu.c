@@ -65,7 +65,8 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 
 	if (seen_ns <= hop->ns / 4)
 		return end(f, CAUSE_CPU);
-	if (idle_ns > seen_ns / 2) {
+	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
+	if (idle_ns > seen_ns / 4 && idle_ns > ran_ns) {
 		f->chain->throttled_ns = idle_ns;
 		return end(f, CAUSE_THROTTLED);
 	}

@@ -264,6 +264,18 @@ static void test_throttle(void)
 	free(text);
 
 	begin();
+	thread(100, "limited", 100);
+	thread(201, "one", 250);
+	thread(202, "other", 250);
+	queues_behind(100, 201, 250);
+	queues_behind(100, 202, 250);
+	table_add(&profile.tables[TABLE_RUNQ_WAITS],
+		  &(struct runq_wait){ { party(100, ""), .length_ns = 400 * MS }, .idle_ns = 400 * MS });
+	times(100)->runq_ns += 400 * MS;
+	expect_cause("limited (100) is throttled by a CPU limit, it seems: its CPU was idle meanwhile.",
+		     "nor is who fills part of it, where no cgroup tells");
+
+	begin();
 	thread(100, "reader", 10);
 	thread(201, "packer", 490);
 	thread(202, "one", 260);
