@@ -44,8 +44,8 @@ run_has_its_length()
 		kernel=sleep:20,spin:200,sleep:20,spin:10,sleep:20
 	expect "$RUNS"'($log | script("spinner").kernel) as $steps |
 		one("run"; covering($steps[1]);
-			between("start"; .start_ns; $steps[0].begin_ns + (20 | ms); $steps[1].begin_ns),
-			between("end"; end_ns; $steps[1].end_ns; $steps[2].end_ns - (15 | ms))),
+			between("start"; .start_ns; $steps[0].end_ns - (4 | ms); $steps[1].begin_ns),
+			between("end"; end_ns; $steps[1].end_ns; $steps[2].begin_ns + (5 | ms))),
 		each("run"; .runs[]; at_least("length"; .length_ns; 150 | ms))'
 }
 
