@@ -62,8 +62,8 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 
 	if (sp_task_on_cpu(p) || !on_stack_of(p, fp))
 		return 0;
-	entries[0] = strip_pac(thread_saved_pc(p));
-	return walk(p, fp, false, entries, 1, room);
+	/* Without its pc, in __switch_to(), it is the stack that a probe takes. */
+	return walk(p, fp, false, entries, 0, room);
 }
 
 unsigned long sp_entry_caller(struct pt_regs *regs)
