@@ -40,16 +40,17 @@ waits_are_clipped_to_the_window()
 	stop
 	release "$after"
 
-	expect '.window as $window | no_loss,
+	expect 'def in_nap: select(.state == "sleeping") | within("fixture_nap");
+		.window as $window | no_loss,
 		one("wait all through"; .offcpu | named("through");
 			eq("through"; [.total_ns, .ongoing, .state, calls("fixture_sleep")];
 			   [$window.length_ns, true, "uninterruptible", true])),
 		(($log | script("before")) as $step | ($step.kernel[0].end_ns - $window.start_ns) as $ns |
-		 one("wait from before"; .offcpu | named("before") | within("fixture_nap");
+		 one("wait from before"; .offcpu | named("before") | in_nap;
 			eq("ongoing"; .ongoing; false),
 			between("before"; .total_ns; $ns - $step.cpu_ns; $ns))),
 		(($log | script("after")) as $step | ($window.end_ns - $step.kernel[0].begin_ns) as $ns |
-		 one("wait at the end"; .offcpu | named("after") | within("fixture_nap");
+		 one("wait at the end"; .offcpu | named("after") | in_nap;
 			eq("ongoing"; .ongoing; true),
 			between("after"; .total_ns; $ns - $step.cpu_ns; $ns)))'
 }
