@@ -108,6 +108,18 @@ enable_aslr()
 	echo 2 >/proc/sys/kernel/randomize_va_space
 }
 
+# names_locks: whether static locks have symbols, as with CONFIG_KALLSYMS_ALL.
+names_locks()
+{
+	grep -q ' init_task$' /proc/kallsyms
+}
+
+# lock_pattern SYMBOL: how reports name that lock.
+lock_pattern()
+{
+	names_locks && echo "$1" || echo 'mutex#[0-9a-f]+'
+}
+
 # load_module [PARAMETER...]
 load_module()
 {

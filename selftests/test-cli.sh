@@ -419,6 +419,14 @@ longrun_streams()
 	assert_no_grep '^hog;' report
 }
 
+klockstat_picks_a_lock_by_name()
+{
+	names_locks || skip "needs CONFIG_KALLSYMS_ALL"
+	load_module tracers=none
+	schedprobe klockstat -L module_mutex --format json -- cat /proc/modules | tail -n 1 >report
+	assert_json '[.mutex[].lock] | unique == ["module_mutex"]' report
+}
+
 klockstat_flags()
 {
 	load_module tracers=none
@@ -433,8 +441,6 @@ klockstat_flags()
 	schedprobe klockstat -f -- sh -c "$writes" >report
 	assert_grep '^sh;[a-z_]*pipe_write\+0x[0-9a-f]+;\[hold\] [0-9]+$' report
 
-	schedprobe klockstat -L module_mutex --format json -- cat /proc/modules | tail -n 1 >report
-	assert_json '[.mutex[].lock] | unique == ["module_mutex"]' report
 	schedprobe klockstat --contended -T -i 0.5 -d 0.9 >report
 	assert_range "$(grep -c 'Total spin' report)" 1 2
 	assert_no_grep 'Total hold' report
@@ -473,5 +479,6 @@ check runqlat_flags
 check runqslower_streams
 check longrun_streams
 check klockstat_flags
+check klockstat_picks_a_lock_by_name
 check one_report_formats
 finish

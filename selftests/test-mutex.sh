@@ -16,6 +16,14 @@ LOCKS='def caller: .kernel_stack[0] // "" | function;
 	def waited($what; ns; $step): ($step.kernel[0] | .end_ns - .begin_ns) as $most |
 		between("\($what): wait"; ns; $most - $step.cpu_ns; $most);'
 
+# $a is how mutex a is named. Without its symbol, that is the id that its callers have.
+if names_locks; then
+	LOCKS=$LOCKS' "fixture_mutex_a" as $a |'
+else
+	LOCKS=$LOCKS' (first((.holders, .open_locks, .mutex) | by("fixture_lock_a").lock |
+		select(startswith("mutex#"))) // "none") as $a |'
+fi
+
 # hold LOCK: sets $holder, which sleeps with the lock until it is released.
 hold()
 {
@@ -45,13 +53,13 @@ long_wait_and_its_holder()
 	wait "$waiter"
 	stop
 	expect "$LOCKS"'($log | script("lock")) as $step | ($log | script("holder")) as $holder | no_loss,
-		one("wait"; .mutex | named("lock") | select(.lock == "fixture_mutex_a");
+		one("wait"; .mutex | named("lock") | select(.lock == $a);
 			eq("row"; [caller, .tid, .wait.count, .interrupted];
 			   ["fixture_lock_a", $step.tid, 1, 0]),
 			waited("a"; .wait.total_ns; $step), at_least("3 s"; .wait.max_ns; 3000 | ms)),
 		held("a"; .mutex | named("holder") | select(caller == "fixture_lock_a");
 		     $holder.kernel[0]; $holder.kernel[2]),
-		one("holder"; .holders[] | select(.lock == "fixture_mutex_a");
+		one("holder"; .holders[] | select(.lock == $a);
 			eq("holder"; [.tid, caller, .count]; [$holder.tid, "fixture_lock_a", 1]),
 			between("its waiters"; .waited_ns; 3000 | ms; $step.wall_ns),
 			between("blocked"; .blocked_ns; 3000 | ms; .waited_ns))'
@@ -140,7 +148,7 @@ signal_ends_a_wait()
 		(("fixture_interruptible", "fixture_killable") as $function |
 		 eq($function; .mutex | by($function) | [.wait.count, .interrupted, .hold.count];
 		    [1, 1, 0])),
-		none("open lock"; .open_locks[] | select(.lock == "fixture_mutex_a"))'
+		none("open lock"; .open_locks[] | select(.lock == $a))'
 }
 
 still_held_and_awaited()
@@ -152,7 +160,7 @@ still_held_and_awaited()
 	stop
 	release "$holder"
 	wait "$waiter"
-	expect "$LOCKS"'.window.end_ns as $now | [.open_locks[] | select(.lock == "fixture_mutex_a")] |
+	expect "$LOCKS"'.window.end_ns as $now | [.open_locks[] | select(.lock == $a)] |
 		eq("open"; map([.kind, .comm, .activity, .clipped, caller]) | sort;
 		   [["awaited", "lock", "blocked", false, "fixture_lock_a"],
 		    ["held", "holder", "blocked", false, "fixture_lock_a"]]),
@@ -177,7 +185,7 @@ held_before_the_trace()
 		(.window.length_ns as $window |
 		 each("row"; .mutex[]; between("hold"; .hold.max_ns; 0; $window))),
 		waited("a"; sum(.mutex | by("fixture_lock_a").wait.total_ns); $log | script("lock")),
-		eq("holder"; .holders[] | select(.lock == "fixture_mutex_a") | [.comm, .kernel_stack];
+		eq("holder"; .holders[] | select(.lock == $a) | [.comm, .kernel_stack];
 		   ["holder", ["[unknown]"]]),
 		($all.open | .window.length_ns as $window |
 		 one("holder"; .open_locks | named("holder");
@@ -198,7 +206,7 @@ two_hundred_waiters()
 	wait "$waiter"
 	stop
 	expect "$LOCKS"'no_loss, ([.mutex | by("fixture_killable")] |
-		eq("waits, holds, threads"; [sum(.[] | select(.lock == "fixture_mutex_a").wait.count),
+		eq("waits, holds, threads"; [sum(.[] | select(.lock == $a).wait.count),
 			sum(.[].hold.count), (map(.tid) | unique | length)]; [200, 200, 200]))'
 }
 
@@ -232,7 +240,7 @@ holder_runs_and_is_preempted()
 	release "$holder"
 	wait "$waiter"
 	stop
-	expect "$LOCKS"'one("holder"; .holders | named("holder") | select(.lock == "fixture_mutex_a");
+	expect "$LOCKS"'one("holder"; .holders | named("holder") | select(.lock == $a);
 		at_least("running"; .running_ns; 100 | ms),
 		at_least("runnable"; .runnable_ns; 0.98 * ($log | steps("spin").wall_ns)),
 		near("all three"; .running_ns + .runnable_ns + .blocked_ns; .waited_ns; 1),
@@ -255,7 +263,7 @@ holder_barges_past_a_sleeper()
 	release "$holder"
 	wait "$waiter"
 	stop
-	expect '[.holders | named("holder") | select(.lock == "fixture_mutex_a")] |
+	expect "$LOCKS"'[.holders | named("holder") | select(.lock == $a)] |
 		at_least("blocked"; sum(.[].blocked_ns); 450 | ms),
 		between("running"; sum(.[].running_ns); 0; 250 | ms)'
 }

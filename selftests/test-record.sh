@@ -40,7 +40,7 @@ every_view_of_one_trace()
 	assert_eq "$(grep -c '^pid = [1-9]' runqlat)" 3 "histograms"
 	assert_grep '^[0-9:]{8} act ' runqslower
 	assert_grep '^  fixture_spin$' longrun
-	assert_grep ' fixture_mutex_a +act\[' klockstat
+	assert_grep " $(lock_pattern fixture_mutex_a) +act\[" klockstat
 	gzip -dc file >text
 	assert_no_grep 'secret-argument|ffff[0-9a-f]{12}|1844[0-9]{16}' text
 }

@@ -85,9 +85,10 @@ report_of_a_tracer_that_is_off_tells_how()
 	await_scripts 1
 	await $! S
 	spawn act name=waiter kernel=killable:a
-	wait_for grep -q 'fixture_mutex_a .*awaited by waiter' "$PROC/mutex"
+	lock_a=$(lock_pattern fixture_mutex_a)
+	wait_for grep -qE "$lock_a .*awaited by waiter" "$PROC/mutex"
 	read_reports
-	assert_grep 'fixture_mutex_a .*held by holder' mutex
+	assert_grep "$lock_a .*held by holder" mutex
 	assert_grep '^ +[0-9]{8,} +1 +[0-9]{8,} +[0-9]{8,}  fixture_lock_b\+' mutex
 }
 
@@ -240,7 +241,7 @@ time_adds_up_with_what_is_left_out()
 latest_events_are_kept()
 {
 	prepare tracers=runqslower runqslower_us=0 events_kb=1 comm=subject
-	spawn act cpu=0 name=subject repeat=100 sleep=1 end forks=1 touch=finished pause
+	spawn act cpu=0 name=subject repeat=100 sleep=1 end forks=1 sleep=50 touch=finished pause
 	wait_for test -e finished
 	cat "$PROC/runqslower" >report
 	assert_grep '^[1-9][0-9]+ older events were overwritten; raise .*events_kb' report

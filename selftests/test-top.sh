@@ -124,6 +124,7 @@ keys()
 	press Enter
 	see '^100\.0% .* uninterruptible, not woken yet'
 	see '^    fixture_sleep'
+	press End
 	see '^    act_kernel'
 	press Escape
 	see 'Enter stacks' 24

@@ -29,7 +29,8 @@ mutex_never_released()
 	end_asking
 	read_answer
 	says '^Cause: holder \([0-9]+\) is still in uninterruptible sleep in fixture_sleep' \
-		'% waiter .*, still waiting for fixture_mutex_a' '% held by holder .* since fixture_lock_a'
+		"% waiter .*, still waiting for $(lock_pattern fixture_mutex_a)" \
+		'% held by holder .* since fixture_lock_a'
 }
 
 # The cgroup no longer lists it, but the idle CPU tells.

@@ -79,7 +79,7 @@ mutex_holder_asleep()
 	start waiter repeat=0 kernel=killable:a,unlock:a spin=20
 	ask $!
 	says "^Cause: holder \\($holder\\) is waiting for a timer in fixture_sleep" \
-		'% waiter .*, waiting for fixture_mutex_a in fixture_killable' \
+		"% waiter .*, waiting for $(lock_pattern fixture_mutex_a) in fixture_killable" \
 		'% held by holder .* since fixture_lock_a, in uninterruptible sleep in fixture_sleep'
 }
 
@@ -114,10 +114,11 @@ deadlock()
 	wait_for in_state $! D
 	end_asking
 	read_answer
+	lock_a=$(lock_pattern fixture_mutex_a) lock_b=$(lock_pattern fixture_mutex_b)
 	says "^Cause: a deadlock: right \\($right\\) waits for left \\($left\\), which waits for it" \
-		'% bystander .*, still waiting for fixture_mutex_a' \
-		'% held by left .* since fixture_lock_a, still waiting for fixture_mutex_b' \
-		'% held by right .* since fixture_lock_b, still waiting for fixture_mutex_a' \
+		"% bystander .*, still waiting for $lock_a" \
+		"% held by left .* since fixture_lock_a, still waiting for $lock_b" \
+		"% held by right .* since fixture_lock_b, still waiting for $lock_a" \
 		'held by left .*, above'
 }
 
