@@ -126,9 +126,12 @@ void sp_locals_detach(struct sp_instance *inst)
 	mutex_unlock(&instances_lock);
 	cpus_read_unlock();
 
-	/* There the kernel reads an irq_work once more after it counts as done. */
+	/*
+	 * There the kernel reads an irq_work once more after it counts as done.
+	 * A grace period would never end beside a real-time hog.
+	 */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && inst->tracers)
-		synchronize_rcu();
+		kick_all_cpus_sync();
 
 	for (id = 0; id < nr_cpu_ids; id++) {
 		local = inst->locals[id];
