@@ -54,10 +54,15 @@ task_that_never_yields()
 	prepare
 	keep_off_cpu1
 	spawn act cpu=1 fifo=99 name=hog touch=ready spin=0
+	hog=$!
 	wait_for test -e ready
 	start trace longrun -K --comm hog
 	wait_for grep -q '"ongoing":true' trace.json
-	stop
+	# Under PREEMPT_RT the hog stalls RCU. That may delay the exit, but no report.
+	kill $!
+	wait_for grep -q '"final":true' trace.json
+	kill -KILL "$hog"
+	wait $!
 	expect '.reports[0].window.start_ns as $start |
 		each("run"; .runs[] | select(.ongoing);
 			eq("task"; [.comm, .cpu]; ["hog", 1]), at_least("start"; .start_ns; $start),

@@ -243,13 +243,16 @@ void session_finish(struct session *s)
 	if (s->symbols)
 		sp_symbols_destroy(s->symbols);
 	reader_free(&s->reader);
-	instance_close();
 }
 
 int session_end(struct session *s)
 {
-	int status = program_wait(&s->program);
+	int status;
 
+	/* After the report: removing a kprobe waits for RCU, which a hog can stall. */
+	fflush(stdout);
+	instance_close();
+	status = program_wait(&s->program);
 	free(s);
 	return status;
 }
