@@ -47,9 +47,9 @@ enum session_event session_wait(struct session *session, u64 deadline_ns, int fd
  * profile_next_window() after each.
  */
 void session_update(struct session *session);
-/* Stops tracing, completes the profile, and gives the module back. */
+/* Stops tracing, and completes the profile. */
 void session_finish(struct session *session);
-/* Waits for the program. Returns the exit status for this process. */
+/* Gives the module back, and waits for the program. Returns our exit status. */
 int session_end(struct session *session);
 
 /* Initializes @profile from the default instance. Loads no module. */
