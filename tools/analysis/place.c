@@ -20,7 +20,7 @@ static const char *const plumbing[] = {
 	"asm_", "sysvec_", "common_interrupt", "apic_timer_interrupt", "entry_SYSCALL",
 	"do_syscall_", "system_call", "x64_sys_call", "invoke_syscall", "do_el0_", "el0_", "el0t_",
 	"el1_", "el1h_", "arm64_exit_to_user_mode", "ret_from_fork", "kretprobe_trampoline",
-	"arch_rethook_trampoline", NULL
+	"arch_rethook_trampoline", "raw_spin_unlock", "throttle_cfs_rq_work", "task_work_run", NULL
 };
 
 static const char *const libraries[] = {
@@ -29,6 +29,8 @@ static const char *const libraries[] = {
 };
 
 static const char *const mutex_frames[] = { "mutex_lock", "ww_mutex_lock", NULL };
+static const char *const rt_mutex_frames[] = { "rt_mutex_slowlock", NULL };
+static const char *const rt_mutex_users[] = { "futex_", "rwbase_", "down_", NULL };
 static const char *const futex_frames[] = { "futex_", "do_futex", NULL };
 static const char *const child_frames[] = { "do_wait", "kernel_wait", NULL };
 
@@ -159,11 +161,19 @@ struct place place_of(const struct profile *profile, const struct party *party)
 	};
 }
 
+/* Under PREEMPT_RT, mutex_lock() ends in a tail call to code that others use too. */
+static bool awaits_mutex(const struct profile *profile, u32 kstack)
+{
+	return has_frame(profile, kstack, mutex_frames) ||
+	       (has_frame(profile, kstack, rt_mutex_frames) &&
+		!has_frame(profile, kstack, rt_mutex_users));
+}
+
 u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted)
 {
 	if (preempted)
 		return has_frame(profile, party->kstack, interrupt_frames) ? WAIT_AT_RANDOM : 0;
-	if (has_frame(profile, party->kstack, mutex_frames))
+	if (awaits_mutex(profile, party->kstack))
 		return WAIT_MUTEX;
 	if (has_frame(profile, party->kstack, futex_frames))
 		return WAIT_FUTEX | (has_frame(profile, party->ustack, user_lock_frames) ?
