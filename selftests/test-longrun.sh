@@ -19,7 +19,7 @@ spin_on_each_cpu()
 	prepare
 	interval=$1
 	shift
-	trace longrun -K -b 512 -i "$interval" "$@" -- act fifo=1 cpu=0 name=spinner \
+	trace longrun -K -b 512 -i "$interval" "$@" -- act fifo=90 cpu=0 name=spinner \
 		repeat="$(nproc)" sleep=20 log=log.json kernel=spin:300 sleep=20 hop
 	expect "$RUNS $interval as \$interval |"' no_loss, eq("CPUs"; [.runs[].cpu] | unique; [range(.host.cpus)]),
 		(($log | script("spinner")) as $step | $step.kernel[0] as $spin |
@@ -40,7 +40,7 @@ spin_on_each_cpu()
 run_has_its_length()
 {
 	prepare
-	trace longrun -K -t 150 -- act fifo=1 cpu=1 name=spinner log=log.json \
+	trace longrun -K -t 150 -- act fifo=90 cpu=1 name=spinner log=log.json \
 		kernel=sleep:20,spin:200,sleep:20,spin:10,sleep:20
 	expect "$RUNS"'($log | script("spinner").kernel) as $steps |
 		one("run"; covering($steps[1]);
@@ -73,7 +73,7 @@ task_that_never_yields()
 interrupts_off_is_a_gap()
 {
 	prepare
-	trace longrun -K "$@" -- act fifo=1 cpu=1 name=spinner log=log.json \
+	trace longrun -K "$@" -- act fifo=90 cpu=1 name=spinner log=log.json \
 		kernel=sleep:20,spin:100,irqoff:200,spin:100,sleep:20
 	expect "$RUNS"'($log | script("spinner").kernel[2]) as $off |
 		one("run"; covering($off);
@@ -86,7 +86,7 @@ interrupts_off_is_a_gap()
 few_samples_cover_the_whole_run()
 {
 	prepare
-	trace longrun -K -b 8 -i 4 -- act fifo=1 cpu=1 name=spinner log=log.json \
+	trace longrun -K -b 8 -i 4 -- act fifo=90 cpu=1 name=spinner log=log.json \
 		kernel=sleep:20,spin:600,sleep:20
 	expect "$RUNS"'one("run"; covering($log | script("spinner").kernel[1]);
 		between("kept"; .samples | length; 4; 8), at_least("taken"; .samples_taken; 16),
@@ -99,10 +99,10 @@ modes_and_starvation()
 	prepare
 	keep_off_cpu1
 	start trace longrun -K
-	act cpu=1 fifo=2 name=alone log=log.json kernel=sleep:20 spin=200 kernel=spin:200
+	act cpu=1 fifo=90 name=alone log=log.json kernel=sleep:20 spin=200 kernel=spin:200
 	spawn act cpu=1 touch=ready spin=0
 	wait_for test -e ready
-	act cpu=1 fifo=2 name=bully log=log.json kernel=sleep:20,spin:200
+	act cpu=1 fifo=90 name=bully log=log.json kernel=sleep:20,spin:200
 	stop
 	expect "$RUNS"'one("run"; covering(last($log | script("alone")).kernel[0]);
 			between("user mode"; .user_ns; 0.25 * .length_ns; 0.75 * .length_ns),
