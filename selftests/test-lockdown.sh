@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Under lockdown, which lasts until the next boot: so there is one case.
 # slow: it needs a boot of its own
+# icount: yes
 # boot: schedprobe_selftest=lockdown
 # shellcheck disable=SC2016,SC2119
 
