@@ -151,9 +151,13 @@ static void name_lock(struct namer *namer, u64 address)
 	if (!address || find_name(namer->snap, address))
 		return;
 
-	/* Without all symbols, a module's data is named after its last function. */
+	/*
+	 * Without all symbols, a module's data is named after its last function.
+	 * Without lockdep its keys have no size, and share what follows them.
+	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
-	    !look_up(namer->text, address, &symbol.offset, &module)) {
+	    !look_up(namer->text, address, &symbol.offset, &module) ||
+	    strstarts(namer->text, "__key.")) {
 		symbol.offset = 0;
 		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
 			 siphash_1u64(address, &lock_secret) >> 16);
