@@ -13,6 +13,11 @@ RUNS='def end_ns: .start_ns + .length_ns;
 	def during($spin): .start_ns as $start | .samples[] |
 		select($start + .offset_ns | $spin.begin_ns < . and . < $spin.end_ns);'
 
+is_rt()
+{
+	uname -v | grep -q PREEMPT_RT
+}
+
 # spin_on_each_cpu INTERVAL_MS FLAG...
 spin_on_each_cpu()
 {
@@ -115,6 +120,7 @@ modes_and_starvation()
 # Any kernel thread that wakes up on the CPU is kept waiting, so try until none does.
 lone_task_starves_nobody()
 {
+	! is_rt || skip "a kernel thread always waits"
 	prepare
 	keep_off_cpu1
 	start trace longrun -K -t 30 --comm alone
@@ -153,7 +159,10 @@ timer_stops_on_an_idle_cpu()
 	sleep 0.5
 	count=$(($(timer_interrupts_on_cpu1) - before)) length=$(($(now_ms) - began))
 	stop
-	assert_range "$count" 0 $((length / 4)) "timer interrupts in $length ms"
+	# A timer that went on would give two each millisecond. Under PREEMPT_RT a
+	# tick can wake a thread, which starts the timer for one more.
+	is_rt && most=$((length * 3 / 4)) || most=$((length / 4))
+	assert_range "$count" 0 "$most" "timer interrupts in $length ms"
 }
 
 overrun_is_counted()
