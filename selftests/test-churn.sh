@@ -90,6 +90,8 @@ cpu_that_comes_later_is_traced()
 	start trace offcputime -K --comm late
 	start runs longrun -K --timer --comm late
 	set_cpu1 1
+	# Cpusets learn of it a moment later.
+	wait_for taskset 2 true
 	act cpu=1 fifo=1 name=late log=log.json kernel=spin:150 repeat=5 sleep=20
 	set_cpu1 0
 	stop
