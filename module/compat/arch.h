@@ -64,18 +64,30 @@ static inline bool sp_user_may_read(void)
 #include <linux/nospec.h>
 
 #define sp_user_words_begin(limit)	user_read_access_begin((void __user *)0, limit)
-#define sp_user_words_at(at, limit)	((void __user *)array_index_nospec(at, limit))
-#define sp_user_word			unsafe_get_user
 #define sp_user_words_end		user_read_access_end
+
+static __always_inline bool sp_user_two_words(unsigned long at, unsigned long limit,
+					      unsigned long *first, unsigned long *second)
+{
+	const unsigned long __user *from = (void __user *)array_index_nospec(at, limit);
+
+	unsafe_get_user(*first, from, fault);
+	unsafe_get_user(*second, from + 1, fault);
+	return true;
+fault:
+	return false;
+}
 #else
 #define sp_user_words_begin(limit)	((void)(limit), true)
-#define sp_user_words_at(at, limit)	((void)(limit), (void __user *)(at))
-#define sp_user_word(to, from, fault)	\
-do {					\
-	if (__get_user(to, from))	\
-		goto fault;		\
-} while (0)
 #define sp_user_words_end()		do { } while (0)
+
+static __always_inline bool sp_user_two_words(unsigned long at, unsigned long limit,
+					      unsigned long *first, unsigned long *second)
+{
+	const unsigned long __user *from = (void __user *)at;
+
+	return !__get_user(*first, from) && !__get_user(*second, from + 1);
+}
 #endif
 
 /* Read a word that may not be mapped. */

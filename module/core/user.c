@@ -12,16 +12,14 @@ static __always_inline bool follow_frames(unsigned long fp, unsigned long floor,
 					  u64 **end, const u64 *last)
 {
 	unsigned long limit = TASK_SIZE - 2 * sizeof(long), ip;
-	const unsigned long __user *record;
 
 	if (!sp_user_may_read() || !sp_user_words_begin(limit))
 		return false;
 	while (fp - floor < MAX_FRAME_BYTES && !(fp % sizeof(long)) && fp < limit) {
-		/* The caller's frame pointer, then the return address. */
-		record = sp_user_words_at(fp, limit);
 		floor = fp + 2 * sizeof(long);
-		sp_user_word(fp, record, cut_short);
-		sp_user_word(ip, record + 1, cut_short);
+		/* The caller's frame pointer, then the return address. */
+		if (!sp_user_two_words(fp, limit, &fp, &ip))
+			goto cut_short;
 		if (!ip)
 			break;
 		if (*end > last)
