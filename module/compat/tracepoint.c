@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/tracepoint.h>
 
 #ifdef EXPORTED_FOR_EACH_KERNEL_TRACEPOINT
@@ -31,9 +32,9 @@ static int attach(const struct sp_tracepoint *point)
 	return tp ? tracepoint_probe_register(tp, point->probe, NULL) : -ENOENT;
 }
 
-static void detach(const struct sp_tracepoint *point)
+static int try_detach(const struct sp_tracepoint *point)
 {
-	tracepoint_probe_unregister(find(point->name), point->probe, NULL);
+	return tracepoint_probe_unregister(find(point->name), point->probe, NULL);
 }
 
 #else
@@ -44,12 +45,19 @@ static int attach(const struct sp_tracepoint *point)
 	return tracepoint_probe_register(point->name, point->probe, NULL);
 }
 
-static void detach(const struct sp_tracepoint *point)
+static int try_detach(const struct sp_tracepoint *point)
 {
-	tracepoint_probe_unregister(point->name, point->probe, NULL);
+	return tracepoint_probe_unregister(point->name, point->probe, NULL);
 }
 
 #endif
+
+/* Before 5.12, a probe stays if there is no memory for a list of the others. */
+static void detach(const struct sp_tracepoint *point)
+{
+	while (try_detach(point) == -ENOMEM)
+		msleep(20);
+}
 
 int sp_tracepoints_attach(const struct sp_tracepoint *list)
 {
