@@ -127,7 +127,9 @@ static bool learn_step(struct sp_unwind_cache *cache,
 		/* Code without ORC data, which can come and go unannounced. */
 		more = false;
 	} else if (!more) {
-		rule.kind = RULE_END;
+		/* Before 4.19, a step that fails looks like the last one. */
+		if (top - from.sp <= 16)
+			rule.kind = RULE_END;
 	} else if (state->regs) {
 		if (state->full_regs && (unsigned long)state->regs - from.sp <= 16) {
 			rule.kind = RULE_REGS;
