@@ -63,9 +63,6 @@ static inline void sp_irq_work_init_hard(struct irq_work *work,
 	*work = IRQ_WORK_INIT_HARD(func);
 #else
 	init_irq_work(work, func);
-#ifdef CONFIG_PREEMPT_RT
-	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
-#endif
 #endif
 }
 

@@ -13,6 +13,11 @@
 #include <linux/sched/task_stack.h>
 #endif
 
+/* The older patches have another mutex, and run irq_work in a thread. */
+#if defined(CONFIG_PREEMPT_RT_FULL) || (defined(CONFIG_PREEMPT_RT) && !defined(TASK_RTLOCK_WAIT))
+#error "schedprobe needs Linux 5.15 or later with CONFIG_PREEMPT_RT"
+#endif
+
 #ifndef TASK_NOLOAD
 #define TASK_NOLOAD		0
 #endif
