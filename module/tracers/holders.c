@@ -226,9 +226,13 @@ static bool change(struct sp_holders *holders, struct sp_local *local,
 			begin_tenure(holders, local->inst, queue,
 				     sp_mutex_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_TRY) {
-		/* If it fails, it joins the waiters, which corrects this. */
+		/* If it fails, SP_QUEUE_JOIN or SP_QUEUE_MISS corrects this. */
 		if (!queue->holder && !sp_mutex_owner(queue->lock))
 			begin_tenure(holders, local->inst, queue, current, now);
+	} else if (event == SP_QUEUE_MISS) {
+		if (queue->holder == current && sp_mutex_owner(queue->lock) != current)
+			begin_tenure(holders, local->inst, queue,
+				     sp_mutex_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_QUIT) {
 		if (!--queue->waiters)
 			done = end_tenure(holders, local, task, queue, queue->holder);

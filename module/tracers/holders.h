@@ -41,6 +41,7 @@ enum sp_queue_event {
 	SP_QUEUE_WIN,		/* it stops waiting, with the lock */
 	SP_QUEUE_TAKE,		/* it gets the lock, and was not among the waiters */
 	SP_QUEUE_TRY,		/* it may get the lock with no further word */
+	SP_QUEUE_MISS,		/* it did not, and will not be among the waiters */
 	SP_QUEUE_RELEASE,
 };
 

@@ -274,6 +274,8 @@ static void begin_wait(const struct actor *actor, u64 lock, bool is_mutex)
 	hold->state = SP_HOLD_WAITING;
 	hold->since_ns = sp_probe_now(actor->local->cpu);
 	hold->queued = hold->selected && tell_holders(actor, SP_QUEUE_JOIN, lock);
+	if (!hold->selected && sp_may_have_waiters(&actor->data->holders, lock))
+		tell_holders(actor, SP_QUEUE_MISS, lock);
 }
 
 /* The end of a wait, or of a try. */
@@ -290,8 +292,8 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 	waited = hold->state == SP_HOLD_WAITING;
 	if (waited && hold->queued)
 		tell_holders(actor, taken ? SP_QUEUE_WIN : SP_QUEUE_QUIT, lock);
-	else if (taken && sp_may_have_waiters(&actor->data->holders, lock))
-		tell_holders(actor, SP_QUEUE_TAKE, lock);
+	else if (sp_may_have_waiters(&actor->data->holders, lock))
+		tell_holders(actor, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
 
 	ns = sp_elapsed(hold->since_ns, now);
 	row = waited && hold->selected ? mutex_row(actor, hold, lock, ns) : NULL;
