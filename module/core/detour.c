@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
 #include <linux/kprobes.h>
 #include <linux/vmalloc.h>
 
@@ -24,7 +23,8 @@ static unsigned long trampoline;	/* 0 while nothing is to be spliced */
 
 static u32 *find_link(const struct task_struct *p)
 {
-	u32 *link = &buckets[hash_long((unsigned long)p, BUCKET_BITS)];
+	/* Before 4.7, hash_long() sends aligned addresses to a few buckets. */
+	u32 *link = &buckets[(unsigned long)p * SP_HASH_FACTOR >> (64 - BUCKET_BITS)];
 	struct detour *detour;
 
 	lockdep_assert_held(&detour_lock);
