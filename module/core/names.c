@@ -157,7 +157,7 @@ static void name_lock(struct namer *namer, u64 address)
 	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
 	    !look_up(namer->text, address, &symbol.offset, &module) ||
-	    strstarts(namer->text, "__key.")) {
+	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key")) {
 		symbol.offset = 0;
 		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
 			 siphash_1u64(address, &lock_secret) >> 16);
