@@ -338,9 +338,8 @@ void sp_stacks_condemn(struct sp_stacks *stacks)
 	u32 i;
 
 	for (i = 0; i <= stacks->mask; i++) {
-		if (!READ_ONCE(stacks->buckets[i]))
-			continue;
-		condemn_chain(stacks, &stacks->buckets[i]);
+		if (READ_ONCE(stacks->buckets[i]))
+			condemn_chain(stacks, &stacks->buckets[i]);
 		cond_resched();
 	}
 }
@@ -367,27 +366,60 @@ void sp_stacks_sweep(struct sp_stacks *stacks)
 	}
 }
 
-void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg)
+static bool forget_frames_of(struct sp_stacks *stacks, struct head *head,
+			     sp_gone_fn *gone, const void *arg)
 {
 	struct cursor cursor;
-	struct head *head;
-	u32 bucket, index, i;
+	bool changed = false;
 	u64 *frame;
+	u32 i;
+
+	cursor_start(&cursor, head);
+	for (i = 0; i < head_nr(head); i++) {
+		frame = cursor_next(stacks, &cursor);
+		if (gone(*frame, arg)) {
+			WRITE_ONCE(*frame, SP_FRAME_UNLOADED);
+			changed = true;
+		}
+	}
+	return changed;
+}
+
+/*
+ * Move a stack that nobody will look up again, lest a module that keeps coming
+ * back fill a chain. A probe that is led astray looks again in sp_stacks_add().
+ */
+static void scatter(struct sp_stacks *stacks, u32 index)
+{
+	struct head *head = cell_at(stacks, index);
+	u32 *link = &stacks->buckets[head->hash & stacks->mask];
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&stacks->lock, flags);
+	while (*link != index)
+		link = &((struct head *)cell_at(stacks, *link))->next;
+	/* Pairs with sp_stacks_find(). */
+	smp_store_release(link, head->next);
+	head->hash = index * SP_HASH_FACTOR >> 32;
+	link_head(stacks, index);
+	raw_spin_unlock_irqrestore(&stacks->lock, flags);
+}
+
+void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg)
+{
+	u32 bucket, index, next;
+	struct head *head;
 
 	for (bucket = 0; bucket <= stacks->mask; bucket++) {
 		/* Pairs with link_head(). */
 		index = smp_load_acquire(&stacks->buckets[bucket]);
-		for (; index; index = head->next) {
+		for (; index; index = next) {
 			head = cell_at(stacks, index);
-			if (head_flags(head) & SP_STACK_USER)
-				continue;
-			cursor_start(&cursor, head);
-			for (i = 0; i < head_nr(head); i++) {
-				frame = cursor_next(stacks, &cursor);
-				if (gone(*frame, arg))
-					WRITE_ONCE(*frame, SP_FRAME_UNLOADED);
-			}
-			cond_resched();
+			next = head->next;
+			if (!(head_flags(head) & SP_STACK_USER) &&
+			    forget_frames_of(stacks, head, gone, arg))
+				scatter(stacks, index);
 		}
+		cond_resched();
 	}
 }

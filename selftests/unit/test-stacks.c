@@ -189,6 +189,25 @@ TEST(stacks_forget_kernel_frames_only, 20)
 	}
 }
 
+TEST(stacks_of_a_module_that_keeps_coming_back_all_fit, 5)
+{
+	struct sample *sample = make_sample(0, 1 + random_below(24));
+
+	make_store(1100);
+	sample->frames[0] |= 1;
+	for (u32 i = 1; i <= 500; i++) {
+		expect_read(sample, intern(sample));
+		sp_stacks_forget(&store, is_odd, NULL);
+		expect(store.nr == i);
+	}
+
+	/* They are still in chains, where they can be found and freed. */
+	sp_stacks_unmark(&store);
+	sp_stacks_condemn(&store);
+	sp_stacks_sweep(&store);
+	expect(!store.nr && !store.pool.used);
+}
+
 static void intern_all(unsigned int thread)
 {
 	for (struct sample *s = samples; s < samples + MAX_SAMPLES; s++) {
