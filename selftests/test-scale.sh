@@ -6,7 +6,7 @@
 # memory: 2048
 # shellcheck disable=SC2016,SC2119
 
-. "$(dirname "$0")/trace.sh"
+. "$(dirname "$0")/sane.sh"
 
 # 15,000 processes, of which 1,500 exec, and then a known sleeper.
 short_processes()
@@ -39,6 +39,7 @@ twelve_thousand_threads()
 	limit=/proc/sys/kernel/threads-max
 	defer "echo $(cat "$limit") >$limit"
 	[ "$(cat "$limit")" -gt 20000 ] || echo 20000 >"$limit"
+	start_witness
 	prepare tracers=offcpu
 	spawn schedprobe offcputime -K --verbose --state S --comm thread >early 2>early.err
 	early=$!
@@ -59,6 +60,7 @@ twelve_thousand_threads()
 	assert_no_grep lost late.err
 	kill "$pid"
 	wait_for -t 600 counter_is tasks.used -lt 1000
+	assert_sane
 }
 
 five_thousand_stacks()

@@ -4,12 +4,12 @@
 # programs: unshare
 # shellcheck disable=SC2016,SC2119
 
-. "$(dirname "$0")/trace.sh"
+. "$(dirname "$0")/sane.sh"
 
 if [ "${STRESS-}" = full ]; then
-	loads=500 rounds=40 processes=20000 soak_s=1800
+	loads=500 rounds=40 processes=20000 half_soak_s=900
 else
-	loads=3 rounds=1 processes=100 soak_s=4
+	loads=3 rounds=1 processes=100 half_soak_s=2
 fi
 tracing=/sys/kernel/debug/tracing
 reports='offcpu offwake runqlat runqslower longrun mutex stats'
@@ -23,11 +23,19 @@ pick()
 	picked=$1
 }
 
+# The load is a little nice, which leaves the test about half of a CPU.
 load_the_machine()
 {
-	spawn stress-ng -q --temp-path . --switch 1 --pipe 1 --fork 1 --futex 1
+	spawn sh -ec 'renice -n 5 -p $$ >/dev/null
+		exec stress-ng -q --temp-path . --switch 1 --pipe 1 --fork 1 --futex 1'
 	load=$!
 	spawn act threads=2 repeat=0 sleep=2 spin=0.2
+}
+
+end_the_load()
+{
+	kill "$load" || fail "stress-ng ended early"
+	wait "$load" || true
 }
 
 read_for_ever()
@@ -50,26 +58,9 @@ kill_a_tool()
 	wait $! 2>/dev/null || true
 }
 
-# A known sleeper is right, and its times make up its life.
-assert_sane()
-{
-	[ -z "${load-}" ] || { kill "$load"; wait "$load" || true; }
-	trace offcputime -K -- act cpu=1 fifo=1 name=sleeper log=log.json repeat=10 sleep=20
-	expect 'slept_as_logged("sleeps"; .offcpu | named("sleeper") | in_nanosleep; $log[])'
-
-	# A task that sleeps all through a window has rows that add up to it.
-	spawn act name=witness pause
-	await $! S
-	echo offcpu >"$PROC/tracers"
-	echo $! >"$PROC/tid"
-	sleep 0.5
-	cat "$PROC/offcpu" >report
-	assert_near "$(awk '$2 == "us" { us += $1 } END { print us + 0 }' report)" \
-		"$(awk 'NR == 1 { printf "%.0f", $(NF - 1) * 1e6 }' report)" 2 "a sleeper's window"
-}
-
 reloads()
 {
+	start_witness
 	load_the_machine
 	spawn read_for_ever
 	for _ in $(seq "$loads"); do
@@ -85,7 +76,8 @@ reloads()
 		! read -r _ <&4 2>/dev/null || fail "a control outlived the module"
 		exec 3<&- 4<&-
 	done
-	prepare
+	end_the_load
+	prepare tracers=offcpu
 	assert_sane
 }
 
@@ -144,6 +136,7 @@ upheaval()
 {
 	defer 'echo 1 >/sys/devices/system/cpu/cpu1/online'
 	defer stop_probing
+	start_witness
 	prepare tracers=all
 	load_the_machine
 	spawn read_for_ever
@@ -157,7 +150,9 @@ upheaval()
 	[ "${STRESS-}" != full ] || run_peers
 	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
 	echo 32768 >"$PROC/max_tasks"
+	echo 16384 >"$PROC/max_stacks"
 	echo 0 >"$PROC/max_rows"
+	end_the_load
 	assert_sane
 }
 
@@ -165,6 +160,7 @@ reused_pids()
 {
 	limit=/proc/sys/kernel/pid_max
 	defer "echo $(cat "$limit") >$limit"
+	start_witness
 	prepare tracers=offcpu,offwake,runqlat,longrun
 	baseline=$(counter tasks.used)
 	echo 340 >"$limit"
@@ -180,7 +176,8 @@ reused_pids()
 
 exec_from_a_thread()
 {
-	prepare
+	start_witness
+	prepare tracers=offcpu
 	trace offcputime -K -- act threads=1 name=before sleep=20 exec \
 		act fifo=1 name=after log=log.json repeat=5 sleep=20
 	expect 'no_loss, slept_as_logged("sleeps"; .offcpu | named("after") | in_nanosleep; $log[]),
@@ -188,6 +185,7 @@ exec_from_a_thread()
 			eq("ids"; [.tid, .pid]; [$log[0].tid, $log[0].tid])),
 		one("wait before"; .offcpu | named("before") | in_nanosleep;
 			holds("it has its own id"; .tid != .pid))'
+	assert_sane
 }
 
 vmalloc_kb()
@@ -195,21 +193,41 @@ vmalloc_kb()
 	awk '/schedprobe/ { n += $2 } END { print int(n / 1024) }' /proc/vmallocinfo
 }
 
-soak()
+slab_kb()
 {
-	prepare tracers=all
-	before="$(counter memory.bytes) $(vmalloc_kb)"
-	load_the_machine
-	end=$(($(now_ms) + soak_s * 1000))
+	awk '$1 == "SUnreclaim:" { print $2 }' /proc/meminfo
+}
+
+# churn SECONDS
+churn()
+{
+	end=$(($(now_ms) + $1 * 1000))
 	while [ "$(now_ms)" -lt "$end" ]; do
 		act series=10 kernel=stacks:20
 		for report in $reports; do
 			cat "$PROC/$report" >/dev/null
 		done
 	done
+}
+
+soak()
+{
+	start_witness
+	prepare tracers=all
+	before="$(counter memory.bytes) $(vmalloc_kb)"
+	load_the_machine
+	churn "$half_soak_s"
+	# The kernel's own caches take minutes to fill.
+	if [ "${STRESS-}" = full ]; then
+		halfway=$(slab_kb)
+		churn "$half_soak_s"
+		note "slab: $halfway KiB halfway, $(slab_kb) KiB at the end"
+		assert_range "$(slab_kb)" 0 $((halfway * 11 / 10)) "KiB of slab"
+	fi
 	assert_eq "$(counter memory.bytes) $(vmalloc_kb)" "$before" memory
 	assert_range "$(counter tasks.used)" 1 1000 "task records"
 	assert_eq "$(counter tasks.lost_events) $(counter unwind.mismatched)" '0 0' faults
+	end_the_load
 	assert_sane
 }
 
