@@ -127,9 +127,7 @@ static bool learn_step(struct sp_unwind_cache *cache,
 		/* Code without ORC data, which can come and go unannounced. */
 		more = false;
 	} else if (!more) {
-		/* Before 4.19, a step that fails looks like the last one. */
-		if (top - from.sp <= 16)
-			rule.kind = RULE_END;
+		rule.kind = RULE_END;
 	} else if (state->regs) {
 		if (state->full_regs && (unsigned long)state->regs - from.sp <= 16) {
 			rule.kind = RULE_REGS;
@@ -197,8 +195,9 @@ static __always_inline bool is_last(const struct sp_unwind_rule *rule,
 				    unsigned long sp, unsigned long top,
 				    bool interrupt)
 {
+	/* Before 4.19, a step that fails further down looks like the last one. */
 	if (rule->kind != RULE_REGS)
-		return rule->kind == RULE_END;
+		return rule->kind == RULE_END && top - sp <= 16;
 	return interrupt ||
 	       (sp + rule->regs_at == top && user_mode((struct pt_regs *)top));
 }
