@@ -183,7 +183,7 @@ static void link_head(struct sp_stacks *stacks, u32 index)
 	u32 *bucket = &stacks->buckets[head->hash & stacks->mask];
 
 	lockdep_assert_held(&stacks->lock);
-	head->next = *bucket;
+	WRITE_ONCE(head->next, *bucket);
 	/* Pairs with sp_stacks_find(). */
 	smp_store_release(bucket, index);
 }
@@ -387,7 +387,7 @@ static bool forget_frames_of(struct sp_stacks *stacks, struct head *head,
 
 /*
  * Move a stack that nobody will look up again, lest a module that keeps coming
- * back fill a chain. A probe that is led astray looks again in sp_stacks_add().
+ * back fill a chain. A probe that is led astray misses, which does no harm.
  */
 static void scatter(struct sp_stacks *stacks, u32 index)
 {
