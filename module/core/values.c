@@ -185,6 +185,7 @@ void sp_ids_put(const struct sp_ids *ids)
 static int add_id(struct sp_ids *ids, const char *text, bool process)
 {
 	struct task_struct *p;
+	struct pid *pid;
 	int nr, err;
 
 	err = kstrtoint(text, 10, &nr);
@@ -196,9 +197,10 @@ static int add_id(struct sp_ids *ids, const char *text, bool process)
 		return -E2BIG;
 
 	rcu_read_lock();
-	p = pid_task(find_vpid(nr), PIDTYPE_PID);
+	pid = find_vpid(nr);
+	p = pid_task(pid, PIDTYPE_PID);
 	if (p && (!process || p->pid == p->tgid))
-		ids->pids[ids->nr++] = get_pid(find_vpid(nr));
+		ids->pids[ids->nr++] = get_pid(pid);
 	else
 		err = -ESRCH;
 	rcu_read_unlock();
