@@ -168,6 +168,16 @@ static void run_switch(long events, long cpus)
 	      (struct span){ now() - start, switches(RUSAGE_CHILDREN) });
 }
 
+/*
+ * A task that preempts its waker saves that one a sleep and a wakeup. With
+ * several CPUs, how often that happens differs from one run to the next.
+ */
+static void run_pairs(long events, long cpus)
+{
+	set_policy(SCHED_BATCH, 0);
+	run_switch(events, cpus);
+}
+
 static int *ring;
 
 static void *pass_on(void *seat)
@@ -349,8 +359,10 @@ int main(int argc, char **argv)
 	if (!strcmp(mode, "cost") && argc > 3)
 		return run_cost(argv[2], argv + 3);
 
-	if (!strcmp(mode, "switch") && second > 0 && second <= MAX_PAIRS)
-		run_switch(first, second);
+	if (!strcmp(mode, "switch"))
+		run_switch(first, 1);
+	else if (!strcmp(mode, "pairs") && second > 0 && second <= MAX_PAIRS)
+		run_pairs(first, second);
 	else if (!strcmp(mode, "ring") && second > 1)
 		run_ring(first, second);
 	else if (!strcmp(mode, "mutex"))
@@ -364,8 +376,8 @@ int main(int argc, char **argv)
 	else if (!strcmp(mode, "hog"))
 		run_hog(first);
 	else
-		errx(2, "usage: switch EVENTS [CPUS] | ring EVENTS THREADS | mutex EVENTS |\n"
-			"\trows ROWS [FIRST] | hog MS | crowd THREADS | meter COMMAND... |\n"
-			"\tcost FILE COMMAND...");
+		errx(2, "usage: switch EVENTS | pairs EVENTS CPUS | ring EVENTS THREADS |\n"
+			"\tmutex EVENTS | rows ROWS [FIRST] | hog MS | crowd THREADS |\n"
+			"\tmeter COMMAND... | cost FILE COMMAND...");
 	return 0;
 }

@@ -41,10 +41,10 @@ row fill-50		insn/switch 110%:fill-0	added switch reports filled 50
 row fill-90		insn/switch 110%:fill-0	added switch reports filled 90
 
 group cpus --icount -c 1
-row cpus-1		insn/switch -		added switch:1 reports module
+row cpus-1		insn/switch -		added pairs:1 reports module
 for cpus in 2 4 8; do
 	group cpus --icount -c "$cpus"
-	row "cpus-$cpus" insn/switch 110%:cpus-1 added "switch:$cpus" reports module
+	row "cpus-$cpus" insn/switch 110%:cpus-1 added "pairs:$cpus" reports module
 done
 
 # From 16,000 to 160,000, n log n grows 12.38 times.
