@@ -37,10 +37,21 @@ cleans_up()
 	[ -e deferred ] || fail "the deferred command did not run"
 }
 
+first_lines_of_faults_match()
+{
+	for line in 'WARNING: CPU: 0 PID: 1 at f' '[ BUG: Invalid wait context ]' \
+		    '[ INFO: possible recursive locking detected ]' 'BUG: KASAN: use-after-free' \
+		    'rcu: INFO: rcu_preempt detected stalls' 'watchdog: BUG: soft lockup'; do
+		echo "[    1.000000] $line"
+	done >faults
+	assert_eq "$(grep -vEf "$SELFTESTS/splats" faults)" '' "lines that pass"
+}
+
 check failed_command fails 'false; true'
 check failure_in_a_pipeline fails 'assert_near 103 100 2 | cat'
 check empty_number fails 'assert_range "" 0 1'
 check kernel_fault fails 'echo planted fault >/dev/kmsg'
+check first_lines_of_faults_match
 check undeclared_skip fails 'skip why' 'that inner:it the reason'
 check declared_skip
 check cleans_up
