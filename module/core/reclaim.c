@@ -127,16 +127,19 @@ static void reclaim_work(struct work_struct *work)
 	mutex_unlock(&inst->lock);
 }
 
-static void kicked(struct irq_work *work)
+static void kick_readers(struct irq_work *work)
+{
+	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
+
+	wake_up_interruptible(&inst->readers);
+}
+
+static void kick_worker(struct irq_work *work)
 {
 	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
 	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
 
-	/* Under PREEMPT_RT, a wait queue is not for a hard interrupt. */
-	if (inst->settings->private && !IS_ENABLED(CONFIG_PREEMPT_RT))
-		wake_up_interruptible(&inst->readers);
-	else
-		queue_delayed_work(reclaim_wq, &inst->reclaim, max(delay, 0L));
+	queue_delayed_work(reclaim_wq, &inst->reclaim, max(delay, 0L));
 }
 
 void sp_reclaim_setup(struct sp_instance *inst)
@@ -148,8 +151,15 @@ void sp_reclaim_setup(struct sp_instance *inst)
 
 void sp_reclaim_setup_local(struct sp_local *local)
 {
-	/* The thread for other irq_works can be parked, or starved. */
-	sp_irq_work_init_hard(&local->kick, kicked);
+	/*
+	 * Under PREEMPT_RT the thread for plain irq_works can be parked, or
+	 * starved. A hard one may not take a wait queue's lock, and lockdep
+	 * holds other kernels to that too.
+	 */
+	if (local->inst->settings->private && !IS_ENABLED(CONFIG_PREEMPT_RT))
+		init_irq_work(&local->kick, kick_readers);
+	else
+		sp_irq_work_init_hard(&local->kick, kick_worker);
 }
 
 void sp_reclaim_cancel(struct sp_instance *inst)
