@@ -55,16 +55,22 @@ static noinline void spin_with_lock(void)
 
 static void *take_turns(void *unused)
 {
+	static unsigned int turns;
+	unsigned int mine;
+
 	prctl(PR_SET_NAME, "worker");
 	pthread_barrier_wait(&started);
 	while (!pthread_mutex_lock(&locks[0])) {
+		mine = __atomic_add_fetch(&turns, 1, __ATOMIC_RELAXED);
 		if (strcmp(mode, "spin") == 0)
 			spin_with_lock();
 		else
 			sleep_with_lock();
 		pthread_mutex_unlock(&locks[0]);
 		/* Or it would take the lock again before the next one is up. */
-		usleep(5000);
+		do {
+			usleep(5000);
+		} while (__atomic_load_n(&turns, __ATOMIC_RELAXED) == mine);
 	}
 	return unused;
 }
