@@ -83,13 +83,14 @@ start()
 {
 	benchload cost cost "$@" >report 2>stderr &
 	tracer=$!
-	quiet=0 used=0
+	quiet=0 used=0 polls=0
 	while [ "$quiet" -lt 3 ]; do
+		[ $((polls += 1)) -le 1000 ] || fail "it never went quiet"
 		sleep 0.2
 		pid=$(grep -ls "^PPid:.$tracer\$" /proc/[0-9]*/status | cut -d / -f 3)
 		[ -n "$pid" ] || fail "it ended early: $(tail -n 1 stderr)"
 		last=$used used=$(cpu_ns "$pid")
-		quiet=$((used - last < 10000000 ? quiet + 1 : 0))
+		quiet=$((used - last < quiet_ns ? quiet + 1 : 0))
 		grep -q '^State:.S' "/proc/$pid/status" || quiet=0
 	done
 }
@@ -358,11 +359,12 @@ stretch()
 	cat stderr
 }
 
+# On a real clock, an emulated tool takes tens of milliseconds to follow our polling.
 group()
 {
 	case $* in
-	*--icount*)	repeats=1; export REST=1 ;;
-	*)		repeats=5; unset REST ;;
+	*--icount*)	repeats=1 quiet_ns=10000000; export REST=1 ;;
+	*)		repeats=5 quiet_ns=100000000; unset REST ;;
 	esac
 }
 
