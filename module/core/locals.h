@@ -8,7 +8,10 @@ struct sp_instance;
 /* Give @inst a part of every CPU that is or comes online, for probes to find. */
 int sp_locals_attach(struct sp_instance *inst);
 
-/* End the timers and irq_works, once probes pass the instance by. */
+/*
+ * End the timers and irq_works, once probes pass the instance by. They can
+ * queue the kick, so sp_reclaim_cancel() comes after.
+ */
 void sp_locals_stop(struct sp_instance *inst);
 
 /* Also after a failed sp_locals_attach(). */

@@ -111,6 +111,7 @@ static void reclaim_work(struct work_struct *work)
 		container_of(work, struct sp_instance, reclaim.work);
 	unsigned long began, rest;
 
+	/* Only under PREEMPT_RT, in place of kick_readers(). */
 	if (inst->settings->private) {
 		wake_up_interruptible(&inst->readers);
 		return;
