@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Reloads and CPU hotplug under load.
+# slow: test-stress.sh has a short form of both
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/trace.sh"

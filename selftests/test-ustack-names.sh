@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Names of user frames outlive processes and files, and are found in containers.
+# slow: each case sets up files or a container, and traces there
 # tool: naming is done in user space
 # programs: unshare
 # packages: util-linux
