@@ -47,10 +47,23 @@ static noinline void sleep_with_lock(void)
 		err(1, "usleep");
 }
 
+static long long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* By the clock, so that a slow guest too fits several rounds in a window. */
 static noinline void spin_with_lock(void)
 {
-	for (int i = 0; i < 20000000; i++)
-		__asm__ volatile("");
+	long long until = now_ms() + 50;
+
+	do {
+		for (int i = 0; i < 500000; i++)
+			__asm__ volatile("");
+	} while (now_ms() < until);
 }
 
 static void *take_turns(void *unused)
