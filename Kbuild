@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := schedprobe.o
 
+# Without libelf, older kernels leave out a module's ORC data and say nothing.
+# Every stack would then end in the probe.
+ifeq ($(CONFIG_UNWINDER_ORC)$(SKIP_STACK_VALIDATION),y1)
+$(error schedprobe needs libelf on this kernel: install libelf-dev or elfutils-libelf-devel)
+endif
+
 compat-y := cgroup files kernel library task tracepoint
 compat-$(CONFIG_X86_64) += x86 x86_frames
 compat-$(CONFIG_ARM64) += arm64

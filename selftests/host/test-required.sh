@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# A kernel that lacks a required option stops the build, which names it.
+# A missing kernel option or library stops the build, which names it.
 
 . "$(dirname "$0")/../lib.sh"
 
@@ -24,5 +24,20 @@ a_missing_option_is_named()
 	done
 }
 
+# read_kbuild VARIABLE...: as the kernel's make would, with these set.
+read_kbuild()
+{
+	echo 'nothing:' | make -s -f "$TOP/Kbuild" -f - src="$TOP" obj="$PWD" "$@" nothing
+}
+
+orc_without_objtool_is_refused()
+{
+	read_kbuild CONFIG_UNWINDER_ORC=y
+	read_kbuild SKIP_STACK_VALIDATION=1
+	assert_fails read_kbuild CONFIG_UNWINDER_ORC=y SKIP_STACK_VALIDATION=1
+	assert_grep 'needs libelf' stderr
+}
+
 check a_missing_option_is_named
+check orc_without_objtool_is_refused
 finish
