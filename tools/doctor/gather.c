@@ -92,6 +92,24 @@ static bool has_program(const char *root, const char *name)
 	return false;
 }
 
+static bool has_line(struct path path, const char *text)
+{
+	char *line = find_line(path, text);
+	bool found = line;
+
+	free(line);
+	return found;
+}
+
+/* Such kernels give a module its ORC data only if a test links with libelf. */
+static bool lacks_libelf(const char *root, const char *release)
+{
+	return has_line(at(root, "/lib/modules/%s/build/Makefile", release), "has_libelf") &&
+	       has_line(at(root, "/lib/modules/%s/build/include/config/auto.conf", release),
+			"CONFIG_UNWINDER_ORC=y") &&
+	       !exists(at(root, "/usr/include/libelf.h"));
+}
+
 static void gather_build(struct facts *facts, const char *root)
 {
 	char *line = find_line(at(root, "/lib/modules/%s/build/include/generated/utsrelease.h",
@@ -108,6 +126,9 @@ static void gather_build(struct facts *facts, const char *root)
 		facts->missing_tool = "make";
 	else if (!has_program(root, "gcc") && facts->family != FAMILY_DEBIAN)
 		facts->missing_tool = "gcc";
+	else if (lacks_libelf(root, facts->release))
+		facts->missing_tool = facts->family == FAMILY_REDHAT ? "elfutils-libelf-devel" :
+				      facts->family == FAMILY_SUSE ? "libelf-devel" : "libelf-dev";
 }
 
 /* zlib reads plain files too. */
@@ -171,10 +192,7 @@ static void gather_policy(struct facts *facts, const char *root)
 	facts->modules_disabled = holds(at(root, "/proc/sys/kernel/modules_disabled"), "1");
 	facts->sig_enforce = holds(at(root, "/sys/module/module/parameters/sig_enforce"), "Y");
 	facts->secure_boot = has_secure_boot(at(root, SECURE_BOOT));
-
-	line = find_line(at(root, "/proc/mounts"), " /sys/kernel/debug debugfs ");
-	facts->debugfs = line;
-	free(line);
+	facts->debugfs = has_line(at(root, "/proc/mounts"), " /sys/kernel/debug debugfs ");
 }
 
 void doctor_read_modinfo(struct facts *facts, FILE *modinfo)

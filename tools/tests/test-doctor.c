@@ -19,6 +19,8 @@
 #define REMEDY		"\n        remedy:   "
 #define UNSIGNED	"version:        " SP_VERSION "\nsrcversion:     AAAA\n"
 #define REFUSED(why)	"cannot load the module (modprobe: ERROR: " why "); install it"
+#define ORC		{ MODULES "/build/include/config/auto.conf", "CONFIG_UNWINDER_ORC=y\n" }
+#define ASKS_FOR_LIBELF	{ MODULES "/build/Makefile", "  ifeq ($(has_libelf),1)\n" }
 
 /* A file without text is removed. */
 struct file {
@@ -58,6 +60,11 @@ static const struct scenario {
 	{ "another kernel's headers", 0, "has those of 5.4\\x1b[2J" REMEDY,
 	  { { UTS, "#define UTS_RELEASE \"5.4\033[2J\"\n" } } },
 	{ "no DKMS", 0, REMEDY "apt-get install dkms\n", { { "/usr/sbin/dkms" } } },
+	{ "ORC without libelf", 0, REMEDY "apt-get install libelf-dev\n", { ORC, ASKS_FOR_LIBELF } },
+	{ "ORC with libelf", 0, "ok    dkms",
+	  { ORC, ASKS_FOR_LIBELF, { "/usr/include/libelf.h", "" } } },
+	{ "headers that need no libelf", 0, "ok    dkms", { ORC } },
+	{ "frame pointers need none", 0, "ok    dkms", { ASKS_FOR_LIBELF } },
 	{ "a required option", 1, "FAIL  options     CONFIG_TRACEPOINTS is off",
 	  .without = "TRACEPOINTS" },
 	{ "an optional one", 0, "warn  options     CONFIG_KPROBES is off", .without = "KPROBES" },
