@@ -1,6 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Long runs and their samples, against spins that the fixture times.
+# A kernel without a PM timer checks its local timers against the HPET, which
+# ticks double when instructions are counted, and then stays with a periodic tick.
+# boot: hpet=disable
 # icount: yes
 # shellcheck disable=SC2016,SC2119
 
@@ -151,6 +154,8 @@ timer_interrupts_on_cpu1()
 
 timer_stops_on_an_idle_cpu()
 {
+	# A periodic tick would run the timer, and the count would say nothing of it.
+	wait_for -t 10 grep -q 'hres_active *: 1' /proc/timer_list
 	prepare
 	keep_off_cpu1
 	start trace longrun -K -i 0.5
