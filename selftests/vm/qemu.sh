@@ -6,7 +6,7 @@
 # kernels cannot boot on.
 kvm_usable()
 {
-	[[ ${ACCEL-} != tcg && -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
+	[[ ${ACCEL-} != tcg* && -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo
 }
 
 # Set $qemu, the command line, and the names of the guest's ports.
@@ -15,6 +15,8 @@ qemu_configure()
 	local args="loglevel=5 panic=-1 oops=panic panic_print=0xc1 printk.time=1"
 	local job_device=stdio,id=job,signal=on root
 
+	[[ ${ACCEL:=} =~ ^(|tcg|tcg,thread=single)$ ]] ||
+		die "ACCEL is tcg or tcg,thread=single, not '$ACCEL'"
 	args+=" log_buf_len=4M cryptomgr.notests"
 	# QEMU translates a library anew for each address that it is mapped at,
 	# which makes every exec three times as slow.
@@ -26,7 +28,7 @@ qemu_configure()
 	      -chardev "$job_device" -chardev "file,id=result,path=$work/result")
 
 	if [[ $guest_arch == arm64 ]]; then
-		qemu=(qemu-system-aarch64 "${qemu[@]}" -M virt
+		qemu=(qemu-system-aarch64 "${qemu[@]}" -M virt -accel "${ACCEL:-tcg}"
 		      -cpu "${QEMU_CPU:-max,pauth-impdef=on,sve=off}"
 		      -device "pci-serial,chardev=job" -device "pci-serial,chardev=result")
 		args+=" console=ttyAMA0"
@@ -36,7 +38,7 @@ qemu_configure()
 		if [[ ! $icount ]] && kvm_usable; then
 			qemu+=(-accel kvm -accel tcg -cpu "${QEMU_CPU:-max}")
 		else
-			qemu+=(-accel tcg -cpu "${QEMU_CPU:-max,la57=off}")
+			qemu+=(-accel "${ACCEL:-tcg}" -cpu "${QEMU_CPU:-max,la57=off}")
 		fi
 		args+=" console=ttyS0 tsc=reliable no_timer_check unknown_nmi_panic reboot=t"
 		job_port=/dev/ttyS1 result_port=/dev/ttyS2
@@ -45,7 +47,7 @@ qemu_configure()
 		qemu+=(-icount "shift=0,sleep=off")
 		args+=" mitigations=off"
 	fi
-	# Emulating several CPUs, QEMU 7 can run code that another has patched since,
+	# Emulating several CPUs, QEMU 7 often runs code that another has patched since,
 	# and when it counts instructions, a busy one starves the others for good.
 	if [[ $cpus != 1 && " ${qemu[*]} " != *' -accel kvm '* &&
 	      $("${qemu[0]}" --version) == *' version 7.'* ]]; then
@@ -117,5 +119,7 @@ qemu_verdict()
 		tail -n 40 "$log" | sed 's/^/# /'
 	fi >&2
 	say "$NAME: $problem; the whole console is in $log"
+	! grep -aq 'int3: 0000' "$log" ||
+		say "QEMU may have run a removed breakpoint: see Documentation/testing.md"
 	return 1
 }
