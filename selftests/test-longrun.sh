@@ -91,6 +91,15 @@ interrupts_off_is_a_gap()
 			 at_least("gap before the next sample"; .gap_ns; 180 | ms)))'
 }
 
+# The kernel skips the probe of a tick that comes inside another kprobe's handler.
+missed_ticks_are_no_gap()
+{
+	prepare tracers=mutex
+	trace longrun -K -t 20 -- act fifo=90 cpu=1 name=spinner \
+		kernel=sleep:20,pairs:100000,irqoff:50,pairs:100000,sleep:20
+	expect 'between("gaps"; sum(.runs[] | ended | .gap_ns); 45 | ms; 55 | ms)'
+}
+
 few_samples_cover_the_whole_run()
 {
 	prepare
@@ -194,6 +203,7 @@ check run_has_its_length
 check task_that_never_yields
 check gap_by_tick interrupts_off_is_a_gap
 check gap_by_timer interrupts_off_is_a_gap --timer
+check missed_ticks_are_no_gap
 check few_samples_cover_the_whole_run
 check modes_and_starvation
 check lone_task_starves_nobody

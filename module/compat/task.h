@@ -8,6 +8,9 @@
 #ifdef HAVE_SCHED_SIGNAL_H
 #include <linux/sched/signal.h>
 #endif
+#ifdef HAVE_CPUTIME_H
+#include <linux/cputime.h>
+#endif
 #ifdef HAVE_TASK_STACK_H
 #include <linux/sched/stat.h>
 #include <linux/sched/task_stack.h>
@@ -55,6 +58,21 @@ static inline bool sp_task_on_cpu(const struct task_struct *p)
 	return READ_ONCE(p->on_cpu);
 #else
 	return p == current;
+#endif
+}
+
+/* What @p has been charged for, in units that sp_cputime_ns() takes. */
+static __always_inline u64 sp_task_cputime(const struct task_struct *p)
+{
+	return (__force u64)(READ_ONCE(p->utime) + READ_ONCE(p->stime));
+}
+
+static inline u64 sp_cputime_ns(u64 cputime)
+{
+#ifdef HAVE_CPUTIME_H
+	return cputime_to_nsecs((__force cputime_t)cputime);
+#else
+	return cputime;
 #endif
 }
 

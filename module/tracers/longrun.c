@@ -21,6 +21,7 @@ struct longrun_local {
 	/* All that a switch needs, unless it ends a long run. */
 	u64 start_ns;
 	u64 threshold_ns;
+	u64 cputime;		/* the task's, at the switch or the last tick */
 	bool begun;		/* what follows is about the present run */
 	bool by_timer;
 
@@ -126,16 +127,32 @@ static void look_at_run(struct sp_local *local, struct task_struct *p)
 		run->flags |= SP_EVENT_KTHREAD;
 }
 
-/* Add to @run the time since the last tick. Returns the gap in it, if any. */
-static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now)
+/*
+ * The kernel skips our probe if the tick comes inside any kprobe's handler, but
+ * it charges the task for that tick. For those held off, it charges only one.
+ */
+static u64 charged_ns(const struct longrun_local *own, const struct task_struct *p)
+{
+	if (own->by_timer || !own->period_ns)
+		return 0;
+	return sp_cputime_ns(sp_task_cputime(p) - own->cputime);
+}
+
+/*
+ * Add to @run the time since the last tick, of which @missed_ns went to ticks
+ * that came unseen, in kernel mode. Returns the gap in the rest, if any.
+ */
+static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now,
+		   u64 missed_ns)
 {
 	u64 ns = sp_elapsed(own->last_tick_ns, now), gap = 0;
+	u64 rest = sp_elapsed(missed_ns, ns);
 
 	if (own->has_ticked && own->period_ns &&
-	    ns > 2 * own->period_ns + GAP_SLACK_NS)
-		gap = ns - own->period_ns;
+	    rest > 2 * own->period_ns + GAP_SLACK_NS)
+		gap = rest - own->period_ns;
 	run->gap_ns += gap;
-	run->user_ns += own->in_user ? ns : 0;
+	run->user_ns += own->in_user ? rest : 0;
 	run->starved_ns += own->starving ? ns : 0;
 	return gap;
 }
@@ -174,8 +191,10 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 	own->in_user = user_mode(regs);
 	own->starving = !single_task_running();
 	own->starved_ticks += own->starving;
-	gap = account(own, &own->run, now);
+	gap = account(own, &own->run, now,
+		      sp_elapsed(TICK_NSEC, charged_ns(own, current)));
 	own->last_tick_ns = now;
+	own->cputime = sp_task_cputime(current);
 
 	/* The first tick after a gap finds the code that caused it. */
 	if (!own->selected || !own->samples.room ||
@@ -192,13 +211,14 @@ static void longrun_tick(struct sp_local *local, struct pt_regs *regs)
 		tick(local, regs);
 }
 
-/* Write the run as if it ended at @now. Returns the bytes. */
-static u32 describe_run(const struct sp_local *local, struct sp_run *run, u64 now)
+/* Write the run of @p as if it ended at @now. Returns the bytes. */
+static u32 describe_run(const struct sp_local *local, const struct task_struct *p,
+			struct sp_run *run, u64 now)
 {
 	const struct longrun_local *own = own_data(local);
 
 	*run = own->run;
-	account(own, run, now);
+	account(own, run, now, charged_ns(own, p));
 	if (own->starved_ticks < MIN_STARVED_TICKS && !run->gap_ns)
 		run->starved_ns = 0;
 	run->start_ns = window_start(local);
@@ -237,7 +257,7 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
 							      own->samples.depth));
 	if (run)
-		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, run, now));
+		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, p, run, now));
 	if (local->inst->settings->private)
 		sp_instance_kick(local->inst);
 }
@@ -251,6 +271,7 @@ static __always_inline void longrun_switched(struct sp_local *local, struct task
 	if (unlikely(now - own->start_ns >= own->threshold_ns))
 		end_run(local, prev, now);
 	own->start_ns = now;
+	own->cputime = sp_task_cputime(next);
 	own->begun = false;
 	if (unlikely(own->by_timer) && !sp_is_idle(next))
 		sp_ticker_arm(&own->ticker);
@@ -314,7 +335,7 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 		longrun_local_last(local);
 	if (local->curr && own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
-				   describe_run(local, run, now));
+				   describe_run(local, local->curr, run, now));
 	sp_cpu_unlock(local->id, flags);
 }
 
