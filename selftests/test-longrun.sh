@@ -78,6 +78,35 @@ task_that_never_yields()
 			at_least("user mode"; .user_ns; .length_ns / 2))'
 }
 
+# The hog's record, up to its samples, from the instance that is open as 3.
+drain_hog()
+{
+	echo drain ongoing >&3
+	cat <&3 >snapshot
+	od -An -v -tx1 snapshot | tr -d '\n' | grep -oE " 68 6f 67 00( ..){84}"
+}
+
+# KASAN sees it if the second drain looks at the task.
+stopped_run_outlives_its_task()
+{
+	prepare
+	keep_off_cpu1
+	spawn act cpu=1 fifo=99 name=hog touch=ready spin=0
+	hog=$!
+	wait_for test -e ready
+	exec 3<>"$PROC/instance"
+	for command in 'hello 1' tracers=longrun comm=hog start; do
+		echo "$command" >&3
+	done
+	sleep 0.5
+	echo stop >&3
+	before=$(drain_hog) || fail "the run is not in the snapshot"
+	kill -KILL "$hog"
+	wait "$hog" || true
+	sleep 1
+	assert_eq "$(drain_hog)" "$before" "the run after its task has gone"
+}
+
 interrupts_off_is_a_gap()
 {
 	prepare
@@ -201,6 +230,7 @@ check spin_by_timer spin_on_each_cpu 10 --timer
 check spin_faster_than_the_tick spin_on_each_cpu 0.9
 check run_has_its_length
 check task_that_never_yields
+check stopped_run_outlives_its_task
 check gap_by_tick interrupts_off_is_a_gap
 check gap_by_timer interrupts_off_is_a_gap --timer
 check missed_ticks_are_no_gap

@@ -61,6 +61,10 @@ static inline bool sp_task_on_cpu(const struct task_struct *p)
 #endif
 }
 
+/* Whether a CPU that is not nohz_full charges its task tick by tick. */
+#define SP_CPUTIME_BY_TICK	(!IS_ENABLED(CONFIG_CONTEXT_TRACKING_FORCE) && \
+				 !IS_ENABLED(CONFIG_CONTEXT_TRACKING_USER_FORCE))
+
 /* What @p has been charged for, in units that sp_cputime_ns() takes. */
 static __always_inline u64 sp_task_cputime(const struct task_struct *p)
 {

@@ -106,7 +106,7 @@ static void add_hook_counters(struct sp_snapshot *snap)
 			missed[id] = sp_elapsed(inst->missed_before[id],
 						sp_hook_missed(id));
 	}
-	/* A tick that interrupts another kprobe costs a sample, but no time. */
+	/* A tick that interrupts another kprobe costs a sample. The run keeps its length. */
 	sp_snapshot_total(snap, "probes", "missed_ticks", missed[SP_HOOK_TICK]);
 	sp_snapshot_loss(snap, "probes", "missed", missed[SP_HOOK_WAKING] +
 			 missed[SP_HOOK_LOCK] + missed[SP_HOOK_LOCK_WAIT], "");

@@ -31,6 +31,7 @@ struct longrun_local {
 	bool starving;
 	u32 starved_ticks;
 	u64 last_tick_ns;
+	u64 charged_ns;		/* from then to the last look at the task */
 	u64 next_sample_ns;
 	struct sp_run run;
 	struct sp_samples samples;
@@ -100,6 +101,22 @@ static bool selects(const struct sp_local *local, struct task_struct *p)
 	       sp_filter_matches(inst, p);
 }
 
+/*
+ * The kernel skips our probe if the tick comes inside any kprobe's handler, but
+ * it charges the task for that tick. For those held off, it charges only one.
+ */
+static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
+{
+	const struct longrun_local *own = own_data(local);
+
+	if (own->by_timer || !own->period_ns || !SP_CPUTIME_BY_TICK)
+		return 0;
+	/* Some of the charge can be from before the window. */
+	if (own->last_tick_ns == local->inst->start_ns)
+		return 0;
+	return sp_cputime_ns(sp_task_cputime(p) - own->cputime);
+}
+
 /* Bring what is known of the run's task, @p, up to date. */
 static void look_at_run(struct sp_local *local, struct task_struct *p)
 {
@@ -119,23 +136,13 @@ static void look_at_run(struct sp_local *local, struct task_struct *p)
 	}
 
 	own->selected = selects(local, p);
+	own->charged_ns = charged_ns(local, p);
 	sp_task_comm(run->task.comm, p);
 	/* A task that is exiting can have lost its ids already. */
 	if (pid_alive(p) || !run->task.tid)
 		sp_task_ids(local->inst, p, &run->task.tid, &run->task.tgid);
 	if (p->flags & PF_KTHREAD)
 		run->flags |= SP_EVENT_KTHREAD;
-}
-
-/*
- * The kernel skips our probe if the tick comes inside any kprobe's handler, but
- * it charges the task for that tick. For those held off, it charges only one.
- */
-static u64 charged_ns(const struct longrun_local *own, const struct task_struct *p)
-{
-	if (own->by_timer || !own->period_ns)
-		return 0;
-	return sp_cputime_ns(sp_task_cputime(p) - own->cputime);
 }
 
 /*
@@ -191,9 +198,9 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 	own->in_user = user_mode(regs);
 	own->starving = !single_task_running();
 	own->starved_ticks += own->starving;
-	gap = account(own, &own->run, now,
-		      sp_elapsed(TICK_NSEC, charged_ns(own, current)));
+	gap = account(own, &own->run, now, sp_elapsed(TICK_NSEC, own->charged_ns));
 	own->last_tick_ns = now;
+	own->charged_ns = 0;
 	own->cputime = sp_task_cputime(current);
 
 	/* The first tick after a gap finds the code that caused it. */
@@ -211,14 +218,16 @@ static void longrun_tick(struct sp_local *local, struct pt_regs *regs)
 		tick(local, regs);
 }
 
-/* Write the run of @p as if it ended at @now. Returns the bytes. */
-static u32 describe_run(const struct sp_local *local, const struct task_struct *p,
-			struct sp_run *run, u64 now)
+/*
+ * Write the run as if it ended at @now. Returns the bytes. Once the instance
+ * has stopped, the run's task can be gone.
+ */
+static u32 describe_run(const struct sp_local *local, struct sp_run *run, u64 now)
 {
 	const struct longrun_local *own = own_data(local);
 
 	*run = own->run;
-	account(own, run, now, charged_ns(own, p));
+	account(own, run, now, own->charged_ns);
 	if (own->starved_ticks < MIN_STARVED_TICKS && !run->gap_ns)
 		run->starved_ns = 0;
 	run->start_ns = window_start(local);
@@ -257,7 +266,7 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
 							      own->samples.depth));
 	if (run)
-		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, p, run, now));
+		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, run, now));
 	if (local->inst->settings->private)
 		sp_instance_kick(local->inst);
 }
@@ -335,7 +344,7 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 		longrun_local_last(local);
 	if (local->curr && own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
-				   describe_run(local, local->curr, run, now));
+				   describe_run(local, run, now));
 	sp_cpu_unlock(local->id, flags);
 }
 
