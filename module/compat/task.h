@@ -65,10 +65,10 @@ static inline bool sp_task_on_cpu(const struct task_struct *p)
 #define SP_CPUTIME_BY_TICK	(!IS_ENABLED(CONFIG_CONTEXT_TRACKING_FORCE) && \
 				 !IS_ENABLED(CONFIG_CONTEXT_TRACKING_USER_FORCE))
 
-/* What @p has been charged for, in units that sp_cputime_ns() takes. */
-static __always_inline u64 sp_task_cputime(const struct task_struct *p)
+/* The kernel time that @p has been charged for, in units that sp_cputime_ns() takes. */
+static __always_inline u64 sp_task_stime(const struct task_struct *p)
 {
-	return (__force u64)(READ_ONCE(p->utime) + READ_ONCE(p->stime));
+	return (__force u64)READ_ONCE(p->stime);
 }
 
 static inline u64 sp_cputime_ns(u64 cputime)

@@ -21,7 +21,7 @@ struct longrun_local {
 	/* All that a switch needs, unless it ends a long run. */
 	u64 start_ns;
 	u64 threshold_ns;
-	u64 cputime;		/* the task's, at the switch or the last tick */
+	u64 stime;		/* the task's, at the switch or the last tick */
 	bool begun;		/* what follows is about the present run */
 	bool by_timer;
 
@@ -103,7 +103,7 @@ static bool selects(const struct sp_local *local, struct task_struct *p)
 
 /*
  * The kernel skips our probe if the tick comes inside any kprobe's handler, but
- * it charges the task for that tick. For those held off, it charges only one.
+ * it charges the task kernel time for it. For ticks held off, it charges one.
  */
 static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
 {
@@ -114,7 +114,7 @@ static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
 	/* Some of the charge can be from before the window. */
 	if (own->last_tick_ns == local->inst->start_ns)
 		return 0;
-	return sp_cputime_ns(sp_task_cputime(p) - own->cputime);
+	return sp_cputime_ns(sp_task_stime(p) - own->stime);
 }
 
 /* Bring what is known of the run's task, @p, up to date. */
@@ -190,18 +190,20 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 {
 	struct longrun_local *own = own_data(local);
 	u64 now = sp_probe_now(local->cpu), interval = interval_ns(local->inst);
-	u64 gap;
+	u64 gap, missed_ns;
 
 	look_at_run(local, current);
 	own->run.flags &= ~SP_EVENT_UNSAMPLED;
 	own->has_ticked = true;
 	own->in_user = user_mode(regs);
 	own->starving = !single_task_running();
-	own->starved_ticks += own->starving;
-	gap = account(own, &own->run, now, sp_elapsed(TICK_NSEC, own->charged_ns));
+	missed_ns = sp_elapsed(own->in_user ? 0 : TICK_NSEC, own->charged_ns);
+	if (own->starving)
+		own->starved_ticks += 1 + missed_ns / TICK_NSEC;
+	gap = account(own, &own->run, now, missed_ns);
 	own->last_tick_ns = now;
 	own->charged_ns = 0;
-	own->cputime = sp_task_cputime(current);
+	own->stime = sp_task_stime(current);
 
 	/* The first tick after a gap finds the code that caused it. */
 	if (!own->selected || !own->samples.room ||
@@ -280,7 +282,7 @@ static __always_inline void longrun_switched(struct sp_local *local, struct task
 	if (unlikely(now - own->start_ns >= own->threshold_ns))
 		end_run(local, prev, now);
 	own->start_ns = now;
-	own->cputime = sp_task_cputime(next);
+	own->stime = sp_task_stime(next);
 	own->begun = false;
 	if (unlikely(own->by_timer) && !sp_is_idle(next))
 		sp_ticker_arm(&own->ticker);
