@@ -123,10 +123,15 @@ interrupts_off_is_a_gap()
 # The kernel skips the probe of a tick that comes inside another kprobe's handler.
 missed_ticks_are_no_gap()
 {
+	# A gap reads up to a tick short, or two where the clock stops with the ticks.
+	case $SP_KERNEL in
+	rhel7|4.4|4.9)	least=41 ;;
+	*)		least=45 ;;
+	esac
 	prepare tracers=mutex
 	trace longrun -K -t 20 -- act fifo=90 cpu=1 name=spinner \
 		kernel=sleep:20,pairs:100000,irqoff:50,pairs:100000,sleep:20
-	expect 'between("gaps"; sum(.runs[] | ended | .gap_ns); 45 | ms; 55 | ms)'
+	expect 'between("gaps"; sum(.runs[] | ended | .gap_ns); '"$least"' | ms; 55 | ms)'
 }
 
 few_samples_cover_the_whole_run()
