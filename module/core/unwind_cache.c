@@ -11,8 +11,10 @@
  *   - If it does, and the frame ends at bp + 16, it is a frame-pointer frame.
  *
  * Anything else gets no rule: realigned stacks, changes of stack, interrupted
- * kernel code, and return trampolines, whose addresses are never a caller's.
+ * kernel code, ftrace's trampolines, and return trampolines, whose addresses
+ * are never a caller's.
  */
+#include <linux/mm.h>
 #include <asm/unwind.h>
 
 #include "stacks.h"
@@ -40,6 +42,9 @@ enum rule_kind {
 
 /* Rules that lose bp are looked at again after so many walks that needed it. */
 #define MAX_DOUBTS	16
+
+/* An ftrace trampoline calls its tracer within so many bytes. */
+#define FTRACE_CALL_WITHIN	256
 
 static __always_inline struct sp_unwind_rule *
 rule_set(struct sp_unwind_cache *cache, unsigned long ip)
@@ -93,12 +98,28 @@ static s8 find_bp_slot(const struct unwind_state *from,
 	return found ?: BP_UNKNOWN;
 }
 
+/*
+ * An ftrace trampoline has ORC data, but no notifier says when it is freed and
+ * no export tells it from a module's code. It starts a page among the modules,
+ * and its frame holds a pt_regs. The few functions that do too stay uncached.
+ */
+static bool may_be_ftrace(const struct unwind_state *from,
+			  const struct unwind_state *to)
+{
+	return from->ip >= MODULES_VADDR &&
+	       offset_in_page(from->ip) < FTRACE_CALL_WITHIN &&
+	       to->sp - from->sp >= sizeof(struct pt_regs);
+}
+
 /* The rule for a step between two call frames on the task's stack. */
 static struct sp_unwind_rule call_rule(const struct unwind_state *from,
 				       const struct unwind_state *to)
 {
 	struct sp_unwind_rule rule = { .kind = RULE_OPAQUE };
 	struct unwind_state trial = *from;
+
+	if (may_be_ftrace(from, to))
+		return rule;
 
 	trial.bp = BP_POISON;
 	if (unwind_next_frame(&trial) && trial.sp == to->sp) {
