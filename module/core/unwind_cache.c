@@ -11,8 +11,8 @@
  *   - If it does, and the frame ends at bp + 16, it is a frame-pointer frame.
  *
  * Anything else gets no rule: realigned stacks, changes of stack, interrupted
- * kernel code, ftrace's trampolines, and return trampolines, whose addresses
- * are never a caller's.
+ * kernel code, generated code, and return trampolines, whose addresses are
+ * never a caller's.
  */
 #include <linux/mm.h>
 #include <asm/unwind.h>
@@ -127,8 +127,9 @@ static struct sp_unwind_rule call_rule(const struct unwind_state *from,
 		rule.size = to->sp - from->sp;
 		if (trial.bp != BP_POISON)
 			rule.bp_slot = find_bp_slot(from, to);
-	} else if (to->sp == from->bp + 16 && from->bp >= from->sp &&
-		   to->bp == word_at(from->bp)) {
+	} else if (from->ip < MODULES_VADDR && to->sp == from->bp + 16 &&
+		   from->bp >= from->sp && to->bp == word_at(from->bp)) {
+		/* Among the modules it can be BPF code, which is freed unannounced. */
 		rule.kind = RULE_FRAME;
 	}
 	return rule;
