@@ -63,6 +63,21 @@ some_are_always_compared_and_it_can_be_turned_off()
 	assert_grep nanosleep report
 }
 
+# The ORC data of the graph tracer's return path is wrong at one instruction. The
+# kernel's warning about it would fail the case.
+samples_under_the_graph_tracer()
+{
+	prepare
+	needs_the_cache
+	defer "echo nop >$tracing/current_tracer; echo >$tracing/set_ftrace_filter"
+	echo 'ksys_read ksys_write vfs_read vfs_write' >"$tracing"/set_ftrace_filter
+	echo function_graph >"$tracing"/current_tracer
+	spawn taskset 2 dd bs=1 if=/dev/zero of=/dev/null
+	schedprobe longrun -K --timer --cpu 1 -t 1 -i 0.5 --duration 5 >report
+	assert_grep return_to_handler report
+}
+
 check cached_stacks_are_exact
 check some_are_always_compared_and_it_can_be_turned_off
+check samples_under_the_graph_tracer
 finish

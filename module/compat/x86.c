@@ -6,30 +6,74 @@
 #ifdef HAVE_UNWIND_ENTRY_REGS
 #include <asm/unwind.h>
 
-static unsigned int save(struct pt_regs *regs, bool handler,
-			 unsigned long *entries, unsigned int room)
+/*
+ * An interrupt can come at any instruction, and ORC data is wrong for a few, as
+ * in the graph tracer's return path. The unwinder stops there. From 5.12 on, it
+ * does so without a warning if the walk is marked as unreliable.
+ */
+static void step(struct unwind_state *state)
 {
-	struct unwind_state state;
-	unsigned int nr = 0;
-	bool on_own_stack;
+#ifdef CONFIG_UNWINDER_ORC
+	if (state->regs)
+		state->error = true;
+#endif
+	unwind_next_frame(state);
+}
 
-	if (regs)
-		entries[nr++] = regs->ip;
-	unwind_start(&state, current, regs, NULL);
-	on_own_stack = state.stack_info.type != STACK_TYPE_TASK;
+/* Add the frames from @state on to @nr entries. */
+static unsigned int walk(struct unwind_state *state, bool handler,
+			 unsigned long *entries, unsigned int nr, unsigned int room)
+{
+	bool on_own_stack = state->stack_info.type != STACK_TYPE_TASK;
 
-	for (; !unwind_done(&state) && nr < room; unwind_next_frame(&state)) {
+	for (; !unwind_done(state) && nr < room; step(state)) {
 		if (handler &&
-		    (unwind_get_entry_regs(&state, NULL) ||
-		     (on_own_stack && state.stack_info.type == STACK_TYPE_TASK)))
+		    (unwind_get_entry_regs(state, NULL) ||
+		     (on_own_stack && state->stack_info.type == STACK_TYPE_TASK)))
 			break;
-		entries[nr] = unwind_get_return_address(&state);
+		entries[nr] = unwind_get_return_address(state);
 		if (!entries[nr])
 			break;
 		nr++;
 	}
 	return nr;
 }
+
+static unsigned int save(struct pt_regs *regs, bool handler,
+			 unsigned long *entries, unsigned int room)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	if (regs)
+		entries[nr++] = regs->ip;
+	unwind_start(&state, current, regs, NULL);
+	return walk(&state, handler, entries, nr, room);
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+unsigned int sp_stack_save_here(unsigned long *entries, unsigned int room)
+{
+	return save(NULL, false, entries, room);
+}
+
+/* Given @regs, unwind_start() takes the first step itself. So go up to them. */
+unsigned int sp_stack_save_interrupted(struct pt_regs *regs, unsigned long *entries,
+				       unsigned int room)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, current, NULL, NULL);
+	while (!unwind_done(&state) && state.regs != regs)
+		step(&state);
+	if (unwind_done(&state))
+		return save(regs, false, entries, room);
+
+	entries[0] = regs->ip;
+	step(&state);
+	return walk(&state, false, entries, 1, room);
+}
+#endif
 
 unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
 				unsigned int room)

@@ -73,7 +73,7 @@ static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
 	else if (regs)
 		*nr = sp_stack_save_regs(regs, entries, room);
 	else
-		*nr = stack_trace_save(entries, room, 0);
+		*nr = sp_stack_save_here(entries, room);
 
 	reach = regs ? min(*nr, 2U) : *nr;
 	for (first = 0; first < reach && buffer[first] != origin->ip; first++)
@@ -151,7 +151,7 @@ void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
 	u32 nr;
 
 	memset(trace, 0, sizeof(*trace));
-	nr = sp_stack_save_regs(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
+	nr = sp_stack_save_interrupted(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
 	finish(trace, frames,
 	       sp_detour_splice(current, frames, nr, SP_UNWIND_ROOM));
 }
