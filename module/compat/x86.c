@@ -9,7 +9,7 @@
 /*
  * An interrupt can come at any instruction, and ORC data is wrong for a few, as
  * in the graph tracer's return path. The unwinder stops there. From 5.12 on, it
- * does so without a warning if the walk is marked as unreliable.
+ * does not warn of the data if the walk is marked as unreliable.
  */
 static void step(struct unwind_state *state)
 {
@@ -64,12 +64,13 @@ unsigned int sp_stack_save_interrupted(struct pt_regs *regs, unsigned long *entr
 	struct unwind_state state;
 
 	unwind_start(&state, current, NULL, NULL);
-	while (!unwind_done(&state) && state.regs != regs)
-		step(&state);
-	if (unwind_done(&state))
+	while (!unwind_done(&state) && !state.error && state.regs != regs)
+		unwind_next_frame(&state);
+	if (unwind_done(&state) || state.regs != regs)
 		return save(regs, false, entries, room);
 
-	entries[0] = regs->ip;
+	/* At a return probe's trampoline, this is the real caller. */
+	entries[0] = state.ip ?: regs->ip;
 	step(&state);
 	return walk(&state, false, entries, 1, room);
 }
