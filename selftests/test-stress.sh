@@ -193,14 +193,19 @@ vmalloc_kb()
 	awk '/schedprobe/ { n += $2 } END { print int(n / 1024) }' /proc/vmallocinfo
 }
 
+# KASAN holds back freed objects, by tens of MiB, until their cache is shrunk.
 slab_kb()
 {
+	for shrink in /sys/kernel/slab/*/shrink; do
+		[ ! -e "$shrink" ] || echo 1 >"$shrink"
+	done
 	awk '$1 == "SUnreclaim:" { print $2 }' /proc/meminfo
 }
 
 # churn SECONDS
 churn()
 {
+	load_the_machine
 	end=$(($(now_ms) + $1 * 1000))
 	while [ "$(now_ms)" -lt "$end" ]; do
 		act series=10 kernel=stacks:20
@@ -208,6 +213,7 @@ churn()
 			cat "$PROC/$report" >/dev/null
 		done
 	done
+	end_the_load
 }
 
 soak()
@@ -215,19 +221,18 @@ soak()
 	start_witness
 	prepare tracers=all
 	before="$(counter memory.bytes) $(vmalloc_kb)"
-	load_the_machine
 	churn "$half_soak_s"
 	# The kernel's own caches take minutes to fill.
 	if [ "${STRESS-}" = full ]; then
 		halfway=$(slab_kb)
 		churn "$half_soak_s"
-		note "slab: $halfway KiB halfway, $(slab_kb) KiB at the end"
-		assert_range "$(slab_kb)" 0 $((halfway * 11 / 10)) "KiB of slab"
+		last=$(slab_kb)
+		note "slab: $halfway KiB halfway, $last KiB at the end"
+		assert_range "$last" 0 $((halfway * 11 / 10)) "KiB of slab"
 	fi
 	assert_eq "$(counter memory.bytes) $(vmalloc_kb)" "$before" memory
 	assert_range "$(counter tasks.used)" 1 1000 "task records"
 	assert_eq "$(counter tasks.lost_events) $(counter unwind.mismatched)" '0 0' faults
-	end_the_load
 	assert_sane
 }
 
