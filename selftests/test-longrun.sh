@@ -86,7 +86,21 @@ drain_hog()
 	od -An -v -tx1 snapshot | tr -d '\n' | grep -oE " 68 6f 67 00( ..){84}"
 }
 
-# KASAN sees it if the second drain looks at the task.
+# Once a second the kernel takes the CPU from the hog, for tasks that it starves.
+# That ends a run, which only the first drain gives, so this can take some tries.
+stop_during_a_run()
+{
+	exec 3<>"$PROC/instance"
+	for command in 'hello 1' tracers=longrun comm=hog start; do
+		echo "$command" >&3
+	done
+	sleep 0.5
+	echo stop >&3
+	drain_hog >/dev/null || true
+	drain_hog >running
+}
+
+# KASAN sees it if the last drain looks at the task.
 stopped_run_outlives_its_task()
 {
 	prepare
@@ -94,17 +108,11 @@ stopped_run_outlives_its_task()
 	spawn act cpu=1 fifo=99 name=hog touch=ready spin=0
 	hog=$!
 	wait_for test -e ready
-	exec 3<>"$PROC/instance"
-	for command in 'hello 1' tracers=longrun comm=hog start; do
-		echo "$command" >&3
-	done
-	sleep 0.5
-	echo stop >&3
-	before=$(drain_hog) || fail "the run is not in the snapshot"
+	wait_for stop_during_a_run
 	kill -KILL "$hog"
 	wait "$hog" || true
 	sleep 1
-	assert_eq "$(drain_hog)" "$before" "the run after its task has gone"
+	assert_eq "$(drain_hog)" "$(cat running)" "the run after its task has gone"
 }
 
 interrupts_off_is_a_gap()
