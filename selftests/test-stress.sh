@@ -30,12 +30,14 @@ load_the_machine()
 		exec stress-ng -q --temp-path . --switch 1 --pipe 1 --fork 1 --futex 1'
 	load=$!
 	spawn act threads=2 repeat=0 sleep=2 spin=0.2
+	threads=$!
 }
 
 end_the_load()
 {
 	kill "$load" || fail "stress-ng ended early"
-	wait "$load" || true
+	kill "$threads" || fail "act ended early"
+	wait "$load" "$threads" || true
 }
 
 read_for_ever()
@@ -202,7 +204,7 @@ slab_kb()
 	awk '$1 == "SUnreclaim:" { print $2 }' /proc/meminfo
 }
 
-# churn SECONDS
+# churn SECONDS: at their end, still under load, the module has not grown.
 churn()
 {
 	load_the_machine
@@ -213,6 +215,8 @@ churn()
 			cat "$PROC/$report" >/dev/null
 		done
 	done
+	assert_eq "$(counter memory.bytes) $(vmalloc_kb)" "$before" memory
+	assert_range "$(counter tasks.used)" 1 1000 "task records"
 	end_the_load
 }
 
@@ -230,8 +234,6 @@ soak()
 		note "slab: $halfway KiB halfway, $last KiB at the end"
 		assert_range "$last" 0 $((halfway * 11 / 10)) "KiB of slab"
 	fi
-	assert_eq "$(counter memory.bytes) $(vmalloc_kb)" "$before" memory
-	assert_range "$(counter tasks.used)" 1 1000 "task records"
 	assert_eq "$(counter tasks.lost_events) $(counter unwind.mismatched)" '0 0' faults
 	assert_sane
 }
