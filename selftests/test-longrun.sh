@@ -57,13 +57,19 @@ run_has_its_length()
 		each("run"; .runs[]; at_least("length"; .length_ns; 150 | ms))'
 }
 
-task_that_never_yields()
+# start_hog: a FIFO task, $hog, that spins on CPU 1 until it is killed.
+start_hog()
 {
-	prepare
 	keep_off_cpu1
 	spawn act cpu=1 fifo=99 name=hog touch=ready spin=0
 	hog=$!
 	wait_for test -e ready
+}
+
+task_that_never_yields()
+{
+	prepare
+	start_hog
 	start trace longrun -K --comm hog
 	wait_for grep -q '"ongoing":true' trace.json
 	# Under PREEMPT_RT the hog stalls RCU. That may delay the exit, but no report.
@@ -104,10 +110,7 @@ stop_during_a_run()
 stopped_run_outlives_its_task()
 {
 	prepare
-	keep_off_cpu1
-	spawn act cpu=1 fifo=99 name=hog touch=ready spin=0
-	hog=$!
-	wait_for test -e ready
+	start_hog
 	wait_for stop_during_a_run
 	kill -KILL "$hog"
 	wait "$hog" || true
