@@ -57,11 +57,31 @@ qemu_configure()
 	qemu+=(-append "$args $APPEND $append")
 }
 
+# Wait for a core that no other guest has, of any checkout. It is ours until
+# this shell and QEMU have ended.
+claim_core()
+{
+	local core
+
+	mkdir -p "$cache/cores"
+	exec 7>"$cache/cores/queue"
+	flock 7
+	while :; do
+		for core in $(seq "$(nproc)"); do
+			exec 8>"$cache/cores/$core"
+			! flock -n 8 || break 2
+		done
+		sleep 0.2
+	done
+	exec 7>&-
+}
+
 # qemu_run: the job's output goes to stdout. Sets $timed_out.
 qemu_run()
 {
 	local watchdog
 
+	claim_core
 	rm -f "$work"/{monitor.in,monitor.out,console,result,timed-out}
 	mkfifo "$work/monitor.in"
 	: >"$work/monitor.out"
@@ -84,7 +104,7 @@ qemu_run()
 			break
 		done
 		timeout 15 tail --pid="$qemu_pid" -f /dev/null || kill "$qemu_pid"
-	) >/dev/null 2>&1 &
+	) >/dev/null 2>&1 8>&- &
 	watchdog=$!
 	wait "$qemu_pid" || true
 	qemu_pid=
