@@ -34,7 +34,7 @@ test test-all:
 
 stress:
 	@$(VM)/deps stress
-	@selftests/stress $(KERNELS)
+	@selftests/stress/run $(KERNELS)
 
 bench:
 	@$(VM)/deps bench

@@ -8,7 +8,7 @@
 # --host runs host/test-*.sh instead, which load nothing.
 
 here=$(cd "$(dirname "$0")" && pwd)
-dir=$here slow='' total=1
+slow='' total=1
 
 die()
 {
@@ -25,7 +25,7 @@ while :; do
 	case ${1-} in
 	--slow)		slow=1 ;;
 	--allow-skips)	export SP_ALLOW_SKIPS=1 ;;
-	--host)		export SP_HOST=1; dir=$here/host ;;
+	--host)		export SP_HOST=1 ;;
 	--no-total)	total= ;;
 	-*)		die "usage: run.sh [--slow] [--allow-skips] [--host] [TEST[:CASE]...]" ;;
 	*)		break ;;
@@ -35,8 +35,11 @@ done
 [ -n "${SP_HOST-}" ] || [ "$(id -u)" = 0 ] || die "the selftests load modules: run them as root"
 
 if [ $# = 0 ]; then
-	for file in "$dir"/test-*.sh; do
-		[ -e "$file" ] || continue
+	for file in "$here"/*/test-*.sh; do
+		case ${SP_HOST-}:${file#"$here"/} in
+		1:host/*)	;;
+		1:*|:host/*)	continue ;;
+		esac
 		[ -z "$slow" ] && [ -n "$(header slow "$file")" ] && continue
 		set -- "$@" "${file##*/}"
 	done
@@ -80,9 +83,11 @@ for test; do
 	*:*)	export SP_CASE="${test#*:}" ;;
 	*)	export SP_CASE= ;;
 	esac
-	[ -e "$dir/test-$name.sh" ] || die "there is no test $dir/test-$name.sh"
+	for file in "$here"/*/"test-$name.sh"; do
+		[ -e "$file" ] || die "there is no test $name"
+	done
 
-	run_file "$dir/test-$name.sh"
+	run_file "$file"
 	bad=$(grep -c '^not ok ' "$work/output")
 	skips=$(grep -c '^ok .* # SKIP' "$work/output")
 	passed=$((passed + $(grep -c '^ok ' "$work/output") - skips))

@@ -4,7 +4,7 @@
 # slow: it needs Chromium
 # packages: chromium chromium-driver python3-selenium fonts-dejavu-core
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 recordings=$SELFTESTS/host/recordings
 

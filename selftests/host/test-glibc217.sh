@@ -4,7 +4,7 @@
 # slow: fetches a tool chain, and builds the tool twice
 # timeout: 3600
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 chain=${XDG_CACHE_HOME:-$HOME/.cache}/schedprobe/glibc-2.17
 triplet=x86_64-conda-linux-gnu

@@ -7,7 +7,7 @@
 # packages: mmdebstrap
 # shellcheck disable=SC2016
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 scratch=$SELFTESTS/host/scratch-root
 

@@ -4,7 +4,7 @@
 # is complete. test-install.sh has the real installs.
 # packages: groff-base
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 packaging=$TOP/tools/packaging
 page=$TOP/Documentation/schedprobe.8

@@ -4,7 +4,7 @@
 # slow: it needs Go
 # packages: golang-go
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 recordings=$SELFTESTS/host/recordings
 

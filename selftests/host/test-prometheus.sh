@@ -4,8 +4,8 @@
 # slow: it needs Prometheus
 # packages: curl systemd
 
-. "$(dirname "$0")/../lib.sh"
-. "$(dirname "$0")/../metrics.sh"
+. "$(dirname "$0")/../lib/lib.sh"
+. "$(dirname "$0")/../lib/metrics.sh"
 
 recordings=$SELFTESTS/host/recordings
 packaging=$TOP/tools/packaging

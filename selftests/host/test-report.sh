@@ -4,8 +4,8 @@
 # and folded output as flamegraph.pl reads it.
 # packages: libdevel-nytprof-perl
 
-. "$(dirname "$0")/../lib.sh"
-. "$(dirname "$0")/../metrics.sh"
+. "$(dirname "$0")/../lib/lib.sh"
+. "$(dirname "$0")/../lib/metrics.sh"
 
 recordings=$SELFTESTS/host/recordings
 known=$recordings/known.txt

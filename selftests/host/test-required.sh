@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A missing kernel option or library stops the build, which names it.
 
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 options='TRACEPOINTS STACKTRACE KALLSYMS PROC_FS IRQ_WORK FRAME_POINTER'
 

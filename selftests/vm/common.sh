@@ -82,3 +82,21 @@ declared()
 {
 	(($# < 2)) || sed -sn "1,/^[^#]/s/^# $1: *//p" "${@:2}" | xargs -r
 }
+
+# guest_tests: the files of the tests that need a kernel.
+guest_tests()
+{
+	printf '%s\n' "$top"/selftests/*/test-*.sh | grep -vF "$top/selftests/host/"
+}
+
+# test_file TEST[:CASE]: its file, in whichever folder.
+test_file()
+{
+	local name=${1%%:*} found
+
+	name=${name##*/}
+	name=${name#test-}
+	found=("$top"/selftests/*/"test-${name%.sh}.sh")
+	((${#found[@]} == 1)) || die "there are ${#found[@]} tests named ${name%.sh}"
+	echo "${found[0]}"
+}

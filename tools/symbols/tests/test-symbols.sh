@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Unwinds and names the stacks of this test's own children. "make check" runs it.
 
-# shellcheck source=../../../selftests/lib.sh
-. "$(dirname "$0")/../../../selftests/lib.sh"
+# shellcheck source=../../../selftests/lib/lib.sh
+. "$(dirname "$0")/../../../selftests/lib/lib.sh"
 
 BIN=$(dirname "$(command -v ustack)")
 START='^_start;__libc_start_main;[^;]*;main'

@@ -1,0 +1,60 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The test library itself: what must fail does, and cases leave nothing behind.
+
+. "$(dirname "$0")/../lib/lib.sh"
+
+# inner BODY [SKIPS]: run a test of one case on a copy of the harness, into "out".
+inner()
+{
+	mkdir -p lib
+	cp "$SELFTESTS/lib/lib.sh" lib
+	cp "$SELFTESTS/run.sh" "$SELFTESTS/settings" .
+	echo 'planted fault' >lib/splats
+	echo "${2-}" >skips
+	# shellcheck disable=SC2016
+	printf '%s\n' '. "$(dirname "$0")/lib.sh"' "it() { $1; }" 'check it' finish >lib/test-inner.sh
+	SP_KERNEL=this SP_ALLOW_SKIPS='' ./run.sh >out || echo "run.sh failed" >>out
+}
+
+fails()
+{
+	inner "$@"
+	assert_grep '^0 passed, 1 failed$' out
+	assert_grep '^run.sh failed$' out
+}
+
+declared_skip()
+{
+	inner 'skip why' '!that,other inner:i* the reason'
+	assert_grep 'ok 1 it # SKIP the reason$' out
+	assert_no_grep 'run.sh failed' out
+}
+
+cleans_up()
+{
+	inner "spawn sleep 1000; echo \$! >$TMP/pid; defer 'touch $TMP/deferred'; assert_near 101 100 2"
+	assert_grep '^1 passed, 0 failed$' out
+	has_exited "$(cat pid)" || fail "the spawned process is still there"
+	[ -e deferred ] || fail "the deferred command did not run"
+}
+
+first_lines_of_faults_match()
+{
+	for line in 'WARNING: CPU: 0 PID: 1 at f' '[ BUG: Invalid wait context ]' \
+		    '[ INFO: possible recursive locking detected ]' 'BUG: KASAN: use-after-free' \
+		    'rcu: INFO: rcu_preempt detected stalls' 'watchdog: BUG: soft lockup'; do
+		echo "[    1.000000] $line"
+	done >faults
+	assert_eq "$(grep -vEf "$SELFTESTS/lib/splats" faults)" '' "lines that pass"
+}
+
+check failed_command fails 'false; true'
+check failure_in_a_pipeline fails 'assert_near 103 100 2 | cat'
+check empty_number fails 'assert_range "" 0 1'
+check kernel_fault fails 'echo planted fault >/dev/kmsg'
+check first_lines_of_faults_match
+check undeclared_skip fails 'skip why' 'that inner:it the reason'
+check declared_skip
+check cleans_up
+finish

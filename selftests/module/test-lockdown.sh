@@ -1,0 +1,31 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Under lockdown, which lasts until the next boot: so there is one case.
+# slow: it needs a boot of its own
+# icount: yes
+# boot: schedprobe_selftest=lockdown
+# shellcheck disable=SC2016,SC2119
+
+. "$(dirname "$0")/../lib/trace.sh"
+
+controls_reports_and_tool_work()
+{
+	switch=/sys/kernel/security/lockdown
+	[ -e "$switch" ] || skip "the kernel has no lockdown"
+	prepare
+	echo integrity >"$switch"
+	assert_grep '\[integrity\]' "$switch"
+
+	echo all >"$PROC/tracers"
+	echo sleeper >"$PROC/comm"
+	trace offcputime -K -- act fifo=1 name=sleeper log=log.json \
+		kernel=lock:a,unlock:a repeat=5 sleep=20
+	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log | steps("sleep"))'
+	for dir in "$PROC" "$DEBUGFS"; do
+		assert_grep nanosleep "$dir/offcpu"
+		assert_grep fixture_lock_a "$dir/mutex"
+	done
+}
+
+check controls_reports_and_tool_work
+finish

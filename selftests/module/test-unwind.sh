@@ -1,0 +1,83 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Cached stacks against the kernel's unwinder: a million with STRESS=full.
+# shellcheck disable=SC2119
+
+. "$(dirname "$0")/../lib/trace.sh"
+
+mode=/sys/module/schedprobe/parameters/unwind_cache
+tracing=/sys/kernel/debug/tracing
+
+needs_the_cache()
+{
+	counter_is unwind.cache_on = 1 || skip "only the ORC unwinder has a cache"
+}
+
+# Somebody else's return probes, on functions that tasks sleep in.
+add_kretprobes()
+{
+	defer "echo 0 >$tracing/events/kprobes/enable; echo >$tracing/kprobe_events"
+	echo 'r64:slept do_nanosleep' >>"$tracing"/kprobe_events
+	echo 'r64:polled do_sys_poll' >>"$tracing"/kprobe_events
+	echo 1 >"$tracing"/events/kprobes/enable
+}
+
+has_checked()
+{
+	rmmod schedprobe_fixture
+	load_fixture
+	act threads=2 repeat=5 kernel=lock:a,sleep:1,unlock:a,stacks:5
+	sleep "$pause"
+	counter_is unwind.mismatched -gt 0 || counter_is unwind.checked -ge "$1"
+}
+
+cached_stacks_are_exact()
+{
+	[ "${STRESS-}" = full ] && stacks=1000000 pause=5 || stacks=5000 pause=0.2
+	prepare tracers=all unwind_cache=check
+	needs_the_cache
+	add_kretprobes
+	spawn stress-ng -q --temp-path . --switch 2 --pipe 1 --futex 1 --sem 1 --msg 1 --poll 1 \
+		--sockpair 1 --udp 1 --fork 1 --yield 1 --sleep 1 --sleep-max 4 \
+		--timer 1 --timer-freq 200 --fault 1
+	wait_for -t 7200 has_checked "$stacks"
+	cat "$PROC/stats" >stats
+	note "$(awk '/^unwind\./ { n[$1] = $2 } END { printf "%d stacks, %.1f%% cached, %d compared",
+		n["unwind.stacks"], 100 * n["unwind.cached"] / n["unwind.stacks"], n["unwind.checked"] }' stats)"
+	assert_grep '^unwind.mismatched 0$' stats
+	assert_grep '^unwind.cache_on 1$' stats
+}
+
+some_are_always_compared_and_it_can_be_turned_off()
+{
+	prepare tracers=offcpu
+	needs_the_cache
+	act cpu=1 repeat=1500 sleep=0.05
+	assert_range "$(counter unwind.checked)" 1 $(($(counter unwind.cached) / 1024)) compared
+
+	echo off >"$mode"
+	cached=$(counter unwind.cached)
+	act name=uncached repeat=20 sleep=1
+	assert_eq "$(counter unwind.cached) $(counter unwind.cache_on)" "$cached 0"
+	grep -A 8 ' uncached ' "$PROC/offcpu" >report
+	assert_grep nanosleep report
+}
+
+# The ORC data of the graph tracer's return path is wrong at one instruction. The
+# kernel's warning about it would fail the case.
+samples_under_the_graph_tracer()
+{
+	prepare
+	needs_the_cache
+	defer "echo nop >$tracing/current_tracer; echo >$tracing/set_ftrace_filter"
+	echo 'ksys_read ksys_write vfs_read vfs_write' >"$tracing"/set_ftrace_filter
+	echo function_graph >"$tracing"/current_tracer
+	spawn taskset 2 dd bs=1 if=/dev/zero of=/dev/null
+	schedprobe longrun -K --timer --cpu 1 -t 1 -i 0.5 --duration 5 >report
+	assert_grep return_to_handler report
+}
+
+check cached_stacks_are_exact
+check some_are_always_compared_and_it_can_be_turned_off
+check samples_under_the_graph_tracer
+finish

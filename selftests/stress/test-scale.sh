@@ -1,0 +1,88 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Very many processes, threads and stacks, with the sizes as they come.
+# slow: 15,000 forks and 12,000 threads take minutes under emulation
+# timeout: 3000
+# memory: 2048
+# shellcheck disable=SC2016,SC2119
+
+. "$(dirname "$0")/../lib/sane.sh"
+
+# 15,000 processes, of which 1,500 exec, and then a known sleeper.
+short_processes()
+{
+	one_kernel_only
+	prepare tracers=offcpu,offwake,runqlat,longrun
+	enable_aslr
+	baseline=$(counter tasks.used)
+	trace offcputime -- sh -ec 'act forks=2 name=short series=6750 kernel=stacks:1
+		act forks=2 name=short series=750 kernel=stacks:1 exec act sleep=1.5
+		act fifo=1 name=sleeper log=log.json repeat=20 sleep=50'
+	wait_for counter_is tasks.used -le $((baseline + 20))
+	assert_eq "$(counter tasks.lost_events) $(counter offcpu.lost_ns)" '0 0' 'losses by default'
+	cat "$PROC/offcpu" >default
+	assert_grep sleeper default
+
+	# The guest's jq is too slow for the rows of the others.
+	tr '{' '\n' <trace.json >rows
+	grep -c '^"comm":"short"' rows >count.json
+	grep '^"comm":"sleeper"' rows | sed 's/^/{/; s/}.*/}/' >trace.json
+	assert_no_grep 'raise --(max-|stack)' trace.err
+	expect 'slept_as_logged("sleeps"; .[] | in_nanosleep; $log[]),
+		at_least("rows of the short ones"; $all.count[0]; 15000)'
+}
+
+# The first trace sees them start, and the second finds them asleep.
+twelve_thousand_threads()
+{
+	one_kernel_only
+	limit=/proc/sys/kernel/threads-max
+	defer "echo $(cat "$limit") >$limit"
+	[ "$(cat "$limit")" -gt 20000 ] || echo 20000 >"$limit"
+	start_witness
+	prepare tracers=offcpu
+	spawn schedprobe offcputime -K --verbose --state S --comm thread >early 2>early.err
+	early=$!
+	wait_for grep -q tracing early.err
+	spawn act threads=12000 name=thread pause
+	pid=$!
+	wait_for -t 1200 grep -q '^Threads:.12001$' /proc/"$pid"/status
+	wait_for -t 600 has_threads "$pid" S 12001
+	schedprobe offcputime -K -p "$pid" 0.1 >late 2>late.err
+	cat "$PROC/offcpu" >default
+	kill "$early"
+	wait "$early"
+	for report in early late default; do
+		assert_eq "$(grep -oE ' thread \([0-9]+' "$report" | sort -u | wc -l)" 12000 \
+			"threads in the $report report"
+	done
+	assert_no_grep lost early.err
+	assert_no_grep lost late.err
+	kill "$pid"
+	wait_for -t 600 counter_is tasks.used -lt 1000
+	assert_sane
+}
+
+five_thousand_stacks()
+{
+	one_kernel_only
+	prepare
+	trace offcputime -K -m 0 --state D -- act kernel=stacks:5000
+	expect 'no_loss, all_stacks(5000; .offcpu[])'
+}
+
+# These have some 28 frames.
+room_for_stacks_by_default()
+{
+	one_kernel_only
+	prepare tracers=offcpu,offwake,runqlat,longrun state=D comm=act
+	act kernel=stacks:12000
+	assert_range "$(counter stacks.stored)" 12000 16384 stacks
+	assert_eq "$(counter stacks.lost) $(counter offcpu.lost_ns)" '0 0' losses
+}
+
+check short_processes
+check twelve_thousand_threads
+check five_thousand_stacks
+check room_for_stacks_by_default
+finish

@@ -1,0 +1,56 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# doctor on a live kernel. tools/tests/test-doctor.c has the made-up hosts.
+
+. "$(dirname "$0")/../lib/lib.sh"
+
+all_attach()
+{
+	for tracer in offcpu offwake runqlat runqslower longrun mutex threads; do
+		assert_grep "^ok +$tracer +attaches" "$1"
+	done
+}
+
+loads_tries_and_unloads()
+{
+	modinfo schedprobe >/dev/null 2>&1 || skip "the module is not installed"
+	schedprobe doctor --no-load >report
+	assert_grep '^warn +tracers +not tried' report
+
+	schedprobe doctor >report || fail "$(cat report)"
+	assert_eq "$(awk '$2 == "kernel" { print $1, $3 }' report)" "ok $(uname -r)"
+	assert_grep '^ok +module +/lib/modules/.*schedprobe.ko' report
+	assert_grep '^ok +debugfs' report
+	all_attach report
+	[ ! -d /sys/module/schedprobe ] || fail "the module stayed"
+}
+
+leaves_a_loaded_module_alone()
+{
+	load_module tracers=offcpu
+	schedprobe doctor --no-load >report || fail "$(cat report)"
+	assert_grep "^ok +versions .*loaded module $(cat /sys/module/schedprobe/version)\$" report
+	all_attach report
+	assert_eq "$(cat "$PROC/tracers")" offcpu
+}
+
+explains_a_refusal()
+{
+	load_module tracers=none
+	for instance in $(seq 16); do
+		exec 3<>"$PROC/instance"
+		for command in 'hello 1' tracers=runqlat max_tasks=64 start; do
+			echo "$command" >&3
+		done
+		spawn sleep 1000
+		exec 3>&-
+	done
+	assert_fails schedprobe doctor
+	assert_grep "^FAIL +tracers +all $instance instances" stdout
+	assert_grep 'remedy: +end another run' stdout
+}
+
+check loads_tries_and_unloads
+check leaves_a_loaded_module_alone
+check explains_a_refusal
+finish

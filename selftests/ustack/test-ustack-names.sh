@@ -1,0 +1,230 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Names of user frames outlive processes and files, and are found in containers.
+# slow: each case sets up files or a container, and traces there
+# tool: naming is done in user space
+# programs: unshare
+# packages: util-linux
+# modules: overlay
+
+. "$(dirname "$0")/../lib/lib.sh"
+. "$SELFTESTS/lib/ustack.sh"
+
+NAMELESS="(;[^;]*\+0x[0-9a-f]+){4};$SLEEP"
+
+across_exec()
+{
+	prepare
+	trace -- ustack exec 30000 2 "$BIN/ustack-other" plain 30000 2
+	assert_stack "ustack$START;before_exec;inner;$SLEEP"
+	assert_stack "ustack-other$START;outer;middle;other;$SLEEP"
+}
+
+dlopen_and_dlclose()
+{
+	prepare
+	trace -- ustack dlopen 30000 2 "$BIN/libustack-first.so" "$BIN/libustack-second.so"
+	assert_stack "ustack$START;in_libraries;enter;in_first;inner;$SLEEP"
+	assert_stack "ustack$START;in_libraries;enter;in_second;inner;$SLEEP"
+}
+
+# Its one wait ends with its death, when /proc has nothing more to say.
+older_process_exits()
+{
+	prepare
+	cp "$BIN/ustack" old
+	asleep ./old plain 1000000000 0
+	begin_trace --comm old
+	wait_for holds_open '/old$'
+	kill -STOP "$tool"
+	kill "$pid"
+	wait "$pid" || true
+	rm old
+	kill -CONT "$tool"
+	end_trace
+	assert_stack "old$WHOLE"
+}
+
+# replaced_before_the_trace PROGRAM
+replaced_before_the_trace()
+{
+	prepare
+	cp "$BIN/$1" program
+	cp "$BIN/ustack-other" other
+	asleep ./program plain 1000000000 0
+	mv other program
+	trace -p "$pid" 0.1
+	assert_stack "program$WHOLE"
+}
+
+# One inode holds two programs in turn, of which the first has no build id.
+rewritten_between_runs()
+{
+	prepare
+	cp "$BIN/ustack-noid" program
+	trace -- sh -c "./program plain 30000 2; sleep 3; cp $BIN/ustack-other program
+			./program signal 30000 2"
+	assert_stack "program$WHOLE"
+	assert_stack "program$START;interrupted;kill;[^;]*;handler;outer;middle;other;$SLEEP"
+}
+
+# run_unseen [OPTION...]: the tool is stopped while the program comes and goes.
+run_unseen()
+{
+	prepare
+	cp "$BIN/ustack" program
+	begin_trace --comm program "$@"
+	kill -STOP "$tool"
+	./program plain 30000 2
+	rm program
+	cp "$BIN/ustack-other" program
+	kill -CONT "$tool"
+	end_trace
+}
+
+gone_for_good()
+{
+	run_unseen
+	assert_stack "program;.truncated.;program\+0x[0-9a-f]+;$SLEEP"
+}
+
+gone_but_has_build_id()
+{
+	# shellcheck disable=SC2046
+	set -- $(uname -r | tr .- '  ')
+	[ $(($1 * 100 + $2)) -ge 512 ] || skip "mapping records have no build id"
+	run_unseen --format json --offset
+	assert_eq "$(jq -r '[.offcpu[].user_files[] | select(.file | endswith("/program")) |
+			     .build_id] | unique[]' stacks)" "$(cat "$BIN/ustack.id")" "build id"
+}
+
+debug_file_by_link()
+{
+	prepare
+	cp "$BIN/ustack-split" .
+	trace -- ./ustack-split plain 30000 2
+	assert_stack "ustack-split;[^[]*$NAMELESS"
+	cp "$BIN/ustack-split.syms" ustack-split.dbg
+	trace -- ./ustack-split plain 30000 2
+	assert_stack "ustack-split$WHOLE"
+}
+
+# make_root DIR: a container with /app/server, which is stripped. Sets $debug to its debug file's path.
+make_root()
+{
+	mkdir -p "$1/app" "$1/tmp"
+	cp "$BIN/ustack-split" "$1/app/server"
+	for library in /lib64/ld-linux-* /lib/ld-linux-* /lib/*-linux-gnu/libc.so.6 /lib64/libc.so.6; do
+		[ -e "$library" ] || continue
+		mkdir -p "$1${library%/*}"
+		cp "$library" "$1$library"
+	done
+	debug=/usr/lib/debug/.build-id/$(sed 's|..|&/|' "$BIN/ustack.id").debug
+	mkdir -p "$1${debug%/*}"
+}
+
+# contained MOUNT ARGUMENT...: the server, on a file system that only its namespace has.
+contained()
+{
+	mount=$1
+	shift
+	mkdir -p root
+	exec unshare --mount --pid --fork --kill-child sh -c \
+		"$mount && exec chroot root /app/server $*"
+}
+
+TMPFS='mount -t tmpfs none root && cp -a image/. root'
+
+# in_container MOUNT MODE REGEX: the container is gone when the report is made.
+in_container()
+{
+	prepare
+	make_root image
+	cp "$BIN/ustack-split.syms" image/symbols
+	ln -s /symbols "image$debug"
+	mkdir upper work
+	begin_trace --comm server
+	(contained "$1" "$2" 100000 30)
+	end_trace
+	assert_stack "server$3"
+}
+
+on_overlayfs()
+{
+	modprobe overlay || true
+	grep -qw overlay /proc/filesystems || skip "no overlayfs"
+	in_container 'mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root' \
+		plain "$WHOLE"
+}
+
+# The link means a path in the container. Only the host has the file there.
+link_stays_in_container()
+{
+	prepare
+	make_root image
+	cp "$BIN/ustack-split.syms" outside
+	ln -s "$TMP/outside" "image$debug"
+	ln -s "../../../../../../..$TMP/outside" image/app/ustack-split.dbg
+	begin_trace --comm server
+	(contained "$TMPFS" plain 100000 30)
+	end_trace
+	assert_stack "server;[^[]*$NAMELESS"
+}
+
+jit()
+{
+	prepare
+	defer 'rm -f /tmp/perf-*.map'
+	trace -- ustack jit 100000 20
+	assert_stack "ustack$START;in_jit;JS:hot loop;inner;$SLEEP"
+}
+
+# The records of its exec are lost, so the shell's mappings must not be used.
+records_are_lost()
+{
+	prepare
+	begin_trace --comm ustack
+	kill -STOP "$tool"
+	asleep taskset 1 sh -c 'ustack flood 0 0 10000; exec ustack plain 1000000000 0'
+	kill -CONT "$tool"
+	end_trace
+	assert_stack "ustack$WHOLE"
+	assert_grep 'mapping records were lost' stderr
+}
+
+# Only records from that CPU can name a process that the tool never saw alive.
+cpu_comes_back()
+{
+	online=/sys/devices/system/cpu/cpu1/online
+	[ -e "$online" ] || skip "no CPU can go offline"
+	prepare
+	begin_trace --comm ustack
+	defer "echo 1 >$online"
+	echo 0 >"$online"
+	echo 1 >"$online"
+	sleep 2
+	wait_for in_state "$tool" S
+	kill -STOP "$tool"
+	taskset 2 ustack plain 30000 2
+	kill -CONT "$tool"
+	end_trace
+	assert_stack "ustack$WHOLE"
+}
+
+check across_exec
+check dlopen_and_dlclose
+check older_process_exits
+check replaced replaced_before_the_trace ustack
+check replaced_without_build_id replaced_before_the_trace ustack-noid
+check rewritten_between_runs
+check gone_for_good
+check gone_but_has_build_id
+check debug_file_by_link
+check debug_file_in_container in_container "$TMPFS" plain "$WHOLE"
+check on_overlayfs
+check link_stays_in_container
+check jit
+check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
+check records_are_lost
+check cpu_comes_back
+finish
