@@ -64,19 +64,10 @@ assert_json()
 	jq -e "$1" "$2" >/dev/null || fail "not true of $2: $1"
 }
 
-# fake_modprobe BODY
-fake_modprobe()
-{
-	printf '#!/bin/sh\n%s\n' "$1" >modprobe
-	chmod +x modprobe
-	PATH=$TMP:$PATH
-}
-
 # A test machine need not have the module installed.
 installed()
 {
-	modprobe -n schedprobe 2>/dev/null ||
-		fake_modprobe "[ \"\$1\" = schedprobe ] && shift && exec insmod '$MODULE' \"\$@\""
+	modinfo schedprobe >/dev/null 2>&1 || skip "the module is not installed"
 }
 
 as_nobody()
@@ -145,8 +136,10 @@ not_root()
 
 no_module()
 {
-	fake_modprobe 'echo "modprobe: FATAL: Module schedprobe not found" >&2; echo more; exit 1'
-	refused 1 'not found.*make install' schedprobe offcputime 1
+	mkdir empty
+	: >empty/modules.dep
+	refused 1 'not found.*make install' \
+		unshare -m sh -c "mount --bind empty /lib/modules/$(uname -r) && schedprobe offcputime 1"
 }
 
 module_without_instances()

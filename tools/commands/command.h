@@ -17,6 +17,7 @@ enum command_traits {
 	COMMAND_ANY_TRACERS = 16,	/* goes on without those that cannot attach */
 	COMMAND_TAKES_REST = 32,	/* all after its last positional is options.rest */
 	COMMAND_ALL_TASKS = 64,		/* "-- PROGRAM" does not narrow the trace */
+	COMMAND_PUBLIC_OUTPUT = 128,	/* every user may read its --output */
 };
 
 struct command {

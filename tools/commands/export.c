@@ -3,7 +3,7 @@
  * export: the default instance in Prometheus's text format. No label names a
  * task, a stack, a lock or a CPU, so every host has the same few series.
  */
-#include "lib/replace.h"
+#include "formats/format.h"
 #include "profile/hist.h"
 #include "trace/session.h"
 
@@ -252,13 +252,13 @@ static void export_text(FILE *out, const struct profile *profile, const struct o
 
 static int export_run(const struct options *options)
 {
-	struct replacement file;
 	struct profile profile;
+	FILE *out;
 
 	session_read_default(&profile);
-	replace_prepare(&file, options->output ? options->output : "-");
-	export_text(replace_begin(&file), &profile, options);
-	replace_commit(&file);
+	out = output_open(options);
+	export_text(out, &profile, options);
+	output_close(out);
 	if (!profile.tracers)
 		notice("warning: no tracer is on; write their names to /proc/schedprobe/tracers");
 	profile_free(&profile);
@@ -274,6 +274,7 @@ static const struct flag flags[] = {
 const struct command export_command = {
 	.name = "export",
 	.summary = "Histograms, totals and losses as Prometheus metrics",
+	.traits = COMMAND_PUBLIC_OUTPUT,
 	.flags = flags,
 	.run = export_run,
 	.text = export_text,

@@ -126,8 +126,7 @@ static int record_run(const struct options *options)
 	struct session *session;
 	u64 size;
 
-	replace_prepare(&file, options->output);
-	if (file.out && isatty(fileno(file.out)))
+	if (isatty(fileno(replace_open(&file, options->output, FILE_PRIVATE))))
 		die_usage("a recording is binary; give -o FILE");
 
 	/* The session makes the profile anew. */
@@ -139,8 +138,8 @@ static int record_run(const struct options *options)
 	wait_for_end(session, &recording.profile, (const void *)options);
 	session_finish(session);
 
-	size = recording_save(&recording, replace_begin(&file));
-	replace_commit(&file);
+	size = recording_save(&recording, file.out);
+	replace_close(&file);
 	profile_warn(&recording.profile);
 	if (size > RECORDING_MAX_MIB * MIB)
 		notice("this recording is large; open it with report --max-size %" PRIu64,

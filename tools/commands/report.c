@@ -168,11 +168,11 @@ static int report_run(const struct options *options)
 		if (view->format == &text_format && view->command->banner)
 			print_banner(out, &recording.profile, view);
 		output_report(out, &recording.profile, view);
-		output_close(out, view);
+		output_close(out);
 	} else {
 		out = output_open(&summary);
 		print_summary(out, &recording);
-		output_close(out, &summary);
+		output_close(out);
 		profile_warn(&recording.profile);
 	}
 	recording_free(&recording);

@@ -177,7 +177,7 @@ static int top_run(const struct options *options)
 		output_report(out, &profile, options);
 	}
 	if (out)
-		output_close(out, options);
+		output_close(out);
 	carry_free(&carry);
 	profile_free(&profile);
 	return session_end(session);

@@ -262,7 +262,7 @@ static int why_run(const struct options *options)
 	progress_end();
 	session_finish(session);
 	output_report(out, &profile, &own.common);
-	output_close(out, options);
+	output_close(out);
 	profile_free(&profile);
 	return session_end(session);
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of formats, and the file that reports go to. */
 #include <errno.h>
+#include <signal.h>
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include "formats/format.h"
+#include "lib/replace.h"
 
 #undef FORMAT
 #define FORMAT(name)	(&name##_format)
@@ -12,6 +15,8 @@ static const struct format *const formats[] = {
 #include "formats/list.h"
 	, NULL
 };
+
+static struct replacement output;
 
 static void write_text(FILE *out, const struct profile *profile, const struct options *options)
 {
@@ -62,34 +67,26 @@ void format_samples(struct samples *samples, const struct profile *profile,
 	options->command->stacks(samples, profile, options);
 }
 
-static bool is_stdout(const struct options *options)
-{
-	return !options->output || streq(options->output, "-");
-}
-
-static __noreturn void cannot_write(const struct options *options)
-{
-	die("cannot write to %s: %s", is_stdout(options) ? "standard output" : options->output,
-	    strerror(errno));
-}
-
 FILE *output_open(const struct options *options)
 {
-	FILE *out = is_stdout(options) ? stdout : fopen(options->output, "we");
+	bool is_public = options->command && (options->command->traits & COMMAND_PUBLIC_OUTPUT);
+	FILE *out = replace_open(&output, options->output ? options->output : "-",
+				 is_public ? FILE_PUBLIC : FILE_PRIVATE);
 
-	if (!out)
-		cannot_write(options);
+	signal(SIGXFSZ, SIG_IGN);
 	if (options->format && (options->format->traits & FORMAT_BINARY) && isatty(fileno(out)))
 		die_usage("the %s format is binary; give --output FILE", options->format->name);
 	return out;
 }
 
-static bool flush(FILE *out, const struct options *options)
+static bool flush(FILE *out)
 {
 	if (fflush(out) == 0 && !ferror(out))
 		return true;
 	if (errno != EPIPE)
-		cannot_write(options);
+		die("cannot write to %s: %s", out == stdout ? "standard output" : output.name,
+		    strerror(errno));
+	__fpurge(out);
 	clearerr(out);
 	return false;
 }
@@ -98,7 +95,7 @@ void output_banner(FILE *out, const struct options *options)
 {
 	if (options->format == &text_format && options->command->banner) {
 		options->command->banner(out, options);
-		flush(out, options);
+		flush(out);
 	}
 }
 
@@ -107,14 +104,14 @@ bool output_report(FILE *out, const struct profile *profile, const struct option
 	bool read;
 
 	options->format->write(out, profile, options);
-	read = flush(out, options);
+	read = flush(out);
+	replace_commit(&output);
 	profile_warn(profile);
 	return read;
 }
 
-void output_close(FILE *out, const struct options *options)
+void output_close(FILE *out)
 {
-	flush(out, options);
-	if (out != stdout && fclose(out))
-		cannot_write(options);
+	flush(out);
+	replace_close(&output);
 }

@@ -35,12 +35,15 @@ char *format_names(const struct command *command);
 void format_samples(struct samples *samples, const struct profile *profile,
 		    const struct options *options);
 
-/* Returns --output, or stdout. These end the program on an error. */
+/*
+ * Returns --output, or stdout. An older file of that name stays until the first
+ * report is whole. These end the program on an error.
+ */
 FILE *output_open(const struct options *options);
 /* Writes the command's banner, if the format is text. */
 void output_banner(FILE *out, const struct options *options);
 /* Writes a report, and warns of losses. Returns false if the reader has gone. */
 bool output_report(FILE *out, const struct profile *profile, const struct options *options);
-void output_close(FILE *out, const struct options *options);
+void output_close(FILE *out);
 
 #endif /* SP_FORMAT_H */

@@ -1,23 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Writes a file so that others see the old one or the whole new one. "-", a
- * pipe and a device are written in place. Errors end the program.
+ * Writes a file so that others see the old one or the whole new one. Until it
+ * is committed the new one has no name, so a run that fails or is killed leaves
+ * nothing behind. "-", an open file such as /dev/stdout, a FIFO and a device are
+ * written in place. Errors end the program.
  */
 #ifndef SP_REPLACE_H
 #define SP_REPLACE_H
 
-#include "lib/util.h"
+#include "lib/path.h"
+
+/* Who can read a new file. One that replaces a trusted user's keeps that one's rights. */
+enum file_access {
+	FILE_PRIVATE,		/* the user, who under sudo is its caller */
+	FILE_PUBLIC,
+};
 
 struct replacement {
 	const char *name;
-	char *target;		/* behind any links; NULL to write in place */
-	char *temporary;
+	struct path path;
+	enum file_access access;
+	bool pending;		/* the file has no name yet */
 	FILE *out;
 };
 
-/* Finds out early whether @name can be written. It leaves no file behind. */
-void replace_prepare(struct replacement *file, const char *name);
-FILE *replace_begin(struct replacement *file);
+/* Returns @file->out. */
+FILE *replace_open(struct replacement *file, const char *name, enum file_access access);
+/* Puts what was written in the old file's place. What is written later is added to it. */
 void replace_commit(struct replacement *file);
+/* Commits, and closes. */
+void replace_close(struct replacement *file);
 
 #endif /* SP_REPLACE_H */

@@ -9,14 +9,15 @@
 
 static __noreturn void run(char *const argv[], int output)
 {
-	static const char *const prefixes[] = { "", "/sbin/", "/usr/sbin/" };
+	static const char *const directories[] = { "/usr/sbin", "/sbin", "/usr/bin", "/bin" };
+	static char *const environment[] = { "PATH=/usr/sbin:/sbin:/usr/bin:/bin", NULL };
 	char path[PATH_MAX];
 
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		snprintf(path, sizeof(path), "%s%s", prefixes[i], argv[0]);
-		execvp(path, argv);
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		snprintf(path, sizeof(path), "%s/%s", directories[i], argv[0]);
+		execve(path, argv, environment);
 	}
 	dprintf(output, "%s: %s\n", argv[0], strerror(errno));
 	_exit(127);

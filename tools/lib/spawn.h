@@ -12,7 +12,7 @@ struct spawn {
 	pid_t pid;
 };
 
-/* Looks for @argv[0] in PATH, and then in the sbin directories. */
+/* It may run as root, so neither its directory nor its environment comes from the caller's. */
 struct spawn spawn_start(char *const argv[]);
 /* Skips the rest of the output, and returns whether the program succeeded. */
 bool spawn_finish(struct spawn *spawn);

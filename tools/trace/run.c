@@ -104,7 +104,7 @@ int trace_run(const struct options *options)
 	session_finish(session);
 	if (read)
 		output_report(out, &profile, options);
-	output_close(out, options);
+	output_close(out);
 	profile_free(&profile);
 	return session_end(session);
 }
