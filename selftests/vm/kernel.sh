@@ -73,13 +73,14 @@ kernel_select()
 	local name=$1 suite arch package compiler row
 
 	NAME='' IMAGE='' KDIR=. MODULES='' CC='' MAKE_ARGS='' TOOLCHAIN='' QEMU_CPU='' APPEND=''
-	compiler_root='' kernel_tests=''
+	PARAMETERS='' compiler_root='' kernel_tests=''
 	tree=$cache/kernels/$name
 	row=$(awk -v name="$name" '$1 "" == name' "$vm/kernels")
 	if [[ $row ]]; then
 		read -r _ _ suite arch package compiler kernel_tests <<<"$row"
 		case $package in
-		linux-source-*)	once "$tree" kernel_build ;;
+		linux-source-*)	once "$tree" kernel_build
+				PARAMETERS=$(declared parameters "$vm/$name.config") ;;
 		*)		once "$tree" kernel_fetch ;;
 		esac
 		CC=${compiler#*:}
