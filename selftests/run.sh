@@ -59,10 +59,7 @@ run_file()
 	{
 		timeout "${limit:-$default_limit}" sh "$1" </dev/null 2>&1
 		echo $? >"$work/status"
-	} | while IFS= read -r line; do
-		printf '  %s\n' "$line"
-		printf '%s\n' "$line" >&3
-	done 3>"$work/output"
+	} | tee "$work/output" | awk '{ print "  " $0; fflush() }'
 	status=$(cat "$work/status")
 	if ! grep -q '^1\.\.[1-9]' "$work/output" ||
 	   { [ "$status" != 0 ] && ! grep -q '^not ok ' "$work/output"; }; then

@@ -70,7 +70,7 @@ row redis-libbpf-runqlat %slower -	slowdown redis histogram libbpf runqlat
 row redis-offcputime	%slower :redis-libbpf-offcputime slowdown redis named ours offcputime
 row redis-insmod	%slower :redis-libbpf-runqlat slowdown redis reports module
 
-group wall -c 1
+group wall --parallel -c 1
 row wall-libbpf-offcputime %slower -	slowdown switch covered libbpf offcputime
 row wall-libbpf-runqlat	%slower -	slowdown switch histogram libbpf runqlat
 row wall-libbpf-klockstat %slower -	slowdown mutex locks libbpf klockstat

@@ -13,7 +13,7 @@ sysroot=$chain/$triplet/sysroot
 fetch_chain()
 {
 	[ ! -e "$chain/.complete" ] || return 0
-	command -v micromamba >/dev/null || skip "needs micromamba"
+	needs "micromamba, which Debian does not package" command -v micromamba
 	flock "$chain.lock" micromamba create -qy -p "$chain" --override-channels -c conda-forge \
 		sysroot_linux-64=2.17 gcc_impl_linux-64=7.5 elfutils=0.176 zlib xz ncurses
 	touch "$chain/.complete"

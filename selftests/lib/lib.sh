@@ -35,7 +35,8 @@ fail()
 	exit 1
 }
 
-# skip REASON...: fails unless the file "skips" expects it on this kernel.
+# skip REASON...: for want of something that vm/run always provides. So this
+# fails the case, except on a test machine with --allow-skips.
 skip()
 {
 	printf '%s\n' "$*" >"$_state/skipped"
@@ -52,20 +53,31 @@ needs()
 	exit 0
 }
 
-# one_kernel_only: for tests of size, which take minutes. "make stress" runs them
-# on others too, and a test machine goes by its release.
-one_kernel_only()
+# has_config OPTION: whether the kernel was built with CONFIG_OPTION.
+has_config()
 {
-	case ${STRESS-}:$SP_KERNEL in
-	full:*|*:6.1|*:"$(uname -r)")	;;
-	*)				skip "sizes do not depend on the kernel" ;;
-	esac
+	{ cat "${SP_CONFIG:-/boot/config-$(uname -r)}" || zcat /proc/config.gz; } 2>/dev/null |
+		grep -q "^CONFIG_$1=[ym]"
+}
+
+# kernel_at_least MAJOR MINOR: for a feature that shows in no other way.
+kernel_at_least()
+{
+	IFS=.- read -r _major _minor _ </proc/sys/kernel/osrelease
+	[ $((_major * 1000 + _minor)) -ge $(($1 * 1000 + $2)) ]
+}
+
+# not COMMAND...: "!" for the command of "needs" or "wait_for".
+not()
+{
+	! "$@"
 }
 
 # defer COMMAND: run this shell text when the case ends, the last one first.
 defer()
 {
-	_later=$(cat "$_state/deferred")
+	_later=
+	[ ! -s "$_state/deferred" ] || _later=$(cat "$_state/deferred")
 	printf '%s\n%s\n' "$*" "$_later" >"$_state/deferred"
 }
 
@@ -84,18 +96,27 @@ wait_for()
 		_limit=$2
 		shift 2
 	fi
-	_deadline=$(($(now_ms) + _limit * 1000))
+	_read_clock
+	_deadline=$((_now + _limit * 1000))
 	until "$@"; do
-		[ "$(now_ms)" -lt "$_deadline" ] || fail "not true after $_limit s: $*"
+		_read_clock
+		[ "$_now" -lt "$_deadline" ] || fail "not true after $_limit s: $*"
 		sleep 0.05
 	done
+}
+
+# Sets $_now. A subshell would cost a fork, and those are slow under emulation.
+_read_clock()
+{
+	read -r _now _ </proc/uptime
+	_now=$((${_now%.*} * 1000 + 1${_now#*.}0 - 1000))
 }
 
 # now_ms: time since boot, in steps of 10 ms.
 now_ms()
 {
-	read -r _now _ </proc/uptime
-	echo $((${_now%.*} * 1000 + 1${_now#*.}0 - 1000))
+	_read_clock
+	echo "$_now"
 }
 
 # in_state PID LETTERS: whether the task's state is one of these.
@@ -132,7 +153,8 @@ lock_pattern()
 # load_module [PARAMETER...]
 load_module()
 {
-	insmod "$MODULE" "$@" || fail "insmod schedprobe.ko $* failed"
+	# shellcheck disable=SC2086
+	insmod "$MODULE" ${SP_PARAMETERS-} "$@" || fail "insmod schedprobe.ko $* failed"
 }
 
 unload_module()
@@ -193,6 +215,27 @@ assert_fails()
 	! "$@" >stdout 2>stderr || fail "should have failed: $*"
 }
 
+# expect CHECKS: a jq program over the checks of expect.jq. Its input is
+# trace.json, $log is log.json, and $all.NAME is NAME.json.
+#
+# jq is slow under emulation, so a guest of vm/run only saves the files, and its
+# host judges them after the case. Do not use "expect" as a condition.
+expect()
+{
+	printf '%s\n' "$1" >.checks
+	if [ -n "${SP_HOST_JUDGES-}" ]; then
+		tar -cb 1 -f "$_state/archive" .checks ./*.json || fail "there is no JSON to check"
+		{
+			printf '# expect: '
+			gzip -1 <"$_state/archive" | base64 -w 0
+			echo
+		} >>"$_state/expected"
+	else
+		. "$SELFTESTS/lib/judge.sh"
+		judge "$SELFTESTS/lib" || fail "a check of \"expect\" failed"
+	fi
+}
+
 # At the top level of a test
 
 # check NAME [COMMAND...]: run one case, by default the function NAME, in a
@@ -209,10 +252,11 @@ check()
 
 	TMP=$_state/$((_cases += 1))
 	mkdir "$TMP"
-	for _file in notes failed skipped lacking deferred spawned; do
+	for _file in notes failed skipped lacking expected deferred spawned; do
 		: >"$_state/$_file"
 	done
-	_started=$(now_ms)
+	_read_clock
+	_started=$_now
 	[ -n "${SP_HOST-}" ] || echo "selftest $_test:$_case $$.$_started" >/dev/kmsg
 
 	# In the background, so that the time limit's signal is handled at once.
@@ -244,9 +288,16 @@ finish()
 
 _needed_programs=$(sed -n '1,/^[^#]/s/^# programs: *//p' "$0")
 _needed_arguments=$(sed -n '1,/^[^#]/s/^# boot: *//p' "$0")
+_needed_options=$(sed -n '1,/^[^#]/s/^# config: *//p' "$0")
 
 _check_needs()
 {
+	for _word in $_needed_options; do
+		case $_word in
+		!*)	needs "a kernel without CONFIG_${_word#!}" not has_config "${_word#!}" ;;
+		*)	needs "CONFIG_$_word" has_config "$_word" ;;
+		esac
+	done
 	for _word in $_needed_programs; do
 		command -v "$_word" >/dev/null || skip "needs the program $_word"
 	done
@@ -271,46 +322,36 @@ _clean_up()
 	(cd "$TMP" && . "$_state/deferred")
 	[ -z "${SP_HOST-}" ] || return 0
 
-	(wait_for -t 20 _unloaded schedprobe)
-	(wait_for -t 20 _unloaded schedprobe_fixture)
-	# If the mark has scrolled out, all that is left belongs to this case.
-	dmesg | awk -v mark="$$.$_started" '$NF == mark { n = 0; next } { line[n++] = $0 }
-		END { for (i = 0; i < n; i++) print line[i] }' >"$_state/dmesg"
+	for _module in schedprobe schedprobe_fixture; do
+		_unloaded "$_module" || (wait_for -t 20 _unloaded "$_module")
+	done
+	if [ -n "${SP_HOST_JUDGES-}" ]; then
+		# The host has the whole log from the console.
+		dmesg -c
+	else
+		# If the mark has scrolled out, all that is left belongs to this case.
+		dmesg | awk -v mark="$$.$_started" '$NF == mark { n = 0; next } { line[n++] = $0 }
+			END { for (i = 0; i < n; i++) print line[i] }'
+	fi >"$_state/dmesg"
 	if grep -m 1 -A 60 -Ef "$SELFTESTS/lib/splats" "$_state/dmesg"; then
 		echo "the kernel reported a fault" >>"$_state/failed"
 	fi
 }
 
-# Print the reason that the file "skips" gives for this case on this kernel.
-_declared_skip()
-(
-	set -f
-	# shellcheck disable=SC2254
-	while read -r kernels cases reason; do
-		case $kernels in ''|'#'*) continue ;; esac
-		case $_test:$_case in $cases) ;; *) continue ;; esac
-		listed=
-		for kernel in $(echo "${kernels#!}" | tr , ' '); do
-			case $SP_KERNEL in $kernel) listed=1 ;; esac
-		done
-		case $listed:$kernels in
-		1:[!!]*|:!*)	[ -z "$reason" ] || { echo "$reason"; exit; } ;;
-		esac
-	done <"$SELFTESTS/skips"
-	[ -n "${SP_ALLOW_SKIPS-}" ] && cat "$_state/skipped"
-)
-
 _end_case()
 {
 	_clean_up >>"$_state/log" 2>&1
-	_directive=" # $(($(now_ms) - _started)) ms"
+	_read_clock
+	_directive=" # $((_now - _started)) ms"
 	if [ -s "$_state/lacking" ]; then
 		_directive=" # SKIP $(cat "$_state/lacking")"
+	elif [ -s "$_state/skipped" ] && [ -n "${SP_ALLOW_SKIPS-}" ]; then
+		_directive=" # SKIP $(cat "$_state/skipped")"
 	elif [ -s "$_state/skipped" ]; then
-		_directive=" # SKIP $(_declared_skip)" ||
-			echo "undeclared skip on $SP_KERNEL: $(cat "$_state/skipped")" >>"$_state/failed"
+		echo "undeclared skip on $SP_KERNEL: $(cat "$_state/skipped")" >>"$_state/failed"
 	fi
 
+	[ ! -s "$_state/expected" ] || cat "$_state/expected"
 	[ ! -s "$_state/notes" ] || sed 's/^/# /' "$_state/notes"
 	if [ -s "$_state/failed" ]; then
 		tail -n 150 "$_state/log" | awk '{ print "# " $0 }' - "$_state/failed"

@@ -4,17 +4,16 @@
 
 . "$(dirname "$0")/../lib/lib.sh"
 
-# inner BODY [SKIPS]: run a test of one case on a copy of the harness, into "out".
+# inner BODY: run a test of one case on a copy of the harness, into "out".
 inner()
 {
 	mkdir -p lib
 	cp "$SELFTESTS/lib/lib.sh" lib
 	cp "$SELFTESTS/run.sh" "$SELFTESTS/settings" .
 	echo 'planted fault' >lib/splats
-	echo "${2-}" >skips
 	# shellcheck disable=SC2016
 	printf '%s\n' '. "$(dirname "$0")/lib.sh"' "it() { $1; }" 'check it' finish >lib/test-inner.sh
-	SP_KERNEL=this SP_ALLOW_SKIPS='' ./run.sh >out || echo "run.sh failed" >>out
+	SP_KERNEL=this SP_HOST_JUDGES='' SP_ALLOW_SKIPS='' ./run.sh >out || echo "run.sh failed" >>out
 }
 
 fails()
@@ -26,8 +25,8 @@ fails()
 
 declared_skip()
 {
-	inner 'skip why' '!that,other inner:i* the reason'
-	assert_grep 'ok 1 it # SKIP the reason$' out
+	inner 'needs "what is there" true; needs "a feature" false; false'
+	assert_grep 'ok 1 it # SKIP needs a feature$' out
 	assert_no_grep 'run.sh failed' out
 }
 
@@ -54,7 +53,7 @@ check failure_in_a_pipeline fails 'assert_near 103 100 2 | cat'
 check empty_number fails 'assert_range "" 0 1'
 check kernel_fault fails 'echo planted fault >/dev/kmsg'
 check first_lines_of_faults_match
-check undeclared_skip fails 'skip why' 'that inner:it the reason'
+check undeclared_skip fails 'skip why'
 check declared_skip
 check cleans_up
 finish

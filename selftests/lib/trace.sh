@@ -60,19 +60,6 @@ stop()
 	done
 }
 
-# expect CHECKS: a jq program over the checks of expect.jq. Its input is
-# trace.json, $log is log.json, and $all.NAME is NAME.json.
-expect()
-{
-	_verdict=$(jq -nr -L "$SELFTESTS/lib" "include \"expect\";
-		verdict(files as \$all | \$all.log as \$log | \$all.trace | ($1))" ./*.json) &&
-		[ -z "$_verdict" ] && return
-	for _json in ./*.json; do
-		echo "$_json: $(tail -c 1500 "$_json" | tr -d "\n")"
-	done
-	fail "${_verdict:-jq failed}"
-}
-
 # counter NAME: its value in the "stats" file.
 counter()
 {
@@ -115,7 +102,7 @@ release()
 # make_cgroup ROOT: sets $cgroup to a new one, which has another, "below".
 make_cgroup()
 {
-	[ -n "$1" ] || skip "no such cgroup hierarchy is mounted"
+	needs "that version of cgroups" test -n "$1"
 	cgroup=$1/schedprobe-test
 	mkdir -p "$cgroup/below"
 	defer "wait_for rmdir $cgroup/below && wait_for rmdir $cgroup"

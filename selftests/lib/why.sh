@@ -54,6 +54,7 @@ end_asking()
 
 make_limited_cgroup()
 {
+	needs "CPU limits for cgroups" has_config CFS_BANDWIDTH
 	if grep -qsw cpu "$CGROUP2/cgroup.controllers"; then
 		group=$CGROUP2/limited
 		echo +cpu >"$CGROUP2/cgroup.subtree_control"
@@ -64,7 +65,6 @@ make_limited_cgroup()
 	fi
 	mkdir "$group"
 	defer "rmdir $group"
-	[ -e "$group/$1" ] || skip "no CPU limits for cgroups"
 	echo 10000 >"$group/$1"
 }
 

@@ -1,18 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A kernel without kprobes loses the mutex tracer, and nothing else.
+# config: !KPROBES
 # shellcheck disable=SC2016
 
 . "$(dirname "$0")/../lib/trace.sh"
 
-needs_no_kprobes()
-{
-	! grep -qw register_kprobe /proc/kallsyms || skip "this kernel has kprobes"
-}
-
 mutex_says_why()
 {
-	needs_no_kprobes
 	load_module tracers=all
 	assert_grep '^tracer.mutex unavailable: .*CONFIG_KPROBES' "$PROC/stats"
 	assert_eq "$(grep -c '^tracer\..* unavailable' "$PROC/stats")" 1 "tracers that cannot run"
@@ -27,7 +22,6 @@ mutex_says_why()
 
 the_others_work()
 {
-	needs_no_kprobes
 	load_module tracers=none
 	load_fixture
 	start trace offwaketime -K

@@ -1,9 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Under lockdown, which lasts until the next boot: so there is one case.
-# slow: it needs a boot of its own
-# icount: yes
 # boot: schedprobe_selftest=lockdown
+# config: SECURITY_LOCKDOWN_LSM
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -11,7 +10,6 @@
 controls_reports_and_tool_work()
 {
 	switch=/sys/kernel/security/lockdown
-	[ -e "$switch" ] || skip "the kernel has no lockdown"
 	prepare
 	echo integrity >"$switch"
 	assert_grep '\[integrity\]' "$switch"

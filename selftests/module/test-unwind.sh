@@ -1,6 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Cached stacks against the kernel's unwinder: a million with STRESS=full.
+# Only the ORC unwinder has a cache.
+# config: UNWINDER_ORC
 # shellcheck disable=SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -8,9 +10,9 @@
 mode=/sys/module/schedprobe/parameters/unwind_cache
 tracing=/sys/kernel/debug/tracing
 
-needs_the_cache()
+assert_cache_is_on()
 {
-	counter_is unwind.cache_on = 1 || skip "only the ORC unwinder has a cache"
+	assert_eq "$(counter unwind.cache_on)" 1 unwind.cache_on
 }
 
 # Somebody else's return probes, on functions that tasks sleep in.
@@ -35,7 +37,7 @@ cached_stacks_are_exact()
 {
 	[ "${STRESS-}" = full ] && stacks=1000000 pause=5 || stacks=5000 pause=0.2
 	prepare tracers=all unwind_cache=check
-	needs_the_cache
+	assert_cache_is_on
 	add_kretprobes
 	spawn stress-ng -q --temp-path . --switch 2 --pipe 1 --futex 1 --sem 1 --msg 1 --poll 1 \
 		--sockpair 1 --udp 1 --fork 1 --yield 1 --sleep 1 --sleep-max 4 \
@@ -51,7 +53,7 @@ cached_stacks_are_exact()
 some_are_always_compared_and_it_can_be_turned_off()
 {
 	prepare tracers=offcpu
-	needs_the_cache
+	assert_cache_is_on
 	act cpu=1 repeat=1500 sleep=0.05
 	assert_range "$(counter unwind.checked)" 1 $(($(counter unwind.cached) / 1024)) compared
 
@@ -68,7 +70,7 @@ some_are_always_compared_and_it_can_be_turned_off()
 samples_under_the_graph_tracer()
 {
 	prepare
-	needs_the_cache
+	assert_cache_is_on
 	defer "echo nop >$tracing/current_tracer; echo >$tracing/set_ftrace_filter"
 	echo 'ksys_read ksys_write vfs_read vfs_write' >"$tracing"/set_ftrace_filter
 	echo function_graph >"$tracing"/current_tracer

@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Reloads and CPU hotplug under load.
-# slow: test-stress.sh has a short form of both
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -61,7 +60,7 @@ set_cpu1()
 
 allow_hotplug()
 {
-	[ -e /sys/devices/system/cpu/cpu1/online ] || skip "CPU 1 cannot go offline"
+	needs "CPU hotplug" test -e /sys/devices/system/cpu/cpu1/online
 	defer 'echo 1 >/sys/devices/system/cpu/cpu1/online'
 }
 

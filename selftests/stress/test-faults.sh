@@ -5,6 +5,7 @@
 # timeout: 3000
 # boot: kmemleak=on
 # memory: 2048
+# config: FAILSLAB FAULT_INJECTION_STACKTRACE_FILTER DEBUG_KMEMLEAK
 
 . "$(dirname "$0")/../lib/lib.sh"
 
@@ -15,7 +16,6 @@ leaks=/sys/kernel/debug/kmemleak
 # Only what a module's code asks for, directly or not, is to fail.
 prepare_faults()
 {
-	[ -d "$faults" ] || skip "needs fault injection"
 	echo 0 >"$faults"/verbose
 	echo N >"$faults"/ignore-gfp-wait
 	echo 0xffffffffa0000000 >"$faults"/require-start

@@ -4,6 +4,7 @@
 # slow: 15,000 forks and 12,000 threads take minutes under emulation
 # timeout: 3000
 # memory: 2048
+# one kernel: sizes do not depend on the kernel
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/sane.sh"
@@ -11,7 +12,6 @@
 # 15,000 processes, of which 1,500 exec, and then a known sleeper.
 short_processes()
 {
-	one_kernel_only
 	prepare tracers=offcpu,offwake,runqlat,longrun
 	enable_aslr
 	baseline=$(counter tasks.used)
@@ -35,7 +35,6 @@ short_processes()
 # The first trace sees them start, and the second finds them asleep.
 twelve_thousand_threads()
 {
-	one_kernel_only
 	limit=/proc/sys/kernel/threads-max
 	defer "echo $(cat "$limit") >$limit"
 	[ "$(cat "$limit")" -gt 20000 ] || echo 20000 >"$limit"
@@ -65,7 +64,6 @@ twelve_thousand_threads()
 
 five_thousand_stacks()
 {
-	one_kernel_only
 	prepare
 	trace offcputime -K -m 0 --state D -- act kernel=stacks:5000
 	expect 'no_loss, all_stacks(5000; .offcpu[])'
@@ -74,7 +72,6 @@ five_thousand_stacks()
 # These have some 28 frames.
 room_for_stacks_by_default()
 {
-	one_kernel_only
 	prepare tracers=offcpu,offwake,runqlat,longrun state=D comm=act
 	act kernel=stacks:12000
 	assert_range "$(counter stacks.stored)" 12000 16384 stacks

@@ -241,7 +241,7 @@ soak()
 # Both nobody's root and the real one, in a user namespace, have no powers here.
 user_namespaces_get_nothing()
 {
-	unshare -r true || skip "needs user namespaces"
+	needs "user namespaces" unshare -r true
 	load_module
 	for file in "$PROC"/* "$DEBUGFS"/*; do
 		echo "! (exec 3<$file) && ! (exec 3>>$file) || exit 1"

@@ -414,7 +414,7 @@ longrun_streams()
 
 klockstat_picks_a_lock_by_name()
 {
-	names_locks || skip "needs CONFIG_KALLSYMS_ALL"
+	needs CONFIG_KALLSYMS_ALL names_locks
 	load_module tracers=none
 	schedprobe klockstat -L module_mutex --format json -- cat /proc/modules | tail -n 1 >report
 	assert_json '[.mutex[].lock] | unique == ["module_mutex"]' report

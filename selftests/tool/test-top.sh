@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # schedprobe top, as plain text and on a terminal.
-# slow: tmux takes long to start under emulation
 # tool: the screen does not depend on the kernel
 # programs: tmux
 # files: /lib/terminfo /usr/lib/locale/C.utf8

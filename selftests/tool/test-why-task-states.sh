@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # schedprobe why on tasks that are busy, gone, or stuck since before the trace.
-# slow: each case traces all tasks for seconds
 
 . "$(dirname "$0")/../lib/lib.sh"
 . "$SELFTESTS/lib/why.sh"

@@ -1,16 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Long runs on a CPU without a tick.
-# slow: it needs a boot of its own
 # boot: nohz_full=1
+# config: NO_HZ_FULL
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
-
-need_nohz_full()
-{
-	grep -qsx 1 /sys/devices/system/cpu/nohz_full || skip "CPU 1 is not nohz_full"
-}
 
 timer_interrupts_on_cpu1()
 {
@@ -35,7 +30,6 @@ start_hog()
 
 default_instance_starts_no_timer()
 {
-	need_nohz_full
 	load_module
 	start_hog
 	assert_grep hog "$PROC/longrun"
@@ -43,7 +37,6 @@ default_instance_starts_no_timer()
 
 tool_samples_by_timer()
 {
-	need_nohz_full
 	load_module tracers=none
 	start_hog
 	trace longrun -K --comm hog --duration 1

@@ -1,10 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Long runs and their samples, against spins that the fixture times.
-# A kernel without a PM timer checks its local timers against the HPET, which
-# ticks double when instructions are counted, and then stays with a periodic tick.
-# boot: hpet=disable
-# icount: yes
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -135,10 +131,7 @@ interrupts_off_is_a_gap()
 missed_ticks_are_no_gap()
 {
 	# A gap reads up to a tick short, or two where the clock stops with the ticks.
-	case $SP_KERNEL in
-	rhel7|4.4|4.9)	least=41 ;;
-	*)		least=45 ;;
-	esac
+	kernel_at_least 4 10 && least=45 || least=41
 	prepare tracers=mutex
 	trace longrun -K -t 20 -- act fifo=90 cpu=1 name=spinner \
 		kernel=sleep:20,pairs:100000,irqoff:50,pairs:100000,sleep:20
@@ -177,7 +170,7 @@ modes_and_starvation()
 # Any kernel thread that wakes up on the CPU is kept waiting, so try until none does.
 lone_task_starves_nobody()
 {
-	! is_rt || skip "a kernel thread always waits"
+	needs "a kernel whose softirqs are not threads, which wait behind every spin" not is_rt
 	prepare
 	keep_off_cpu1
 	start trace longrun -K -t 30 --comm alone

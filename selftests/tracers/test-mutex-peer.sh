@@ -4,6 +4,8 @@
 # slow: the peer takes long to load under emulation
 # packages: libbpf-tools
 # programs: klockstat
+# one kernel: the peer is bookworm's, for its own kernel
+# config: DEBUG_INFO_BTF
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -12,11 +14,6 @@
 # the writer's side. It shows a stack from the caller's caller on.
 counts_agree()
 {
-	case $SP_KERNEL in
-	6.1|"$(uname -r)")	;;
-	*)			skip "one kernel is enough" ;;
-	esac
-	[ -e /sys/kernel/btf/vmlinux ] || skip "the peer needs BPF and BTF"
 	prepare
 	mkfifo pipe
 	spawn sh -c 'gzip <pipe >/dev/null'

@@ -75,7 +75,7 @@ states_are_told_apart()
 
 idle_workers_are_not_uninterruptible()
 {
-	grep -qs '(kworker.*) I ' /proc/[0-9]*/stat || skip "workers have no idle state"
+	needs "an idle state for workers" grep -q '(kworker.*) I ' /proc/[0-9]*/stat
 	prepare
 	start blocked offcputime -K --state D
 	trace offcputime -K --state I 0.1

@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A bad file or a stuck process costs only its own names.
-# slow: waits for deadlines, and traces all tasks
 # tool: the files are read in user space
 # modules: fuse
 
@@ -80,7 +79,7 @@ odd_jit_maps()
 mount_hangfs()
 {
 	modprobe fuse || true
-	[ -e /dev/fuse ] || skip "no FUSE"
+	needs FUSE has_config FUSE_FS
 	mkdir mount
 	spawn hangfs mount "$BIN/ustack"
 	server=$!

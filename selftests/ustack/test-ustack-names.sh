@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Names of user frames outlive processes and files, and are found in containers.
-# slow: each case sets up files or a container, and traces there
 # tool: naming is done in user space
 # programs: unshare
 # packages: util-linux
@@ -90,9 +89,7 @@ gone_for_good()
 
 gone_but_has_build_id()
 {
-	# shellcheck disable=SC2046
-	set -- $(uname -r | tr .- '  ')
-	[ $(($1 * 100 + $2)) -ge 512 ] || skip "mapping records have no build id"
+	needs "build ids in mapping records" kernel_at_least 5 12
 	run_unseen --format json --offset
 	assert_eq "$(jq -r '[.offcpu[].user_files[] | select(.file | endswith("/program")) |
 			     .build_id] | unique[]' stacks)" "$(cat "$BIN/ustack.id")" "build id"
@@ -152,7 +149,7 @@ in_container()
 on_overlayfs()
 {
 	modprobe overlay || true
-	grep -qw overlay /proc/filesystems || skip "no overlayfs"
+	needs overlayfs has_config OVERLAY_FS
 	in_container 'mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root' \
 		plain "$WHOLE"
 }
@@ -196,7 +193,7 @@ records_are_lost()
 cpu_comes_back()
 {
 	online=/sys/devices/system/cpu/cpu1/online
-	[ -e "$online" ] || skip "no CPU can go offline"
+	needs "CPU hotplug" test -e "$online"
 	prepare
 	begin_trace --comm ustack
 	defer "echo 1 >$online"

@@ -4,6 +4,7 @@
 # slow: 20,000 processes and 10,000 threads
 # timeout: 3000
 # memory: 2048
+# one kernel: sizes do not depend on the kernel
 
 . "$(dirname "$0")/../lib/lib.sh"
 . "$SELFTESTS/lib/ustack.sh"
@@ -16,7 +17,6 @@ anonymous_kb()
 # Two programs take turns with a few hundred process ids, and at the same addresses.
 many_processes()
 {
-	one_kernel_only
 	load_module tracers=none
 	defer "echo $(cat /proc/sys/kernel/pid_max) >/proc/sys/kernel/pid_max"
 	echo 700 >/proc/sys/kernel/pid_max
@@ -42,7 +42,6 @@ many_processes()
 
 many_threads()
 {
-	one_kernel_only
 	prepare
 	spawn ustack threads 1000000000 0 10000
 	pid=$!

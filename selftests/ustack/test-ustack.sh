@@ -95,8 +95,7 @@ no_secret_is_saved()
 
 thirty_two_bits()
 {
-	[ "$(uname -m)" = x86_64 ] || skip "the workload is for x86"
-	ustack-i386 || skip "this kernel runs no 32-bit programs"
+	needs "32-bit x86 programs" has_config IA32_EMULATION
 	prepare
 	schedprobe offcputime --format json -- ustack-i386 >report
 	jq -r '.offcpu[] | select(.comm == "ustack-i386" and .state == "sleeping") |

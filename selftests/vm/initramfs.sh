@@ -199,6 +199,7 @@ checkout_layer()
 		[[ $file == "$work"/* ]] || needed+=("$file")
 	done
 	stage_copy "$stage" "${needed[@]}"
+	cp "$KDIR/.config" "$stage/kernel-config"
 	cp "$vm/init" "$stage/init"
 	cp "$work/job" "$stage/job"
 	stage_pack "$stage"

@@ -2,6 +2,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Boots the guest once and judges the outcome.
 
+# By default an instruction takes 2 to this power nanoseconds.
+counted_shift=3
+
 # Some sandboxes have a /dev/kvm without hardware support, that ordinary
 # kernels cannot boot on.
 kvm_usable()
@@ -13,10 +16,10 @@ kvm_usable()
 qemu_configure()
 {
 	local args="loglevel=5 panic=-1 oops=panic panic_print=0xc1 printk.time=1"
-	local job_device=stdio,id=job,signal=on root
+	# A file never makes the guest wait, during which its clock would race ahead.
+	local job_device=file,id=job,path=$work/output model=max,la57=off root
 
-	[[ ${ACCEL:=} =~ ^(|tcg|tcg,thread=single)$ ]] ||
-		die "ACCEL is tcg or tcg,thread=single, not '$ACCEL'"
+	[[ ${ACCEL:=} =~ ^(|tcg)$ ]] || die "ACCEL can only be tcg, not '$ACCEL'"
 	args+=" log_buf_len=4M cryptomgr.notests"
 	# QEMU translates a library anew for each address that it is mapped at,
 	# which makes every exec three times as slow.
@@ -28,28 +31,36 @@ qemu_configure()
 	      -chardev "$job_device" -chardev "file,id=result,path=$work/result")
 
 	if [[ $guest_arch == arm64 ]]; then
-		qemu=(qemu-system-aarch64 "${qemu[@]}" -M virt -accel "${ACCEL:-tcg}"
+		qemu=(qemu-system-aarch64 "${qemu[@]}" -M virt -accel tcg
 		      -cpu "${QEMU_CPU:-max,pauth-impdef=on,sve=off}"
 		      -device "pci-serial,chardev=job" -device "pci-serial,chardev=result")
 		args+=" console=ttyAMA0"
 		job_port=/dev/ttyS0 result_port=/dev/ttyS1
 	else
 		qemu=(qemu-system-x86_64 "${qemu[@]}" -serial chardev:job -serial chardev:result)
-		if [[ ! $icount ]] && kvm_usable; then
+		# With these, the kernel and libc clear and copy memory by the byte or with
+		# vectors, both slow to emulate. The benchmark counts on the full model.
+		[[ $clock == icount ]] || model+=,erms=off,fsrm=off,fsrs=off,fzrm=off,fsrc=off,avx=off,avx2=off
+		if [[ $clock == parallel ]] && kvm_usable; then
 			qemu+=(-accel kvm -accel tcg -cpu "${QEMU_CPU:-max}")
 		else
-			qemu+=(-accel "${ACCEL:-tcg}" -cpu "${QEMU_CPU:-max,la57=off}")
+			qemu+=(-accel tcg -cpu "${QEMU_CPU:-$model}")
 		fi
 		args+=" console=ttyS0 tsc=reliable no_timer_check unknown_nmi_panic reboot=t"
 		job_port=/dev/ttyS1 result_port=/dev/ttyS2
 	fi
-	if [[ $icount ]]; then
-		qemu+=(-icount "shift=0,sleep=off")
-		args+=" mitigations=off"
-	fi
+	case $clock in
+	icount)	qemu+=(-icount "shift=0,sleep=off")
+		args+=" mitigations=off" ;;
+	counted)
+		qemu+=(-icount "shift=$counted_shift,sleep=off" -rtc clock=vm)
+		# A kernel without a PM timer checks its local timers against the HPET, which
+		# ticks double when instructions are counted, and then keeps a periodic tick.
+		args+=" mitigations=off hpet=disable" ;;
+	esac
 	# Emulating several CPUs, QEMU 7 often runs code that another has patched since,
 	# and when it counts instructions, a busy one starves the others for good.
-	if [[ $cpus != 1 && " ${qemu[*]} " != *' -accel kvm '* &&
+	if [[ ($cpus != 1 || $clock != icount) && " ${qemu[*]} " != *' -accel kvm '* &&
 	      $("${qemu[0]}" --version) == *' version 7.'* ]]; then
 		root=$(debian_root trixie amd64 qemu-system-x86 qemu-system-arm)
 		qemu=("$vm/with-usr" "$root" "${qemu[@]}")
@@ -79,12 +90,13 @@ claim_core()
 # qemu_run: the job's output goes to stdout. Sets $timed_out.
 qemu_run()
 {
-	local watchdog
+	local watchdog copier
 
 	claim_core
 	rm -f "$work"/{monitor.in,monitor.out,console,result,timed-out}
 	mkfifo "$work/monitor.in"
 	: >"$work/monitor.out"
+	: >"$work/output"
 	if [[ $interactive ]]; then
 		"${qemu[@]}" || true
 		return
@@ -92,6 +104,8 @@ qemu_run()
 
 	"${qemu[@]}" </dev/null &
 	qemu_pid=$!
+	tail -c +1 -s 0.1 -f --pid="$qemu_pid" "$work/output" 8>&- &
+	copier=$!
 	# At the time limit, an NMI makes the guest list its tasks and panic.
 	(
 		deadline=$((SECONDS + timeout))
@@ -108,15 +122,16 @@ qemu_run()
 	watchdog=$!
 	wait "$qemu_pid" || true
 	qemu_pid=
+	wait "$copier" || true
 	[[ ! -e $work/timed-out ]] || wait "$watchdog" || true
 }
 
 # qemu_verdict: set $status to the job's, or fail if the guest is to blame.
 qemu_verdict()
 {
-	local log=$builds/$NAME/console.log problem='' first
+	local log=$work/console.log kept=$builds/$NAME/console.log problem='' first
 
-	mkdir -p "${log%/*}"
+	mkdir -p "${kept%/*}"
 	[[ -e $work/console ]] || die "QEMU did not start"
 	tr -d '\r' <"$work/console" >"$log"
 	# Where each CPU was at the time limit, also one that cannot say so itself.
@@ -131,6 +146,9 @@ qemu_verdict()
 	elif [[ ! $status ]] || ! grep -aq 'schedprobe-vm: finished' "$log"; then
 		problem="the guest ended without a result"
 	fi
+	# The next boot must not overwrite the evidence.
+	[[ ! $problem ]] || kept=${kept%.log}-$BASHPID.log
+	cp "$log" "$kept"
 	[[ $problem ]] || return 0
 
 	if [[ $first ]]; then
@@ -138,8 +156,8 @@ qemu_verdict()
 	else
 		tail -n 40 "$log" | sed 's/^/# /'
 	fi >&2
-	say "$NAME: $problem; the whole console is in $log"
-	! grep -aq 'int3: 0000' "$log" ||
+	say "$NAME: $problem; the whole console is in $kept"
+	[[ $clock != parallel ]] || ! grep -aqE 'int3: 0000|RIP: 0010:0x0$' "$log" ||
 		say "QEMU may have run a removed breakpoint: see Documentation/testing.md"
 	return 1
 }
