@@ -8,22 +8,25 @@
 
 #if defined(CONFIG_CGROUPS) && !defined(HAVE_CGROUP_DENTRY)
 
-#ifndef HAVE_CGROUP_LEVEL
-#define cgroup_is_descendant sp_cgroup_is_descendant
-static bool cgroup_is_descendant(struct cgroup *cgroup, struct cgroup *ancestor)
+static struct cgroup *parent_of(const struct cgroup *cgroup)
 {
-	const struct cgroup_subsys_state *css = &cgroup->self;
-
-	while (css && css != &ancestor->self)
-		css = css->parent;
-	return css;
+	return cgroup->self.parent ? container_of(cgroup->self.parent, struct cgroup, self) : NULL;
 }
-#endif
 
-struct cgroup *sp_cgroup_get_from_dentry(struct dentry *dentry)
+/* Only v1 can rename a cgroup. Most kernels then free the old name at once. */
+static unsigned long raw_name_word(const struct cgroup *cgroup, unsigned int index)
 {
-	unsigned long magic = dentry->d_sb->s_magic;
-	struct kernfs_node *kn;
+	unsigned long name = (__force unsigned long)READ_ONCE(cgroup->kn->name), word;
+
+	if (cgroup->root == &cgrp_dfl_root)
+		return READ_ONCE_NOCHECK(((const unsigned long *)name)[index]);
+	return sp_kernel_read(&word, name + index * sizeof(word)) ? word : 0;
+}
+
+static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
+{
+	unsigned long magic = dentry->d_sb->s_magic, controllers;
+	const struct kernfs_node *kn;
 	struct cgroup *cgroup;
 
 	if (magic != CGROUP_SUPER_MAGIC && magic != CGROUP2_SUPER_MAGIC)
@@ -31,47 +34,30 @@ struct cgroup *sp_cgroup_get_from_dentry(struct dentry *dentry)
 
 	/* A cgroup clears this pointer a grace period before it is freed. */
 	kn = d_inode(dentry)->i_private;
-	rcu_read_lock();
 	cgroup = READ_ONCE(kn->priv);
-	if (cgroup && !css_tryget_online(&cgroup->self))
-		cgroup = NULL;
-	rcu_read_unlock();
 	if (!cgroup)
 		return ERR_PTR(-ENOENT);
 
-	/* Without a controller, a task's cgroup is known only under a lock. */
-	if (cgroup->root != &cgrp_dfl_root && !cgroup->root->subsys_mask) {
-		sp_cgroup_put(cgroup);
+	controllers = READ_ONCE(cgroup->root->subsys_mask);
+	if (cgroup->root == &cgrp_dfl_root)
+		*controller = SP_CGROUP_V2;
+	else if (controllers)
+		*controller = __ffs(controllers);
+	else
 		return ERR_PTR(-EOPNOTSUPP);
-	}
 	return cgroup;
 }
 
-void sp_cgroup_get(struct cgroup *cgroup)
+static struct cgroup *cgroup_of(struct task_struct *p, int controller)
 {
-	css_get(&cgroup->self);
-}
+	const struct css_set *set = rcu_dereference(p->cgroups);
+	struct cgroup *cgroup;
 
-void sp_cgroup_put(struct cgroup *cgroup)
-{
-	css_put(&cgroup->self);
-}
-
-bool sp_task_in_cgroup(struct task_struct *p, struct cgroup *cgroup)
-{
-	unsigned long controllers = READ_ONCE(cgroup->root->subsys_mask);
-	const struct css_set *set;
-	bool inside = false;
-
-	rcu_read_lock();
-	set = rcu_dereference(p->cgroups);
-	if (cgroup->root == &cgrp_dfl_root)
-		inside = cgroup_is_descendant(set->dfl_cgrp, cgroup);
-	else if (controllers)
-		inside = cgroup_is_descendant(set->subsys[__ffs(controllers)]->cgroup,
-					      cgroup);
-	rcu_read_unlock();
-	return inside;
+	if (controller == SP_CGROUP_V2)
+		return set->dfl_cgrp;
+	/* The controller goes back to v2 when its hierarchy ends. */
+	cgroup = READ_ONCE(set->subsys[controller]->cgroup);
+	return cgroup->root == &cgrp_dfl_root ? NULL : cgroup;
 }
 
 u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
@@ -90,56 +76,41 @@ u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
 #elif defined(CONFIG_CGROUPS)
 
 /* Before kernfs there is only v1, and a cgroup lives as long as its dentry. */
-struct cgroup *sp_cgroup_get_from_dentry(struct dentry *dentry)
+static struct cgroup *parent_of(const struct cgroup *cgroup)
+{
+	return cgroup->parent;
+}
+
+static unsigned long raw_name_word(const struct cgroup *cgroup, unsigned int index)
+{
+	unsigned long name = (unsigned long)cgroup_name(cgroup), word;
+
+	return sp_kernel_read(&word, name + index * sizeof(word)) ? word : 0;
+}
+
+static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
 {
 	struct cgroup *cgroup = dentry->d_fsdata;
+	unsigned long controllers;
 
 	if (dentry->d_sb->s_magic != CGROUP_SUPER_MAGIC)
 		return ERR_PTR(-ENOTDIR);
 	if (!cgroup || test_bit(CGRP_REMOVED, &cgroup->flags))
 		return ERR_PTR(-ENOENT);
-	if (!cgroup->root->subsys_mask)
+	controllers = READ_ONCE(cgroup->root->subsys_mask);
+	if (!controllers)
 		return ERR_PTR(-EOPNOTSUPP);
-	sp_cgroup_get(cgroup);
+	*controller = __ffs(controllers);
 	return cgroup;
 }
 
-/* No dentry may be held when its file system goes, so that is held too. */
-void sp_cgroup_get(struct cgroup *cgroup)
-{
-	atomic_inc(&cgroup->root->sb->s_active);
-	dget(cgroup->dentry);
-}
-
-void sp_cgroup_put(struct cgroup *cgroup)
-{
-	struct super_block *sb = cgroup->root->sb;
-
-	dput(cgroup->dentry);
-	deactivate_super(sb);
-}
-
 /* A controller that is a module can have no state. */
-static const struct cgroup *cgroup_of(struct task_struct *p, unsigned int controller)
+static struct cgroup *cgroup_of(struct task_struct *p, int controller)
 {
 	const struct css_set *set = rcu_dereference(p->cgroups);
 	const struct cgroup_subsys_state *css = READ_ONCE(set->subsys[controller]);
 
 	return css ? READ_ONCE(css->cgroup) : NULL;
-}
-
-bool sp_task_in_cgroup(struct task_struct *p, struct cgroup *cgroup)
-{
-	unsigned long controllers = READ_ONCE(cgroup->root->subsys_mask);
-	const struct cgroup *own;
-
-	if (!controllers)
-		return false;
-	rcu_read_lock();
-	for (own = cgroup_of(p, __ffs(controllers)); own && own != cgroup;)
-		own = own->parent;
-	rcu_read_unlock();
-	return own;
 }
 
 u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
@@ -155,22 +126,123 @@ u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
 	return 0;
 }
 
+#endif
+
+#ifdef CONFIG_CGROUPS
+
+static unsigned int depth_of(const struct cgroup *cgroup)
+{
+#ifdef HAVE_CGROUP_LEVEL
+	return cgroup->level;
+#else
+	unsigned int depth = 0;
+
+	while ((cgroup = parent_of(cgroup)))
+		depth++;
+	return depth;
+#endif
+}
+
+/* @cgroup or its ancestor at @depth, or NULL if it is not that deep. */
+static const struct cgroup *ancestor_at(const struct cgroup *cgroup, unsigned int depth)
+{
+	unsigned int own = depth_of(cgroup);
+
+	if (own < depth)
+		return NULL;
+#ifdef HAVE_CGROUP_ANCESTORS
+	return cgroup->ancestors[depth];
+#else
+	while (own-- > depth)
+		cgroup = parent_of(cgroup);
+	return cgroup;
+#endif
+}
+
+/*
+ * A word of a cgroup's name, with zeros after its end. Names are allocated at
+ * the start of a word, so their last word can be read whole.
+ */
+static unsigned long name_word(const struct cgroup *cgroup, unsigned int index)
+{
+	unsigned long word = raw_name_word(cgroup, index);
+	unsigned long zeros = (word - REPEAT_BYTE(0x01)) & ~word & REPEAT_BYTE(0x80);
+
+	return word & (zeros ^ (zeros - 1));
+}
+
+static bool ends_name(unsigned long word)
+{
+	return !(word >> (BITS_PER_LONG - BITS_PER_BYTE));
+}
+
+static int copy_names(struct sp_cgroup_path *path, const struct cgroup *cgroup)
+{
+	unsigned int nr = 0, index;
+
+	for (; parent_of(cgroup); cgroup = parent_of(cgroup)) {
+		index = 0;
+		do {
+			if (nr == ARRAY_SIZE(path->names))
+				return -ENAMETOOLONG;
+			path->names[nr] = name_word(cgroup, index++);
+		} while (!ends_name(path->names[nr++]));
+		path->depth++;
+	}
+	return 0;
+}
+
+/* The innermost name comes first, since that is where most cgroups differ. */
+static bool has_names(const struct cgroup *cgroup, const struct sp_cgroup_path *path)
+{
+	const unsigned long *wanted = path->names;
+	unsigned int depth, index;
+
+	for (depth = path->depth; depth; depth--, cgroup = parent_of(cgroup)) {
+		index = 0;
+		do {
+			if (name_word(cgroup, index++) != *wanted)
+				return false;
+		} while (!ends_name(*wanted++));
+	}
+	return true;
+}
+
+/* A v1 hierarchy needs a controller: otherwise a task's cgroup is known only under a lock. */
+int sp_cgroup_path_of(struct sp_cgroup_path *path, struct dentry *dentry)
+{
+	const struct cgroup *cgroup;
+	int err;
+
+	rcu_read_lock();
+	cgroup = cgroup_of_dentry(dentry, &path->controller);
+	err = IS_ERR(cgroup) ? PTR_ERR(cgroup) : copy_names(path, cgroup);
+	rcu_read_unlock();
+	return err;
+}
+
+bool sp_task_in_cgroup(struct task_struct *p, const struct sp_cgroup_path *path)
+{
+	const struct cgroup *cgroup;
+	bool inside;
+
+	rcu_read_lock();
+	cgroup = cgroup_of(p, path->controller);
+	if (cgroup)
+		cgroup = ancestor_at(cgroup, path->depth);
+	inside = cgroup && has_names(cgroup, path);
+	rcu_read_unlock();
+	return inside;
+}
+
 #else
 
-struct cgroup *sp_cgroup_get_from_dentry(struct dentry *dentry)
+int sp_cgroup_path_of(struct sp_cgroup_path *path, struct dentry *dentry)
 {
-	return ERR_PTR(-ENOTDIR);
+	return -ENOTDIR;
 }
 
-void sp_cgroup_get(struct cgroup *cgroup)
-{
-}
-
-void sp_cgroup_put(struct cgroup *cgroup)
-{
-}
-
-bool sp_task_in_cgroup(struct task_struct *p, struct cgroup *cgroup)
+bool sp_task_in_cgroup(struct task_struct *p, const struct sp_cgroup_path *path)
 {
 	return false;
 }

@@ -21,7 +21,7 @@ bool sp_filter_test(const struct sp_instance *inst, struct task_struct *p)
 	if ((inst->filters & SP_FILTER_COMM) && !has_name(p, settings->comm))
 		return false;
 	return !(inst->filters & SP_FILTER_CGROUP) ||
-	       sp_task_in_cgroup(p, settings->cgroup.cgroup);
+	       sp_task_in_cgroup(p, &settings->cgroup.path);
 }
 
 void sp_filter_setup(struct sp_instance *inst)
@@ -34,7 +34,7 @@ void sp_filter_setup(struct sp_instance *inst)
 		inst->filters |= SP_FILTER_KIND;
 	if (settings->comm[0])
 		inst->filters |= SP_FILTER_COMM;
-	if (settings->cgroup.cgroup)
+	if (settings->cgroup.text[0])
 		inst->filters |= SP_FILTER_CGROUP;
 
 	inst->min_ns = settings->min_us * NSEC_PER_USEC;

@@ -101,8 +101,6 @@ struct sp_settings *sp_settings_copy(const struct sp_settings *from)
 
 	sp_ids_get(&settings->pid);
 	sp_ids_get(&settings->tid);
-	if (settings->cgroup.cgroup)
-		sp_cgroup_get(settings->cgroup.cgroup);
 	return settings;
 }
 
@@ -113,8 +111,6 @@ void sp_settings_free(struct sp_settings *settings)
 
 	sp_ids_put(&settings->pid);
 	sp_ids_put(&settings->tid);
-	if (settings->cgroup.cgroup)
-		sp_cgroup_put(settings->cgroup.cgroup);
 	kfree(settings);
 }
 

@@ -11,7 +11,6 @@
 #define SP_MAX_SETTING	4096
 #define SP_MAX_PATH	1024
 
-struct cgroup;
 struct pid;
 struct seq_file;
 
@@ -38,8 +37,8 @@ struct sp_ids {
 };
 
 struct sp_cgroup_filter {
-	struct cgroup *cgroup;		/* referenced, or NULL */
-	char path[SP_MAX_PATH];
+	char text[SP_MAX_PATH];		/* as it was written; "" for no filter */
+	struct sp_cgroup_path path;
 };
 
 struct sp_cpu_filter {

@@ -297,32 +297,37 @@ const struct sp_value_type sp_value_comm = {
 	parse_comm, show_comm, "a task's name of up to 15 bytes"
 };
 
-static int parse_cgroup(const struct sp_setting *setting, void *value,
-			char *text)
+static int find_cgroup(struct sp_cgroup_filter *filter, const char *text)
 {
-	struct sp_cgroup_filter *filter = value;
-	struct cgroup *cgroup = NULL;
 	struct path path;
 	int err;
 
-	if (strlen(text) >= sizeof(filter->path))
+	if (strlen(text) >= sizeof(filter->text))
 		return -ENAMETOOLONG;
-	if (*text) {
-		err = kern_path(text, LOOKUP_FOLLOW | LOOKUP_DIRECTORY, &path);
-		if (err)
-			return err;
-		cgroup = sp_cgroup_get_from_dentry(path.dentry);
-		path_put(&path);
-		if (IS_ERR(cgroup))
-			return PTR_ERR(cgroup);
-	}
+	memcpy(filter->text, text, strlen(text));
 
-	if (filter->cgroup)
-		sp_cgroup_put(filter->cgroup);
-	memset(filter, 0, sizeof(*filter));
-	filter->cgroup = cgroup;
-	memcpy(filter->path, text, strlen(text));
-	return 0;
+	err = kern_path(text, LOOKUP_FOLLOW | LOOKUP_DIRECTORY, &path);
+	if (err)
+		return err;
+	err = sp_cgroup_path_of(&filter->path, path.dentry);
+	path_put(&path);
+	return err;
+}
+
+static int parse_cgroup(const struct sp_setting *setting, void *value,
+			char *text)
+{
+	struct sp_cgroup_filter *filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	int err;
+
+	if (!filter)
+		return -ENOMEM;
+
+	err = *text ? find_cgroup(filter, text) : 0;
+	if (!err)
+		memcpy(value, filter, sizeof(*filter));
+	kfree(filter);
+	return err;
 }
 
 static void show_cgroup(const struct sp_setting *setting, const void *value,
@@ -330,7 +335,7 @@ static void show_cgroup(const struct sp_setting *setting, const void *value,
 {
 	const struct sp_cgroup_filter *filter = value;
 
-	sp_seq_escape(m, filter->path, sizeof(filter->path));
+	sp_seq_escape(m, filter->text, sizeof(filter->text));
 }
 
 const struct sp_value_type sp_value_cgroup = {

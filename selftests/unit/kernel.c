@@ -141,7 +141,7 @@ static int open_paths;
 
 int kern_path(const char *name, unsigned int flags, struct path *path)
 {
-	static struct cgroup a, b;
+	static struct dentry a = { 'a' }, b = { 'b' };
 
 	path->dentry = !strcmp(name, "/cg/a") ? &a : !strcmp(name, "/cg/b") ? &b : NULL;
 	if (!path->dentry && strcmp(name, "/tmp"))
@@ -155,20 +155,10 @@ void path_put(const struct path *path)
 	count(&open_paths, -1);
 }
 
-struct cgroup *sp_cgroup_get_from_dentry(struct cgroup *dentry)
+int sp_cgroup_path_of(struct sp_cgroup_path *path, struct dentry *dentry)
 {
 	if (!dentry)
-		return (void *)-ENOTDIR;
-	sp_cgroup_get(dentry);
-	return dentry;
-}
-
-void sp_cgroup_get(struct cgroup *cgroup)
-{
-	count(&cgroup->references, 1);
-}
-
-void sp_cgroup_put(struct cgroup *cgroup)
-{
-	count(&cgroup->references, -1);
+		return -ENOTDIR;
+	path->names[path->depth++] = dentry->name;
+	return 0;
 }

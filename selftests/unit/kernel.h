@@ -115,12 +115,12 @@ struct pid *get_pid(struct pid *pid);
 void put_pid(struct pid *pid);
 
 /* Its directories are /tmp, and the cgroups /cg/a and /cg/b. */
-struct cgroup {
-	int references;
+struct dentry {
+	unsigned long name;
 };
 
 struct path {
-	struct cgroup *dentry;
+	struct dentry *dentry;
 };
 
 #define LOOKUP_FOLLOW		1
@@ -128,11 +128,10 @@ struct path {
 
 int kern_path(const char *name, unsigned int flags, struct path *path);
 void path_put(const struct path *path);
-struct cgroup *sp_cgroup_get_from_dentry(struct cgroup *dentry);
-void sp_cgroup_get(struct cgroup *cgroup);
-void sp_cgroup_put(struct cgroup *cgroup);
 
-/* All that are held to pids, cgroups and paths. */
+#include "../../module/compat/cgroup.h"
+
+/* All that are held to pids and paths. */
 extern int kernel_references;
 
 #endif /* UNIT_KERNEL_H */

@@ -143,8 +143,7 @@ TEST(settings_take_any_text_and_a_refusal_changes_nothing, 200)
 			accepted++;
 		}
 		sp_settings_free(before);
-		expect(kernel_references ==
-		       settings->pid.nr + settings->tid.nr + !!settings->cgroup.cgroup);
+		expect(kernel_references == settings->pid.nr + settings->tid.nr);
 	}
 	expect(accepted > 25 && accepted < 475);
 	sp_settings_free(settings);
