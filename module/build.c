@@ -45,6 +45,7 @@
 #include "tracers/runqlat.c"
 #include "tracers/runqslower.c"
 #include "tracers/samples.c"
+#include "tracers/stuck.c"
 #include "tracers/threads.c"
 #include "tracers/ticker.c"
 #include "tracers/waits.c"

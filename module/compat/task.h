@@ -52,6 +52,29 @@ static __always_inline unsigned int sp_task_state(const struct task_struct *p)
 #endif
 }
 
+/* Before TASK_FROZEN, a frozen task sleeps uninterruptibly, and only a flag tells. */
+static inline bool sp_task_frozen(const struct task_struct *p)
+{
+#ifdef PF_FROZEN
+	return READ_ONCE(p->flags) & PF_FROZEN;
+#else
+	return sp_task_state(p) & TASK_FROZEN;
+#endif
+}
+
+/*
+ * Whether the freezer of those kernels takes the task's present sleep for as good
+ * as frozen. Their hung-task check leaves such a task alone.
+ */
+static inline bool sp_task_freezer_skips(const struct task_struct *p)
+{
+#ifdef PF_FREEZER_SKIP
+	return READ_ONCE(p->flags) & PF_FREEZER_SKIP;
+#else
+	return false;
+#endif
+}
+
 static inline bool sp_task_on_cpu(const struct task_struct *p)
 {
 #ifdef CONFIG_SMP

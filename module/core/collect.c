@@ -239,6 +239,8 @@ int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 	snap->flags = flags;
 	snap->types = types;
 	snap->error = 0;
+	snap->longest_stuck_ns = 0;
+	snap->longest_killable_ns = 0;
 	memset(snap->left_out_ns, 0, sizeof(snap->left_out_ns));
 
 	mutex_lock(&inst->lock);

@@ -38,6 +38,8 @@ struct sp_snapshot {
 	unsigned int types;		/* a bit for each kind of row to keep */
 	u64 now_ns;			/* for what is ongoing */
 	u64 left_out_ns[SP_NR_TRACERS];	/* of that, by the filters */
+	u64 longest_stuck_ns;		/* see stuck.h */
+	u64 longest_killable_ns;
 	struct sp_stack *stack;		/* a buffer for anybody */
 	int error;			/* sticks, so nobody else need check */
 };

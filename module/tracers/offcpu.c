@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Off-CPU time by thread, state and stacks. */
+#include "stuck.h"
 #include "waits.h"
 
 #define OFFCPU_KEY	offsetof(struct sp_offcpu_row, sum)
@@ -72,6 +73,7 @@ static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
 		return;
 	sp_wait_add(&row.sum, wait);
 	sp_snapshot_add(snap, SP_REC_OFFCPU, SP_REC_ONGOING, &row, sizeof(row));
+	sp_stuck_note(snap, task, wait);
 }
 
 static void offcpu_collect(struct sp_snapshot *snap)
@@ -84,6 +86,7 @@ static void offcpu_collect(struct sp_snapshot *snap)
 	unsigned int state;
 
 	sp_waits_collect(snap, SP_TRACER_OFFCPU, SP_ROWS_OFFCPU);
+	sp_stuck_collect(snap);
 	for (state = 0; state < SP_NR_STATES; state++, at += sizeof(u64))
 		sp_snapshot_total(snap, "offcpu", names[state],
 				  sp_local_sum(snap->inst, SP_TRACER_OFFCPU, at));

@@ -10,9 +10,11 @@ tests:
       - { series: 'schedprobe_runq_wait_seconds_bucket{host="well",le="0.065536"}', values: 0+999x60 }
       - { series: 'schedprobe_runq_wait_seconds_bucket{host="well",le="+Inf"}', values: 0+1000x60 }
       - { series: 'schedprobe_longest_ongoing_seconds{host="ill",kind="runq"}', values: 0+60x60 }
-      - { series: 'schedprobe_longest_ongoing_seconds{host="ill",kind="mutex"}', values: 0+60x60 }
+      - { series: 'schedprobe_longest_ongoing_seconds{host="ill",kind="uninterruptible"}', values: 0+60x60 }
       - { series: 'schedprobe_longest_ongoing_seconds{host="well",kind="run"}', values: 0+60x60 }
-      - { series: 'schedprobe_longest_ongoing_seconds{host="well",kind="mutex"}', values: 20+0x60 }
+      - { series: 'schedprobe_longest_ongoing_seconds{host="well",kind="uninterruptible"}', values: 20+0x60 }
+      - { series: 'schedprobe_longest_ongoing_seconds{host="well",kind="killable"}', values: 0+60x60 }
+      - { series: 'schedprobe_longest_ongoing_seconds{host="well",kind="mutex"}', values: 0+60x60 }
       - { series: 'schedprobe_lost_total{host="ill",stat="a"}', values: 0+0x60 }
       - { series: 'schedprobe_lost_seconds_total{host="ill",stat="b"}', values: 0+1x60 }
       - { series: 'schedprobe_lost_total{host="well",stat="a"}', values: 5+0x60 }

@@ -104,7 +104,7 @@ export_follows_the_default_instance()
 	assert_cumulative first
 	assert_range "$(metric 'events_total{tracer="longrun"}' first)" 20 1000 "long runs"
 	assert_range "$(metric mutex_hold_seconds_total first)" 0.2 1000 "hold time"
-	assert_range "$(metric 'longest_ongoing_seconds{kind="uninterruptible"}' first)" 0.2 1000
+	assert_range "$(metric 'longest_ongoing_seconds{kind="killable"}' first)" 0.2 1000
 	assert_range "$(awk '$1 == "offcpu.sleeping_ns" { printf "%.9f", $2 / 1e9 }' stats)" \
 		"$(metric 'offcpu_seconds_total{state="sleeping"}' first)" \
 		"$(metric 'offcpu_seconds_total{state="sleeping"}' second)" "sleep in stats"

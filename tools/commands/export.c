@@ -150,24 +150,50 @@ static u64 longest_event(const struct table *table)
 	return ns;
 }
 
+static const struct counter *find_counter(const struct profile *profile, const char *name)
+{
+	const struct counter *counter;
+
+	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
+		if (streq(profile_string(profile, counter->name), name))
+			return counter;
+	}
+	return NULL;
+}
+
+static void put_uninterruptible(struct metrics *m)
+{
+	const struct counter *stuck = find_counter(m->profile, "offcpu.longest_stuck_ns");
+	const struct offcpu_row *row;
+	u64 ns = 0;
+
+	if (stuck) {
+		put_seconds(m, "", "kind", "uninterruptible", stuck->value);
+		put_seconds(m, "", "kind", "killable",
+			    profile_counter(m->profile, "offcpu.longest_killable_ns"));
+		return;
+	}
+	/* Release 1.0 did not tell the kinds apart, in its module or its recordings. */
+	table_for_each(row, &m->profile->tables[TABLE_OFFCPU]) {
+		if (row->ongoing && row->state == SP_STATE_UNINTERRUPTIBLE)
+			ns = max_u64(ns, row->sum.max_ns);
+	}
+	put_seconds(m, "", "kind", "uninterruptible", ns);
+}
+
 static void put_ongoing(struct metrics *m)
 {
 	const struct table *tables = m->profile->tables;
-	u64 blocked_ns = 0, mutex_ns = 0;
-	const struct offcpu_row *row;
 	const struct open_lock *open;
+	u64 mutex_ns = 0;
 
-	table_for_each(row, &tables[TABLE_OFFCPU]) {
-		if (row->ongoing && row->state == SP_STATE_UNINTERRUPTIBLE)
-			blocked_ns = max_u64(blocked_ns, row->sum.max_ns);
-	}
 	table_for_each(open, &tables[TABLE_OPEN_LOCKS]) {
 		if (open->kind == SP_OPEN_AWAITED)
 			mutex_ns = max_u64(mutex_ns, open->length_ns);
 	}
 	begin(m, "longest_ongoing_seconds", "gauge", "The longest wait or run that has not ended.");
 	if (runs(m, SP_TRACER_OFFCPU))
-		put_seconds(m, "", "kind", "uninterruptible", blocked_ns);
+		put_uninterruptible(m);
 	if (runs(m, SP_TRACER_RUNQSLOWER))
 		put_seconds(m, "", "kind", "runq", longest_event(&tables[TABLE_RUNQ_WAITS]));
 	if (runs(m, SP_TRACER_LONGRUN))

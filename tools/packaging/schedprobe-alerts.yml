@@ -20,8 +20,10 @@ groups:
           summary: A runnable task has had no CPU for over 10 s
           description: /proc/schedprobe/runqslower names it.
 
+      # The kinds "killable" and "mutex" include waits that are meant to last: the parent of a
+      # vfork(), or a second reader of a terminal. A plain mutex wait is "uninterruptible" too.
       - alert: SchedprobeTaskStuck
-        expr: schedprobe_longest_ongoing_seconds{kind=~"uninterruptible|mutex"} > 120
+        expr: schedprobe_longest_ongoing_seconds{kind="uninterruptible"} > 120
         labels:
           severity: critical
         annotations:
