@@ -4,6 +4,7 @@
  * probe's whole path can be inlined, and the kernel's headers are read once and
  * not for every file, which makes a build several times faster.
  */
+#include "core/blind.c"
 #include "core/capture.c"
 #include "core/collect.c"
 #include "core/copy.c"
@@ -14,6 +15,7 @@
 #include "core/hook_sched.c"
 #include "core/hooks.c"
 #include "core/instance.c"
+#include "core/kprobe_check.c"
 #include "core/kprobe_set.c"
 #include "core/locals.c"
 #include "core/names.c"

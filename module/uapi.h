@@ -130,7 +130,7 @@ struct sp_header {
 struct sp_tracer_status {
 	__u32 id;
 	__u32 error;		/* 0, or the errno that kept it from attaching */
-	char reason[];		/* "" or the cause, for a person */
+	char reason[];		/* its cause, or why the tracer is blind now, or "" */
 };
 
 enum sp_counter_kind {

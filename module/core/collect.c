@@ -2,6 +2,7 @@
 /* Taking a snapshot. */
 #include <linux/slab.h>
 
+#include "blind.h"
 #include "copy.h"
 #include "names.h"
 #include "reclaim.h"
@@ -81,14 +82,14 @@ static void add_status(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
 	struct sp_tracer_status status;
+	const char *reason;
 
 	for (status.id = 0; status.id < SP_NR_TRACERS; status.id++) {
 		status.error = inst->status[status.id].error;
+		reason = inst->status[status.id].reason ?: sp_blind_collect(snap, status.id);
 		if (inst->settings->tracers & BIT(status.id))
 			sp_snapshot_add_text(snap, SP_REC_TRACER, &status,
-					     sizeof(status),
-					     inst->status[status.id].reason ?: "",
-					     "");
+					     sizeof(status), reason ?: "", "");
 	}
 }
 

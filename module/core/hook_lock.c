@@ -147,6 +147,7 @@ const struct sp_hook sp_hook_lock = {
 	.attach = attach_lock,
 	.detach = detach_lock,
 	.missed = missed_lock,
+	.kprobes = &entry_kprobes,
 };
 
 static noinline void probe_contention_begin(void *data, void *lock, unsigned int type)
@@ -306,4 +307,5 @@ const struct sp_hook sp_hook_lock_wait = {
 	.attach = attach_lock_wait,
 	.detach = detach_lock_wait,
 	.missed = missed_lock_wait,
+	.kprobes = &wait_kprobes,
 };

@@ -180,6 +180,7 @@ const struct sp_hook sp_hook_waking = {
 	.attach = attach_waking,
 	.detach = detach_waking,
 	.missed = missed_waking,
+	.kprobes = &waking_kprobes,
 };
 
 static int kprobe_tick(struct kprobe *kp, struct pt_regs *unused)
@@ -228,4 +229,5 @@ const struct sp_hook sp_hook_tick = {
 	.attach = attach_tick,
 	.detach = detach_tick,
 	.missed = missed_tick,
+	.kprobes = &tick_kprobes,
 };

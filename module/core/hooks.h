@@ -14,6 +14,8 @@ enum sp_hook_id {
 	SP_NR_HOOKS
 };
 
+struct sp_kprobe_set;
+
 struct sp_hook {
 	const char *name;
 	const char *why_not;	/* what the kernel lacks if attach() fails */
@@ -21,6 +23,7 @@ struct sp_hook {
 	void (*detach)(void);
 	/* Events that the kernel did not hand over, since the module came. */
 	u64 (*missed)(void);
+	struct sp_kprobe_set *kprobes;	/* NULL or empty if it uses none */
 };
 
 extern const struct sp_hook *const sp_hooks[SP_NR_HOOKS];

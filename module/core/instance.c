@@ -5,6 +5,7 @@
 #include <linux/smp.h>
 #include <linux/vmalloc.h>
 
+#include "blind.h"
 #include "filter.h"
 #include "locals.h"
 #include "reclaim.h"
@@ -61,12 +62,15 @@ static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 		if (!(hooks & ~inst->hooks & BIT(id)))
 			continue;
 		err = sp_hook_get(id);
+		if (!err) {
+			got |= BIT(id);
+			err = sp_blind_check(id);
+		}
 		if (err) {
 			put_hooks(got);
 			*failed = id;
 			return err;
 		}
-		got |= BIT(id);
 	}
 	inst->hooks |= got;
 	return 0;
@@ -85,7 +89,7 @@ static int attach_tracer(struct sp_instance *inst,
 		return err;
 	if (err) {
 		inst->status[tracer->id].error = -err;
-		inst->status[tracer->id].reason = sp_hooks[failed]->why_not;
+		inst->status[tracer->id].reason = sp_blind_why_not(failed, err);
 		return 0;
 	}
 	if (tracer->wants)
@@ -157,6 +161,7 @@ static void open_window(struct sp_instance *inst)
 		sp_sched_scan(inst);
 	}
 
+	sp_blind_start(inst);
 	inst->nested_before = sp_probes_nested();
 	for (id = 0; id < SP_NR_HOOKS; id++)
 		inst->missed_before[id] = sp_hook_missed(id);

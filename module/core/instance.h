@@ -96,6 +96,7 @@ struct sp_instance {
 	unsigned int nr_cpus;		/* online when it was made */
 	u64 nested_before;
 	u64 missed_before[SP_NR_HOOKS];
+	u64 blind_before[SP_NR_HOOKS];
 	atomic_long_t bytes;
 	unsigned int nr_blocks;
 	void *blocks[SP_MAX_BLOCKS];

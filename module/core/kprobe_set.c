@@ -39,31 +39,43 @@ static int attach_one(struct sp_kprobe *probe, const struct sp_target *target)
 	return err == -EINVAL && is_absent(target->symbol) ? -ENOENT : err;
 }
 
-int sp_kprobe_set_attach(struct sp_kprobe_set *set,
-			 const struct sp_target *targets)
+static int attach_all(struct sp_kprobe_set *set, const struct sp_target *targets)
 {
 	int err;
 
 	for (; targets->symbol && set->nr < SP_MAX_TARGETS; targets++) {
 		err = attach_one(&set->probes[set->nr], targets);
-		if (!err) {
+		if (!err)
 			WRITE_ONCE(set->nr, set->nr + 1);
-		} else if (err != -ENOENT) {
-			sp_kprobe_set_detach(set);
+		else if (err != -ENOENT)
 			return err;
-		}
 	}
 	return set->nr ? 0 : -ENOENT;
+}
+
+int sp_kprobe_set_attach(struct sp_kprobe_set *set,
+			 const struct sp_target *targets)
+{
+	int err = sp_kprobe_watch_start(&set->watch);
+
+	if (err)
+		return err;
+	err = attach_all(set, targets) ?: sp_kprobes_test(set->probes, set->nr);
+	if (err)
+		sp_kprobe_set_detach(set);
+	return err;
 }
 
 void sp_kprobe_set_detach(struct sp_kprobe_set *set)
 {
 	struct kretprobe *returns[SP_MAX_TARGETS];
-	struct kprobe *entries[SP_MAX_TARGETS];
+	struct kprobe *entries[SP_MAX_TARGETS + 1];
 	int nr_returns = 0, nr_entries = 0;
 	u64 missed = sp_kprobe_set_missed(set);
 	unsigned int i;
 
+	sp_kprobe_watch_stop(&set->watch);
+	entries[nr_entries++] = &set->watch.kp;
 	for (i = 0; i < set->nr; i++) {
 		if (set->probes[i].rp.handler)
 			returns[nr_returns++] = &set->probes[i].rp;
@@ -74,8 +86,7 @@ void sp_kprobe_set_detach(struct sp_kprobe_set *set)
 	WRITE_ONCE(set->missed_before, missed);
 
 	/* Each call waits for a grace period. */
-	if (nr_entries)
-		unregister_kprobes(entries, nr_entries);
+	unregister_kprobes(entries, nr_entries);
 	if (nr_returns)
 		unregister_kretprobes(returns, nr_returns);
 }

@@ -3,7 +3,7 @@
 #ifndef SP_KPROBE_SET_H
 #define SP_KPROBE_SET_H
 
-#include <linux/kprobes.h>
+#include "kprobe_check.h"
 
 #define SP_MAX_TARGETS	12
 
@@ -19,17 +19,19 @@ struct sp_target {
 struct sp_kprobe {
 	struct kretprobe rp;
 	atomic_long_t faults;	/* that the kernel has counted as misses */
+	bool hit;		/* in its self-test */
 };
 
 struct sp_kprobe_set {
 	struct sp_kprobe probes[SP_MAX_TARGETS];
 	unsigned int nr;
 	u64 missed_before;
+	struct sp_kprobe_watch watch;	/* runs while there are probes */
 };
 
 /*
  * Probe those of @targets, which ends in a NULL symbol, that this kernel has.
- * Fails if it has none of them, or refuses one.
+ * Fails if it has none of them, or refuses one, or if one does not fire.
  */
 int sp_kprobe_set_attach(struct sp_kprobe_set *set,
 			 const struct sp_target *targets);

@@ -174,6 +174,11 @@ void sp_reclaim_cancel(struct sp_instance *inst)
 	cancel_delayed_work_sync(&inst->reclaim);
 }
 
+void sp_reclaim_queue(struct delayed_work *work, unsigned long delay)
+{
+	queue_delayed_work(reclaim_wq, work, delay);
+}
+
 int sp_reclaim_init(void)
 {
 	reclaim_wq = alloc_workqueue("schedprobe", WQ_UNBOUND | WQ_HIGHPRI, 0);

@@ -14,6 +14,9 @@ void sp_reclaim_cancel(struct sp_instance *inst);
 /* Free the stacks that nothing names. Under the instance's lock. */
 void sp_reclaim_stacks(struct sp_instance *inst);
 
+/* Run other work on the same queue, which no one busy CPU can hold up. */
+void sp_reclaim_queue(struct delayed_work *work, unsigned long delay);
+
 int sp_reclaim_init(void);
 void sp_reclaim_uninit(void);
 

@@ -130,6 +130,8 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 		setting = counter->text + strlen(counter->text) + 1;
 		if (*setting)
 			seq_printf(m, "; raise /proc/schedprobe/%s", setting);
+		if (strstr(counter->text, ".blind_ns"))
+			seq_puts(m, "; kprobes were switched off");
 		seq_putc(m, '\n');
 	}
 }

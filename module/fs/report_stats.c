@@ -17,6 +17,8 @@ static void show_head(struct seq_file *m, struct sp_report *report)
 		seq_printf(m, "tracer.%s ", sp_tracer_names[id]);
 		if (status && status->error)
 			seq_printf(m, "unavailable: %s\n", status->reason);
+		else if (status && status->reason[0])
+			seq_printf(m, "blind: %s\n", status->reason);
 		else
 			seq_puts(m, status ? "on\n" : "off\n");
 	}

@@ -10,6 +10,9 @@
 
 #define FACT_SIZE	256
 
+#define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
+#define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
+
 enum family { FAMILY_OTHER, FAMILY_DEBIAN, FAMILY_REDHAT, FAMILY_SUSE };
 
 struct kernel_option {
@@ -51,6 +54,8 @@ struct facts {
 	bool secure_boot;
 	bool sig_enforce;
 	bool debugfs;
+	bool kprobes_off;
+	bool ftrace_off;
 
 	struct module_facts loaded;
 	struct module_facts installed;

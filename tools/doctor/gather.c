@@ -193,6 +193,8 @@ static void gather_policy(struct facts *facts, const char *root)
 	facts->sig_enforce = holds(at(root, "/sys/module/module/parameters/sig_enforce"), "Y");
 	facts->secure_boot = has_secure_boot(at(root, SECURE_BOOT));
 	facts->debugfs = has_line(at(root, "/proc/mounts"), " /sys/kernel/debug debugfs ");
+	facts->kprobes_off = holds(at(root, KPROBES_SWITCH), "0");
+	facts->ftrace_off = holds(at(root, FTRACE_SWITCH), "0");
 }
 
 void doctor_read_modinfo(struct facts *facts, FILE *modinfo)

@@ -242,6 +242,29 @@ static void check_debugfs(struct report *report, const struct facts *facts)
 	remedy(report, "read the same reports in /proc/schedprobe, or mount -t debugfs none /sys/kernel/debug");
 }
 
+/* Only warnings: the trial shows which tracers suffer. */
+static void check_kprobes(struct report *report, const struct facts *facts)
+{
+	if (facts->kprobes_off) {
+		find(report, WARN, "kprobes", "switched off, so they attach and see nothing");
+		remedy(report, "echo 1 > " KPROBES_SWITCH);
+	}
+	/* On arm64 a kprobe is always a breakpoint. */
+	if (facts->ftrace_off && streq(facts->machine, "x86_64")) {
+		find(report, WARN, "kprobes", "ftrace is switched off, and they go through it");
+		remedy(report, "echo 1 > " FTRACE_SWITCH);
+	}
+}
+
+static const char *tracer_remedy(const char *reason)
+{
+	if (strstr(reason, "switched off"))
+		return "set both to 1; if they are, dmesg tells why ftrace has stopped";
+	if (strstr(reason, "live patch"))
+		return "use the other tracers, or boot a kernel that needs none of /sys/kernel/livepatch";
+	return "use the other tracers, or boot a kernel that has what this one needs";
+}
+
 static void explain_trial(struct report *report, const struct facts *facts)
 {
 	const char *failure = facts->trial.failure, *advice = strrchr(failure, ';');
@@ -279,7 +302,7 @@ static void check_tracers(struct report *report, const struct facts *facts)
 		}
 		find(report, FAIL, tracer_names[i], "cannot attach: %s",
 		     *trial->reasons[i] ? trial->reasons[i] : "the module does not have it");
-		remedy(report, "use the other tracers, or boot a kernel that has what this one needs");
+		remedy(report, "%s", tracer_remedy(trial->reasons[i]));
 	}
 }
 
@@ -287,7 +310,8 @@ unsigned int doctor_judge(FILE *out, const struct facts *facts)
 {
 	static void (*const checks[])(struct report *report, const struct facts *facts) = {
 		check_kernel, check_options, check_headers, check_dkms, check_module,
-		check_versions, check_lockdown, check_signing, check_debugfs, check_tracers,
+		check_versions, check_lockdown, check_signing, check_debugfs, check_kprobes,
+		check_tracers,
 	};
 	struct report report = { out };
 

@@ -185,6 +185,7 @@ static const char *loss_words(const char *counter)
 {
 	static const char *const words[][2] = {
 		{ ".lost_ns", "could not be attributed" },
+		{ ".blind_ns", "or less went unseen, because kprobes were switched off" },
 		{ ".lost_holds", "holds were lost" },
 		{ "stacks.lost", "stacks were lost" },
 		{ "user_copies.skipped", "user stacks were walked by frame pointer only" },

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mutex.h>
+
+#include "canary.h"
+#include "kprobe_set.h"
+#include "probe.h"
+#include "reclaim.h"
+
+#define WATCH_PERIOD	(HZ / 4)
+#define TEST_TRIES	3
+
+static int canary_hit(struct kprobe *kp, struct pt_regs *regs)
+{
+	WRITE_ONCE(container_of(kp, struct sp_kprobe_watch, kp)->hit, true);
+	return 0;
+}
+
+bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *blind_ns)
+{
+	bool fires;
+	u64 now;
+
+	spin_lock(&watch->lock);
+	WRITE_ONCE(watch->hit, false);
+	sp_canary();
+	fires = READ_ONCE(watch->hit);
+
+	now = local_clock();
+	if (!fires || watch->blind)
+		watch->blind_ns += sp_elapsed(watch->tried_ns, now);
+	watch->blind = !fires;
+	watch->tried_ns = now;
+	*blind_ns = watch->blind_ns;
+	spin_unlock(&watch->lock);
+	return fires;
+}
+
+static void watch_work(struct work_struct *work)
+{
+	struct sp_kprobe_watch *watch = container_of(work, struct sp_kprobe_watch, work.work);
+	u64 blind_ns;
+
+	sp_kprobe_watch_try(watch, &blind_ns);
+	sp_reclaim_queue(&watch->work, WATCH_PERIOD);
+}
+
+int sp_kprobe_watch_start(struct sp_kprobe_watch *watch)
+{
+	u64 blind_ns;
+	int err;
+
+	memset(watch, 0, sizeof(*watch));
+	spin_lock_init(&watch->lock);
+	/* It wakes no idle CPU. */
+	INIT_DEFERRABLE_WORK(&watch->work, watch_work);
+	watch->kp.addr = (kprobe_opcode_t *)sp_canary;
+	watch->kp.pre_handler = canary_hit;
+	watch->tried_ns = local_clock();
+
+	err = register_kprobe(&watch->kp);
+	if (err)
+		return err;
+	if (!sp_kprobe_watch_try(watch, &blind_ns)) {
+		unregister_kprobe(&watch->kp);
+		return -SP_KPROBES_OFF;
+	}
+	sp_reclaim_queue(&watch->work, WATCH_PERIOD);
+	return 0;
+}
+
+void sp_kprobe_watch_stop(struct sp_kprobe_watch *watch)
+{
+	cancel_delayed_work_sync(&watch->work);
+}
+
+static void run_mutex_functions(void)
+{
+	static DEFINE_MUTEX(test_mutex);
+
+	mutex_lock(&test_mutex);
+	mutex_unlock(&test_mutex);
+	if (!mutex_lock_interruptible(&test_mutex))
+		mutex_unlock(&test_mutex);
+	if (!mutex_lock_killable(&test_mutex))
+		mutex_unlock(&test_mutex);
+	if (mutex_trylock(&test_mutex))
+		mutex_unlock(&test_mutex);
+}
+
+/* Only a tick expires this timer, which then wakes us. */
+static void run_tick_and_wakeup(void)
+{
+	schedule_timeout_uninterruptible(1);
+}
+
+static const struct kprobe_test {
+	const char *symbol;
+	void (*run)(void);
+} kprobe_tests[] = {
+	{ "mutex_unlock", run_mutex_functions },
+	{ "mutex_lock", run_mutex_functions },
+	{ "mutex_lock_nested", run_mutex_functions },
+	{ "mutex_lock_interruptible", run_mutex_functions },
+	{ "mutex_lock_interruptible_nested", run_mutex_functions },
+	{ "mutex_lock_killable", run_mutex_functions },
+	{ "mutex_lock_killable_nested", run_mutex_functions },
+	{ "mutex_trylock", run_mutex_functions },
+	{ "try_to_wake_up", run_tick_and_wakeup },
+	{ "sched_tick", run_tick_and_wakeup },
+	{ "scheduler_tick", run_tick_and_wakeup },
+};
+
+static int target_hit(struct kprobe *kp, struct pt_regs *regs)
+{
+	WRITE_ONCE(container_of(kp, struct sp_kprobe, rp.kp)->hit, true);
+	return 0;
+}
+
+/* The handler is swapped, so that the real one pays nothing for the test. */
+static bool probe_fires(struct sp_kprobe *probe, const struct kprobe_test *test)
+{
+	struct kprobe *kp = &probe->rp.kp;
+	kprobe_pre_handler_t handler = kp->pre_handler;
+	unsigned int tries = TEST_TRIES;
+
+	WRITE_ONCE(kp->pre_handler, target_hit);
+	while (tries-- && !READ_ONCE(probe->hit))
+		test->run();
+	WRITE_ONCE(kp->pre_handler, handler);
+	return READ_ONCE(probe->hit) || READ_ONCE(kp->nmissed);
+}
+
+int sp_kprobes_test(struct sp_kprobe *probes, unsigned int nr)
+{
+	const struct kprobe_test *test;
+	struct sp_kprobe *probe;
+
+	for (probe = probes; probe < probes + nr; probe++) {
+		for (test = kprobe_tests; test < kprobe_tests + ARRAY_SIZE(kprobe_tests); test++) {
+			if (!strcmp(test->symbol, probe->rp.kp.symbol_name) &&
+			    !probe_fires(probe, test))
+				return -SP_KPROBE_TAKEN;
+		}
+	}
+	return 0;
+}
