@@ -95,6 +95,7 @@ struct sp_value_type {
 	void (*show)(const struct sp_setting *setting, const void *value,
 		     struct seq_file *m);
 	const char *expects;
+	bool list;		/* two values with a comma between are one */
 };
 
 struct sp_setting {

@@ -26,7 +26,7 @@ static char *next_item(char **list)
 	char *item;
 
 	do {
-		item = strsep(list, ", \t\r\n");
+		item = strsep(list, "," SPACES);
 	} while (item && !*item);
 	return item;
 }
@@ -163,7 +163,7 @@ static void show_set(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_set = {
-	parse_set, show_set, "a list from"
+	parse_set, show_set, "a list from", true
 };
 
 void sp_ids_get(const struct sp_ids *ids)
@@ -249,11 +249,11 @@ static void show_ids(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_processes = {
-	parse_processes, show_ids, "up to 64 ids of processes that exist"
+	parse_processes, show_ids, "up to 64 ids of processes that exist", true
 };
 
 const struct sp_value_type sp_value_threads = {
-	parse_threads, show_ids, "up to 64 ids of threads that exist"
+	parse_threads, show_ids, "up to 64 ids of threads that exist", true
 };
 
 static int parse_comm(const struct sp_setting *setting, void *value, char *text)
@@ -270,9 +270,9 @@ static int parse_comm(const struct sp_setting *setting, void *value, char *text)
 		}
 		if (!c)
 			return -EINVAL;
-		if (len == sizeof(comm) - 1)
-			return -E2BIG;
-		comm[len++] = c;
+		/* The kernel cuts a task's name in the same way. */
+		if (len < sizeof(comm) - 1)
+			comm[len++] = c;
 	}
 	memcpy(value, comm, sizeof(comm));
 	return 0;
@@ -294,7 +294,7 @@ static void show_comm(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_comm = {
-	parse_comm, show_comm, "a task's name of up to 15 bytes"
+	parse_comm, show_comm, "a task's name"
 };
 
 static int find_cgroup(struct sp_cgroup_filter *filter, const char *text)
@@ -396,5 +396,5 @@ static void show_cpus(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_cpus = {
-	parse_cpus, show_cpus, "a list of this machine's CPUs, such as 0,4-7"
+	parse_cpus, show_cpus, "a list of this machine's CPUs, such as 0,4-7", true
 };

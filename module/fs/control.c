@@ -3,12 +3,21 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "../core/values.h"
 #include "default.h"
 #include "files.h"
 
+/* One open file. Its seq_file's lock covers it. */
+struct control {
+	const struct sp_setting *setting;	/* NULL for "reset" */
+	char *list;		/* what the writes so far add up to, or NULL */
+	bool mid_line;		/* the last write did not end in a newline */
+};
+
 static int control_show(struct seq_file *m, void *unused)
 {
-	int err = m->private ? sp_default_show(m->private, m) : -EINVAL;
+	const struct control *control = m->private;
+	int err = control->setting ? sp_default_show(control->setting, m) : -EINVAL;
 
 	seq_putc(m, '\n');
 	return err;
@@ -16,14 +25,70 @@ static int control_show(struct seq_file *m, void *unused)
 
 static int control_open(struct inode *inode, struct file *file)
 {
-	return sp_may_open() ? single_open(file, control_show, pde_data(inode)) :
-			       -EPERM;
+	struct control *control;
+	int err;
+
+	if (!sp_may_open())
+		return -EPERM;
+	control = kzalloc(sizeof(*control), GFP_KERNEL);
+	if (!control)
+		return -ENOMEM;
+	control->setting = pde_data(inode);
+	err = single_open(file, control_show, control);
+	if (err)
+		kfree(control);
+	return err;
+}
+
+static int control_release(struct inode *inode, struct file *file)
+{
+	struct control *control = ((struct seq_file *)file->private_data)->private;
+
+	kfree(control->list);
+	kfree(control);
+	return single_release(inode, file);
+}
+
+/* A program that prints one id a line can make a write() for each. */
+static int extend_list(struct control *control, const char *items)
+{
+	char *list, *text;
+	int err;
+
+	list = control->list ? kasprintf(GFP_KERNEL, "%s,%s", control->list, items) :
+			       kstrdup(items, GFP_KERNEL);
+	text = kstrdup(list, GFP_KERNEL);
+	if (!text)
+		err = -ENOMEM;
+	else if (strlen(text) >= SP_MAX_SETTING)
+		err = -E2BIG;
+	else
+		err = sp_default_change(control->setting, text);
+	if (!err && *items)
+		swap(control->list, list);
+	kfree(list);
+	kfree(text);
+	return err;
+}
+
+static int take_value(struct control *control, char *value)
+{
+	/* The end of a line, or a blank one in a list, does not clear the setting. */
+	if (!*value && (control->mid_line || control->list))
+		return 0;
+	if (!control->setting)
+		return strcmp(value, "1") ? -EINVAL : sp_default_change(NULL, NULL);
+	if (control->setting->type->list)
+		return extend_list(control, value);
+	return sp_default_change(control->setting, value);
 }
 
 static ssize_t control_write(struct file *file, const char __user *from,
 			     size_t len, loff_t *pos)
 {
-	const struct seq_file *m = file->private_data;
+	struct seq_file *m = file->private_data;
+	struct control *control = m->private;
+	bool mid_line;
 	char *text;
 	int err;
 
@@ -32,13 +97,24 @@ static ssize_t control_write(struct file *file, const char __user *from,
 	text = sp_text_from_user(from, len);
 	if (IS_ERR(text))
 		return PTR_ERR(text);
+	mid_line = text[len - 1] != '\n';
 
-	if (m->private || !strcmp(strim(text), "1"))
-		err = sp_default_change(m->private, text);
-	else
-		err = -EINVAL;
+	err = mutex_lock_killable(&m->lock);
+	if (!err) {
+		if (!*pos) {
+			kfree(control->list);
+			control->list = NULL;
+			control->mid_line = false;
+		}
+		err = take_value(control, sp_trim(text));
+		control->mid_line = mid_line;
+		mutex_unlock(&m->lock);
+	}
 	kfree(text);
-	return err ?: (ssize_t)len;
+	if (err)
+		return err;
+	*pos += len;
+	return len;
 }
 
 const struct proc_ops sp_control_ops = {
@@ -46,5 +122,5 @@ const struct proc_ops sp_control_ops = {
 	.proc_read = seq_read,
 	.proc_write = control_write,
 	.proc_lseek = seq_lseek,
-	.proc_release = single_release,
+	.proc_release = control_release,
 };

@@ -110,7 +110,6 @@ bad_values_get_a_fitting_error()
 	refuses follow 2 EINVAL
 	refuses cpu 1-0 EINVAL
 	refuses cpu 0,99999 ERANGE
-	refuses comm sixteen_bytes___ E2BIG
 	refuses comm "$(printf %4096s '')" E2BIG
 	refuses pid "$(yes 1 | head -n 65)" E2BIG
 	refuses pid 1,4194305 ESRCH

@@ -99,7 +99,6 @@ usage_errors()
 	refused 2 'exclude each other' schedprobe offcputime -U -K
 	refused 2 'above the maximum' schedprobe offcputime -m 9 -M 8
 	refused 2 'state Q:' schedprobe offcputime --state Q
-	refused 2 'at most 15 bytes' schedprobe offcputime --comm 0123456789abcdef
 	refused 2 'comm is empty' schedprobe offcputime --comm ''
 	refused 2 'give a program' schedprobe offcputime --
 	refused 2 'cannot go with' schedprobe offcputime -p 1 -- true

@@ -9,13 +9,11 @@ char *options_comm_name(const char *arg)
 	char name[SP_COMM_LEN];
 	size_t length = 0;
 
-	for (const char *s = arg; *s; length++) {
+	/* The kernel cuts a task's name in the same way. */
+	for (const char *s = arg; *s && length < SP_COMM_LEN - 1; length++) {
 		bool hex = s[0] == '\\' && s[1] == 'x' && isxdigit((unsigned char)s[2]) &&
 			   isxdigit((unsigned char)s[3]);
 
-		if (length == SP_COMM_LEN - 1)
-			die_usage("--comm %s: task names have at most %d bytes; give the first %d",
-				  arg, SP_COMM_LEN - 1, SP_COMM_LEN - 1);
 		name[length] = *s;
 		if (hex)
 			name[length] = (char)strtoul((char[]){ s[2], s[3], '\0' }, NULL, 16);
@@ -69,7 +67,7 @@ static u32 states_of_letters(const char *arg)
 
 		if (letter)
 			states |= BIT(letter - state_letters);
-		else if (*arg != ',')
+		else if (!strchr(LIST_SEPARATORS, *arg))
 			return 0;
 	}
 	return states;
@@ -78,13 +76,13 @@ static u32 states_of_letters(const char *arg)
 void options_parse_state(struct options *options, const char *arg)
 {
 	char list[2 * SP_NR_STATES];
+	u32 states = isdigit((unsigned char)*arg) ? states_of_mask(arg) : states_of_letters(arg);
 	int length = 0;
 
-	options->states = isdigit((unsigned char)*arg) ? states_of_mask(arg) :
-							 states_of_letters(arg);
-	if (!options->states)
+	if (!states)
 		die_usage("--state %s: give letters of R,S,D,I,T, or 0, or a mask of 1, 2, 4, 8 and 1024",
 			  arg);
+	options->states |= states;
 	for (int i = 0; i < SP_NR_STATES; i++) {
 		if (options->states & BIT(i)) {
 			list[length++] = state_letters[i];
@@ -92,6 +90,23 @@ void options_parse_state(struct options *options, const char *arg)
 		}
 	}
 	options_set(options, "state", "state", "%.*s", length - 1, list);
+}
+
+/* The module checks the CPUs. A second --cpu adds to the first. */
+static void parse_cpus(struct options *options, const char *arg)
+{
+	char *copy = xasprintf("%s", arg), *rest = copy;
+	char *list = xasprintf("%s", options->cpus ? options->cpus : "");
+	const char *item;
+
+	while ((item = list_next(&rest)))
+		append(&list, "%s%s", *list ? "," : "", item);
+	if (!*list)
+		die_usage("--cpu is empty; give LIST");
+	options_set(options, "cpu", "cpu", "%s", list);
+	options->cpus = options_setting(options, "cpu");
+	free(list);
+	free(copy);
 }
 
 const struct flag trace_flags[] = {
@@ -103,7 +118,7 @@ const struct flag trace_flags[] = {
 	  .parse = options_parse_comm },
 	{ "cgroup", 0, FLAG_STRING, "PATH", "only this cgroup, and those below it",
 	  OPTION(cgroup), "cgroup" },
-	{ "cpu", 0, FLAG_STRING, "LIST", "only these CPUs, such as 0,4-7", OPTION(cpus), "cpu" },
+	{ "cpu", 0, FLAG_CUSTOM, "LIST", "only these CPUs, such as 0,4-7", .parse = parse_cpus },
 	{ "duration", 0, FLAG_TIME, "SECONDS", "trace for this long", OPTION(duration_ns),
 	  .min = NSEC_PER_USEC, .max = 10000 * NSEC_PER_DAY, .unit_ns = NSEC_PER_SEC },
 	{ "verbose", 0, FLAG_BOOL, NULL, "say on stderr when tracing has started",

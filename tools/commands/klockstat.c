@@ -36,7 +36,7 @@ static void parse_sort(struct options *options, const char *arg)
 
 	own->sort[WAIT] = offsetof(struct span_sum, max_ns);
 	own->sort[HOLD] = offsetof(struct span_sum, max_ns);
-	while ((word = strsep(&rest, ","))) {
+	while ((word = list_next(&rest))) {
 		enum side side = word[0] == 'a' ? WAIT : HOLD;
 		bool prefixed = strncmp(word, sides[side].key_prefix, 4) == 0;
 		int key = prefixed ? name_index(keys, word + 4) : -1;

@@ -17,7 +17,18 @@ struct parser {
 	const struct flag *flags[MAX_FLAGS];
 	bool given[MAX_FLAGS];
 	size_t nr;
+	pid_t last_id;		/* if the last argument was a list of ids, else 0 */
 };
+
+char *list_next(char **list)
+{
+	char *item;
+
+	do
+		item = strsep(list, LIST_SEPARATORS);
+	while (item && !*item);
+	return item;
+}
 
 bool ids_have(const struct ids *ids, u32 id)
 {
@@ -118,19 +129,21 @@ static u64 parse_time(const struct flag *flag, const char *arg)
 
 static void parse_ids(const struct flag *flag, const char *arg, struct ids *ids)
 {
-	const char *next = arg;
+	char *list = xasprintf("%s", arg), *rest = list;
+	const char *item, *end;
 	u64 id;
 
-	do {
-		next = scan_number(next, &id);
-		if (!next || (*next && *next != ',') || !id || id > INT_MAX)
-			die_usage("%s%s %s: give ids above 0, separated by commas",
+	while ((item = list_next(&rest))) {
+		end = scan_number(item, &id);
+		if (!end || *end || !id || id > INT_MAX)
+			die_usage("%s%s %s: give ids above 0, separated by commas or spaces",
 				  dashes(flag), flag->name, arg);
 		if (ids->nr == SP_MAX_IDS)
 			die_usage("%s%s takes at most %d ids; try --cgroup or --comm",
 				  dashes(flag), flag->name, SP_MAX_IDS);
 		ids->ids[ids->nr++] = (pid_t)id;
-	} while (*next++);
+	}
+	free(list);
 }
 
 static void apply(struct options *options, const struct flag *flag, const char *arg)
@@ -183,12 +196,42 @@ static const struct flag *find_rival(const struct parser *parser, const struct f
 	return NULL;
 }
 
+static bool read_comm(u64 id, char *comm, size_t size)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/comm", id);
+	return read_line(path, comm, size);
+}
+
+/* Without quotes, the second id of $(pidof NAME) would pass for a duration. */
+static void refuse_stray_id(pid_t before, const char *arg)
+{
+	char first[64], second[64];
+	u64 id;
+	const char *end = scan_number(arg, &id);
+
+	if (end && !*end && id != (u64)before && read_comm(before, first, sizeof(first)) &&
+	    read_comm(id, second, sizeof(second)) && streq(first, second))
+		die_usage("%s is another process named %s; put a list of ids in quotes, or write a time as %s.0",
+			  arg, second, arg);
+}
+
+static bool is_empty(const struct flag *flag, const char *arg)
+{
+	bool is_list = flag->type == FLAG_IDS || ends_with(flag->arg, ",...");
+
+	return !arg[is_list ? strspn(arg, LIST_SEPARATORS) : 0];
+}
+
 static void take(struct parser *parser, size_t index, const char *arg)
 {
 	const struct flag *flag = flag_resolve(parser->options->command, parser->flags[index]);
 	const struct flag *rival = find_rival(parser, flag);
 
-	if (flag->arg && !*arg)
+	if (parser->last_id && parser->flags[index]->positional)
+		refuse_stray_id(parser->last_id, arg);
+	if (flag->arg && is_empty(flag, arg))
 		die_usage("%s%s is empty; give %s", dashes(flag), flag->name, flag->arg);
 	if (rival && rival != flag && flag->type == FLAG_STRING &&
 	    !streq(*(const char **)((char *)parser->options + flag->offset),
@@ -197,6 +240,12 @@ static void take(struct parser *parser, size_t index, const char *arg)
 			  dashes(rival), rival->name, dashes(flag), flag->name);
 	apply(parser->options, flag, arg);
 	parser->given[index] = true;
+	parser->last_id = 0;
+	if (flag->type == FLAG_IDS) {
+		const struct ids *ids = (const void *)((char *)parser->options + flag->offset);
+
+		parser->last_id = ids->ids[ids->nr - 1];
+	}
 }
 
 /* Returns the index of the first positional that has no value yet, or @parser->nr. */

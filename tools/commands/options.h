@@ -15,6 +15,12 @@ struct ids {
 	size_t nr;
 };
 
+/* What may stand between the items of any list. */
+#define LIST_SEPARATORS	", \t\n\v\f\r"
+
+/* Returns the next item of *@list, which it cuts up, or NULL at the end. */
+char *list_next(char **list);
+
 bool ids_have(const struct ids *ids, u32 id);
 /* With commas between them. To be freed. */
 char *ids_text(const struct ids *ids);

@@ -57,7 +57,7 @@ static u32 parse_tracers(const char *arg)
 	/* It costs next to nothing, and tells which process a thread is of. */
 	u32 tracers = BIT(SP_TRACER_THREADS);
 
-	while ((name = strsep(&rest, ","))) {
+	while ((name = list_next(&rest))) {
 		int id = name_index(tracer_names, name);
 
 		if (id < 0 && !streq(name, "all"))

@@ -63,13 +63,16 @@ static int compare_rows(const void *left, const void *right, void *context)
 static bool is_selected(const struct profile *profile, const struct task *task,
 			const struct selection *selection)
 {
-	const char *filter = selection->filter;
+	const char *filter = selection->filter, *comm = profile_string(profile, task->comm);
 	unsigned long id;
 	char *end;
 
 	if (selection->no_idle && !task->ns[PART_RUNNING] && !task_stalled_ns(task))
 		return false;
-	if (!filter || strcasestr(profile_string(profile, task->comm), filter))
+	if (!filter || strcasestr(comm, filter))
+		return true;
+	/* The filter can be the whole of a name that the kernel has cut. */
+	if (strlen(comm) >= SP_COMM_LEN - 1 && strncasecmp(comm, filter, strlen(comm)) == 0)
 		return true;
 	id = strtoul(filter, &end, 10);
 	return !*end && (id == task->tid || id == task->tgid);
