@@ -4,6 +4,7 @@
 
 #include "blind.h"
 #include "copy.h"
+#include "filter.h"
 #include "names.h"
 #include "reclaim.h"
 #include "sched.h"
@@ -221,6 +222,7 @@ static void fill(struct sp_snapshot *snap)
 
 	add_memory_counters(snap);
 	add_hook_counters(snap);
+	sp_filter_collect(snap);
 	sp_names_add(snap);
 	sp_snapshot_add(snap, SP_REC_END, 0, "", 0);
 }

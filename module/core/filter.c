@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "filter.h"
+#include "snapshot.h"
 
 static bool has_name(const struct task_struct *p, const char *name)
 {
@@ -40,4 +41,12 @@ void sp_filter_setup(struct sp_instance *inst)
 	inst->min_ns = settings->min_us * NSEC_PER_USEC;
 	inst->max_ns = settings->max_us ? settings->max_us * NSEC_PER_USEC : U64_MAX;
 	inst->copy_ns = settings->user_copy_us * NSEC_PER_USEC;
+}
+
+void sp_filter_collect(struct sp_snapshot *snap)
+{
+	const struct sp_instance *inst = snap->inst;
+
+	snap->unmatched = inst->tracers && inst->filters && !READ_ONCE(inst->matched);
+	sp_snapshot_gauge(snap, "filters", "unmatched", snap->unmatched);
 }

@@ -61,6 +61,7 @@ struct sp_instance {
 	bool all_tasks;			/* records also for those left out */
 	bool profiling;			/* waits get their stacks */
 	bool overflowed;		/* a task found no record */
+	bool matched;			/* a task has passed the filters */
 	bool due;			/* a drain or a reclaim was asked for */
 	u64 start_ns;
 	u64 min_ns;

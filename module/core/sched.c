@@ -35,14 +35,14 @@ static __always_inline u8 judge(const struct sp_local *local, bool chosen,
 	       (local->profiled_states >> state & 1) * SP_TASK_PROFILED;
 }
 
-static __always_inline bool deserves_record(const struct sp_instance *inst,
+static __always_inline bool deserves_record(struct sp_instance *inst,
 					    struct task_struct *p, bool chosen)
 {
 	if (sp_is_idle(p))
 		return false;
 	/* A record is how a choice passes on to children. */
-	return inst->all_tasks ||
-	       (chosen && (sp_filter_matches(inst, p) || inst->settings->follow));
+	return (chosen && (sp_filter_matches(inst, p) || inst->settings->follow)) ||
+	       inst->all_tasks;
 }
 
 /* Describe @p as running since @since_ns. */
@@ -177,7 +177,7 @@ static __always_inline bool may_lack_record(const struct sp_instance *inst,
 	if (unlikely(READ_ONCE(inst->overflowed)))
 		return true;
 	return inst->filters != SP_FILTER_IDS && !sp_is_idle(p) &&
-	       (inst->all_tasks || sp_filter_matches(inst, p));
+	       (inst->all_tasks || sp_filter_test(inst, p));
 }
 
 __always_inline void sp_sched_switch(struct sp_local *local, struct task_struct *prev,

@@ -31,6 +31,7 @@ struct sp_snapshot {
 	enum sp_group_by runqlat_by;
 	enum sp_unit runqlat_unit;
 	bool mutex_by_lock;
+	bool unmatched;			/* the filters have selected no task */
 
 	/* While it is being taken. */
 	struct sp_instance *inst;

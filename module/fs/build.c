@@ -5,6 +5,7 @@
 #include "files.c"
 #include "params.c"
 #include "print.c"
+#include "print_filters.c"
 #include "private.c"
 #include "report.c"
 #include "report_events.c"

@@ -64,6 +64,17 @@ int sp_default_show(const struct sp_setting *setting, struct seq_file *m)
 	return 0;
 }
 
+struct sp_settings *sp_default_settings(void)
+{
+	struct sp_settings *settings;
+
+	if (mutex_lock_killable(&readers_lock))
+		return NULL;
+	settings = sp_settings_copy(instance->settings);
+	mutex_unlock(&readers_lock);
+	return settings;
+}
+
 int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types)
 {
 	int err;

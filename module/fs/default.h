@@ -16,6 +16,9 @@ void sp_default_uninit(void);
 int sp_default_change(const struct sp_setting *setting, char *text);
 int sp_default_show(const struct sp_setting *setting, struct seq_file *m);
 
+/* A copy of its settings, for sp_settings_free(), or NULL. */
+struct sp_settings *sp_default_settings(void);
+
 /* As sp_snapshot_take(), with what is ongoing. */
 int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types);
 

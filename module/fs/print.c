@@ -118,6 +118,7 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 	seq_printf(m, "%s over ", report->type->title);
 	sp_print_fixed(m, sp_elapsed(header->start_ns, header->end_ns), NSEC_PER_SEC);
 	seq_puts(m, " s\n");
+	sp_print_unmatched(m, report);
 
 	sp_for_each_rec(rec, &report->snap) {
 		cond_resched();

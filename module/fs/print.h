@@ -45,4 +45,7 @@ const struct sp_tracer_status *sp_report_status(const struct sp_report *report,
 
 extern const char *const sp_state_names[SP_NR_STATES];
 
+/* A warning that names the filters, if they have selected nothing. */
+void sp_print_unmatched(struct seq_file *m, const struct sp_report *report);
+
 #endif /* SP_PRINT_H */

@@ -91,7 +91,7 @@ static u64 window_start(const struct sp_local *local)
 
 static bool selects(const struct sp_local *local, struct task_struct *p)
 {
-	const struct sp_instance *inst = local->inst;
+	struct sp_instance *inst = local->inst;
 	const struct sp_task *task = sp_task_find(&inst->tasks, p);
 
 	if (!local->selected || sp_is_idle(p) ||

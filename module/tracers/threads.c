@@ -127,7 +127,7 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 			    const struct sp_wait *wait)
 {
 	struct sp_thread_row row = { .task = task->self };
-	const struct sp_instance *inst = snap->inst;
+	struct sp_instance *inst = snap->inst;
 	bool selected = task->flags & SP_TASK_MATCHED;
 	struct task_struct *p;
 

@@ -287,6 +287,8 @@ static int export_run(const struct options *options)
 	output_close(out);
 	if (!profile.tracers)
 		notice("warning: no tracer is on; write their names to /proc/schedprobe/tracers");
+	if (profile_counter(&profile, "filters.unmatched"))
+		notice("warning: no task has matched the filters; each report in /proc/schedprobe names them");
 	profile_free(&profile);
 	return EXIT_SUCCESS;
 }

@@ -202,6 +202,14 @@ static int compare_open(const void *left, const void *right, void *context)
 	return compare_u64(b->length_ns, a->length_ns);
 }
 
+static void warn_of_filters(const struct klockstat_options *own)
+{
+	if (own->caller || own->lock)
+		notice("warning: no mutex matched%s%s%s%s", own->caller ? " --caller " : "",
+		       own->caller ? own->caller : "", own->lock ? " --lock " : "",
+		       own->lock ? own->lock : "");
+}
+
 static void view_init(struct view *view, const struct profile *profile,
 		      const struct options *options)
 {
@@ -233,6 +241,8 @@ static void view_init(struct view *view, const struct profile *profile,
 		    dict_find(&view->locks, &holder->lock, sizeof(holder->lock)))
 			table_add(&view->holders, &merged);
 	}
+	if (!view->locks.nr)
+		warn_of_filters(view->own);
 	table_for_each(open, &profile->tables[TABLE_OPEN_LOCKS]) {
 		if (dict_find(&view->locks, &open->lock, sizeof(open->lock)))
 			table_add(&view->open, open);

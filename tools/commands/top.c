@@ -73,6 +73,9 @@ static size_t list(struct listing *listing, struct tasks *tasks, const struct pr
 
 	tasks_init(tasks, profile);
 	listing_fill(listing, tasks, profile_window_ns(profile), &own->selection);
+	if (!listing->nr && own->selection.filter)
+		notice("warning: no thread matched --filter %s%s", own->selection.filter,
+		       own->selection.no_idle ? " --no-idle" : "");
 	return own->rows ? min_u64(own->rows, listing->nr) : listing->nr;
 }
 

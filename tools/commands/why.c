@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "analysis/words.h"
+#include "commands/unmatched.h"
 #include "commands/view.h"
 #include "formats/format.h"
 #include "formats/json.h"
@@ -127,8 +128,13 @@ static void find(struct answer *answer, struct tasks *tasks, const struct profil
 
 static void refuse_nobody(const struct answer *answer, const struct options *options)
 {
-	if (!answer->nr_subjects && !options->program && names_threads((const void *)options))
-		die("the trace has no such thread; check the id or name, and any --cgroup");
+	const struct why_options *own = (const void *)options;
+	const struct options given = {
+		.pids = own->pids, .tids = own->tids, .comm = own->comm, .cgroup = options->cgroup,
+	};
+
+	if (!answer->nr_subjects && !options->program && names_threads(own))
+		die("the trace has no such thread: none matched%s", task_filters_text(&given));
 }
 
 static void why_text(FILE *out, const struct profile *profile, const struct options *options)

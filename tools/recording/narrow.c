@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "commands/unmatched.h"
 #include "recording/narrow.h"
 
 #define THREAD_IS_KERNEL	(UINT64_C(1) << 32)
@@ -257,6 +258,16 @@ static void warn_of_gaps(const struct recording *recording, const struct options
 		notice("warning: only contended acquisitions were recorded by lock; give record --by-lock");
 }
 
+/* After choose_rows(). Every recording has the times of each thread. */
+static void warn_if_empty(const struct profile *profile, const struct options *options)
+{
+	const struct table *tables = profile->tables;
+	bool waits = tables[TABLE_OFFCPU].nr || tables[TABLE_OFFWAKE].nr;
+
+	warn_unmatched(options, !chooses_tasks(options) || tables[TABLE_THREADS].nr || waits,
+		       !options->states || waits);
+}
+
 void recording_narrow(struct recording *recording, const struct options *options)
 {
 	struct profile *profile = &recording->profile;
@@ -272,6 +283,7 @@ void recording_narrow(struct recording *recording, const struct options *options
 		choose_histograms(&c, profile);
 	if (chooses_tasks(options) || options->states)
 		choose_rows(&c, profile->tables);
+	warn_if_empty(profile, options);
 	dict_clear(&c.threads);
 	dict_clear(&c.locks);
 }

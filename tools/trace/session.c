@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 
+#include "commands/unmatched.h"
 #include "trace/host.h"
 #include "trace/instance.h"
 #include "trace/program.h"
@@ -24,6 +25,7 @@ struct session {
 	int instance;
 	bool cgroup1;
 	bool has_ongoing;
+	bool found;			/* some drain has had a wait, a run or a hold */
 	u64 start_ns;
 	u64 drained_ns;
 };
@@ -70,6 +72,7 @@ static void collect(struct session *s, bool ongoing)
 		reader_add_copies(&s->reader, &s->held);
 	}
 	add_rows(&s->reader, &snapshot);
+	s->found |= has_findings(s->profile);
 
 	if (s->symbols) {
 		if (!s->held.data)
@@ -239,6 +242,7 @@ void session_finish(struct session *s)
 	session_update(s);
 	add_rows(&s->reader, &s->held);
 	s->profile->partial = false;
+	warn_unmatched(s->options, !profile_counter(s->profile, "filters.unmatched"), s->found);
 
 	if (s->symbols)
 		sp_symbols_destroy(s->symbols);
