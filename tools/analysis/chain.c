@@ -62,6 +62,7 @@ static void add_suspects(struct follower *f, const struct hop *hop)
 				.task = wait->row.task, .nr_threads = 1, .part = wait->part,
 				.ongoing = true, .traits = wait->traits, .ns = wait->blocked_ns,
 				.life_ns = task->life_ns, .place = wait->place,
+				.observed = wait->observed,
 			};
 			u32 at = 0;
 

@@ -48,7 +48,8 @@ struct hop {
 	u32 traits;		/* enum wait_traits */
 	u64 ns;
 	u64 life_ns;		/* of all these threads */
-	struct place place;
+	struct place place;	/* that its waits are grouped by */
+	struct place observed;	/* as much of it as may be shown */
 	u32 lock;		/* a string: the kernel mutex that it waits for */
 	struct place via;	/* where it took the mutex, or woke the task before */
 };

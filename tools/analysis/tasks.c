@@ -64,6 +64,7 @@ static struct wait_kind make_wait(const struct profile *profile, struct task *ta
 	};
 	u64 moved;
 
+	wait.observed = wait.place;
 	if (wait.part == PART_RUNQ)
 		wait.blocked_ns = 0;
 	wait.traits = wait_traits_of(profile, &row->task, wait.part == PART_RUNQ);
@@ -91,8 +92,9 @@ static struct dict_entry *find_kind(const struct profile *profile, struct dict *
 /*
  * A short wait, or any under overload, has only the start of its user stack.
  * It counts with the longest one that starts alike, or its place would be split.
+ * That is a guess, so a group is named by evidence_end(), and not by this place.
  */
-static void complete_places(const struct profile *profile, struct wait_kind *waits, size_t nr)
+static void group_partial_stacks(const struct profile *profile, struct wait_kind *waits, size_t nr)
 {
 	struct dict kinds = {};
 	struct dict_entry *kind;
@@ -129,7 +131,7 @@ static void add_waits(struct tasks *tasks)
 		if (task)
 			tasks->waits[nr++] = make_wait(tasks->profile, task, row);
 	}
-	complete_places(tasks->profile, tasks->waits, nr);
+	group_partial_stacks(tasks->profile, tasks->waits, nr);
 	qsort(tasks->waits, nr, sizeof(*tasks->waits), compare_waits);
 
 	tasks_for_each(task, tasks)
@@ -198,6 +200,26 @@ struct stay task_main_stay(const struct task *task)
 			best = stay;
 	}
 	return best;
+}
+
+void evidence_add(struct evidence *evidence, const struct wait_kind *wait)
+{
+	struct dict_entry *frame = dict_add(&evidence->by_frame, &wait->observed.user, sizeof(u32));
+
+	frame->value += wait->blocked_ns;
+	evidence->all_ns += wait->blocked_ns;
+	if (frame->value >= evidence->place_ns) {
+		evidence->place = wait->observed;
+		evidence->place_ns = frame->value;
+	}
+}
+
+struct place evidence_end(struct evidence *evidence)
+{
+	dict_clear(&evidence->by_frame);
+	if (evidence->place_ns < evidence->all_ns - evidence->all_ns / 10)
+		evidence->place.user = 0;
+	return evidence->place;
 }
 
 void task_json(struct json *json, const struct task *task)

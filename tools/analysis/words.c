@@ -118,7 +118,7 @@ static void say_doing(struct text *text, const struct hop *hop)
 	else
 		say(text, "%s", hop->traits & WAIT_USER_LOCK ? "waiting for a lock" :
 							       doings[hop->part]);
-	say_place(text, " in ", hop->place);
+	say_place(text, " in ", hop->observed);
 }
 
 static void say_source(struct text *text, const struct chain *chain)
@@ -196,11 +196,11 @@ static void say_cause(struct text *text, const struct chain *chain)
 	case CAUSE_INTERRUPT:
 		say(text, "waiting for ");
 		say_source(text, chain);
-		say_place(text, " in ", last->place);
+		say_place(text, " in ", last->observed);
 		break;
 	case CAUSE_BUSY:
 		say(text, last->link == LINK_CPU ? "taking the CPU" : "busy");
-		say_place(text, " in ", last->place);
+		say_place(text, " in ", last->observed);
 		break;
 	case CAUSE_THROTTLED:
 		say(text, "throttled by ");

@@ -165,8 +165,8 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		json_string(json, "part", part_names[hop->part]);
 		json_number(json, "total_ns", hop->ns);
 		json_bool(json, "ongoing", hop->ongoing);
-		json_id(json, "kernel_frame", hop->place.kernel);
-		json_id(json, "user_frame", hop->place.user);
+		json_id(json, "kernel_frame", hop->observed.kernel);
+		json_id(json, "user_frame", hop->observed.user);
 		json_id(json, "lock", hop->lock);
 		json_id(json, "via_kernel_frame", hop->via.kernel);
 		json_id(json, "via_user_frame", hop->via.user);

@@ -195,8 +195,44 @@ static void test_partial_stacks(void)
 	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 100);
 	waits(100, S, "futex_wait/pthread_cond_wait [skipped] main", TIMER, 250);
 	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 250);
+	expect_cause("worker (100) is waiting for a timer in futex_wait.",
+		     "stacks that were cut short do not split a wait, or borrow a frame");
+}
+
+static void expect_no_frame(const char *command, const char *frame, const char *name)
+{
+	char *text = render(&profile, parse(command));
+
+	expect(!strstr(text, frame), name);
+	free(text);
+}
+
+static void test_borrowed_frames(void)
+{
+	begin();
+	thread(100, "fast", 100);
+	thread(101, "slow", 0);
+	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 900);
+	waits(101, S, "futex_wait/pthread_cond_wait elsewhere main", TIMER, 1000);
+	expect_no_frame("why -t 100", "elsewhere", "why names no frame of another thread");
+	expect_no_frame("why -t 100 --format json", "elsewhere", "nor does its JSON");
+	expect_no_frame("top -f fast", "elsewhere", "nor does top");
+
+	begin();
+	thread(100, "worker", 10);
+	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 980);
+	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 10);
 	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue.",
-		     "stacks that were cut short do not split a wait");
+		     "a few short waits do not hide a frame that was observed");
+
+	begin();
+	thread(100, "waiter", 0);
+	thread(101, "other", 0);
+	thread(102, "slow", 500);
+	waits(100, D, "nfs_wait", NOBODY, 1000);
+	waits(101, D, "disk_wait/pthread_io [truncated]", NOBODY, 1000);
+	waits(102, D, "disk_wait/pthread_io elsewhere main", TIMER, 500);
+	expect_no_frame("why -t 100", "elsewhere", "nor does a task that is also stuck");
 }
 
 static void test_samples(void)
@@ -403,6 +439,7 @@ int main(void)
 	test_idle_threads();
 	test_overlap();
 	test_partial_stacks();
+	test_borrowed_frames();
 	test_samples();
 	test_stuck();
 	test_throttle();

@@ -138,12 +138,15 @@ static struct place main_place(const struct task *task)
 {
 	bool stalled = task->ns[PART_IO] + task->ns[PART_MUTEX] > task->life_ns / 20;
 	struct stay stay = {}, best = {};
+	struct evidence evidence = {};
 
 	while (task_next_stay(task, &stay)) {
 		if (stay.ns > best.ns && (!stalled || stay.first->part != PART_SLEEPING))
 			best = stay;
 	}
-	return best.first ? best.first->place : (struct place){};
+	for (const struct wait_kind *wait = best.first; wait != best.end; wait++)
+		evidence_add(&evidence, wait);
+	return evidence_end(&evidence);
 }
 
 static int count_characters(const char *text)
