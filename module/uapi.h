@@ -426,7 +426,7 @@ struct sp_thread_row {
 	__u64 runq_ns;
 	__u64 blocked_ns[SP_NR_STATES];
 	__u64 switches;
-	__u32 parent_tgid;
+	__u32 parent_tgid;	/* when it was first seen */
 	__u32 exited;
 };
 

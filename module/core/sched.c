@@ -66,7 +66,9 @@ static struct sp_task *add(struct sp_local *local, const struct sp_task *model,
 {
 	struct sp_task *task = sp_task_add(&local->inst->tasks, model);
 
-	if (!task)
+	if (task)
+		sp_tracers_added(local, task, p);
+	else
 		sp_untracked_out(local, p, waiting);
 	return task;
 }

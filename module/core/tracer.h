@@ -26,6 +26,9 @@ struct sp_wait {
  * given tasks that the filters leave out as well: see enum sp_task_flags.
  */
 
+/* @p has just got its record, perhaps before the window opens. */
+void sp_tracers_added(struct sp_local *local, struct sp_task *task, struct task_struct *p);
+
 /* Every switch, also of tasks without a record. Comes first. */
 void sp_tracers_switched(struct sp_local *local, struct task_struct *prev,
 			 struct task_struct *next);

@@ -42,7 +42,9 @@ static const struct sp_row_type threads_rows = {
 static int threads_init(struct sp_instance *inst)
 {
 	sp_rows_declare(inst, SP_ROWS_THREADS, &threads_rows, THREADS_KEY);
-	return 0;
+	inst->data[SP_TRACER_THREADS] =
+		sp_instance_alloc(inst, (inst->settings->max_tasks + 1) * sizeof(u32));
+	return inst->data[SP_TRACER_THREADS] ? 0 : -ENOMEM;
 }
 
 static size_t threads_local_bytes(const struct sp_instance *inst)
@@ -50,7 +52,16 @@ static size_t threads_local_bytes(const struct sp_instance *inst)
 	return sizeof(struct sp_loss);
 }
 
-static u32 parent_of(const struct sp_instance *inst, struct task_struct *p)
+/* The parent that a task had when it got its record: the kernel forgets one that exits. */
+static u32 *parent_of(const struct sp_instance *inst, const struct sp_task *task)
+{
+	u32 *parents = inst->data[SP_TRACER_THREADS];
+
+	return &parents[sp_task_index(&inst->tasks, task)];
+}
+
+static void threads_added(struct sp_instance *inst, const struct sp_task *task,
+			  struct task_struct *p)
 {
 	u32 tgid = 0;
 
@@ -58,7 +69,7 @@ static u32 parent_of(const struct sp_instance *inst, struct task_struct *p)
 	if (pid_alive(p))
 		tgid = task_tgid_nr_ns(rcu_dereference(p->real_parent), inst->pid_ns);
 	rcu_read_unlock();
-	return tgid;
+	WRITE_ONCE(*parent_of(inst, task), tgid);
 }
 
 /* The row for the @ns that @p has just spent. */
@@ -81,7 +92,7 @@ static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *
 	}
 	if (!row->last_ns) {
 		row->first_ns = now - ns;
-		row->parent_tgid = parent_of(local->inst, p);
+		row->parent_tgid = READ_ONCE(*parent_of(local->inst, task));
 	}
 	row->last_ns = now;
 	return row;
@@ -129,6 +140,7 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 	struct sp_thread_row row = { .task = task->self };
 	struct sp_instance *inst = snap->inst;
 	bool selected = task->flags & SP_TASK_MATCHED;
+	const struct sp_task *record;
 	struct task_struct *p;
 
 	row.task.kstack = SP_STACK_NONE;
@@ -137,10 +149,8 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 
 	rcu_read_lock();
 	p = sp_task_live(inst, task);
-	if (p) {
+	if (p)
 		row.task.tag = !!(p->flags & PF_KTHREAD);
-		row.parent_tgid = parent_of(inst, p);
-	}
 	if (p && !wait) {
 		selected = sp_filter_selects(inst, task, p);
 		sp_task_comm(row.task.comm, p);
@@ -149,6 +159,9 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 	if (!selected)
 		return;
 
+	/* @task is a copy. Under the instance's lock, no record is freed. */
+	record = sp_task_find(&inst->tasks, task->key);
+	row.parent_tgid = record ? READ_ONCE(*parent_of(inst, record)) : 0;
 	row.last_ns = snap->now_ns;
 	row.first_ns = min(sp_clip(inst, task->since_ns), row.last_ns);
 	if (wait)

@@ -18,6 +18,12 @@ const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {
 
 #define ON(name)	BIT(SP_TRACER_##name)
 
+void sp_tracers_added(struct sp_local *local, struct sp_task *task, struct task_struct *p)
+{
+	if (local->inst->tracers & ON(THREADS))
+		threads_added(local->inst, task, p);
+}
+
 __always_inline void sp_tracers_switched(struct sp_local *local,
 					 struct task_struct *prev,
 					 struct task_struct *next)

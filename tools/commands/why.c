@@ -103,8 +103,12 @@ static void add_descendants(const struct tasks *tasks, bool *chosen)
 		if (chosen[i])
 			dict_add(&verdicts, &tasks->tasks[i].tgid, sizeof(u32))->value = true;
 	}
-	for (size_t i = 0; i < tasks->nr; i++)
-		chosen[i] |= descends(tasks, &verdicts, tasks->tasks[i].parent_tgid);
+	for (size_t i = 0; i < tasks->nr; i++) {
+		/* A thread that an orphan starts has never seen the first parent. */
+		const struct task *task = &tasks->tasks[i], *leader = tasks_find(tasks, task->tgid);
+
+		chosen[i] |= descends(tasks, &verdicts, (leader ? leader : task)->parent_tgid);
+	}
 	dict_clear(&verdicts);
 }
 

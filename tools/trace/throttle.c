@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fts.h>
+#include <sys/stat.h>
 
 #include "trace/host.h"
 #include "trace/throttle.h"
@@ -7,7 +8,7 @@
 struct throttles {
 	char *top;
 	bool v1;
-	struct dict before;	/* by directory: its throttled time at the start */
+	struct dict before;	/* by inode_of(): its throttled time at the start */
 	struct profile *profile;
 	struct throttle row;
 };
@@ -55,12 +56,20 @@ static u64 read_throttled_ns(const struct throttles *t, const char *directory)
 	return t->v1 ? time : time * NSEC_PER_USEC;
 }
 
+/* A cgroup that is made anew at the same path is another, and counts from 0. */
+static u64 inode_of(const char *directory)
+{
+	struct stat status;
+
+	return stat(directory, &status) ? 0 : status.st_ino;
+}
+
 static void note_start(struct throttles *t, const char *directory)
 {
-	u64 ns = read_throttled_ns(t, directory);
+	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
 
-	if (ns)
-		dict_add(&t->before, directory, strlen(directory))->value = ns;
+	if (inode)
+		dict_add(&t->before, &inode, sizeof(inode))->value = ns;
 }
 
 static void add_members(struct throttles *t, const char *directory)
@@ -80,9 +89,11 @@ static void add_members(struct throttles *t, const char *directory)
 
 static void note_end(struct throttles *t, const char *directory)
 {
-	const struct dict_entry *before = dict_find(&t->before, directory, strlen(directory));
+	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
+	const struct dict_entry *before = dict_find(&t->before, &inode, sizeof(inode));
 
-	t->row.throttled_ns = excess(read_throttled_ns(t, directory), before ? before->value : 0);
+	/* Old kernels use an inode's number again, and then only a fall tells. */
+	t->row.throttled_ns = before && before->value <= ns ? ns - before->value : ns;
 	if (!t->row.throttled_ns)
 		return;
 	t->row.cgroup = profile_add_name(t->profile, directory, strlen(directory));
