@@ -62,13 +62,13 @@ static void add_suspects(struct follower *f, const struct hop *hop)
 				.task = wait->row.task, .nr_threads = 1, .part = wait->part,
 				.ongoing = true, .traits = wait->traits, .ns = wait->blocked_ns,
 				.life_ns = task->life_ns, .place = wait->place,
-				.observed = wait->observed,
 			};
 			u32 at = 0;
 
 			if (!alike || !is_unwoken(wait) || task->tid == hop->task.tid ||
 			    wait->blocked_ns < hop->ns / hop->nr_threads / 2)
 				continue;
+			evidence_add(&suspect.evidence, wait);
 			/* One for each place, or a queue of fellow waiters would hide the holder. */
 			while (at < chain->nr_suspects &&
 			       !same_place(chain->suspects[at].place, wait->place))

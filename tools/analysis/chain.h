@@ -49,7 +49,7 @@ struct hop {
 	u64 ns;
 	u64 life_ns;		/* of all these threads */
 	struct place place;	/* that its waits are grouped by */
-	struct place observed;	/* as much of it as may be shown */
+	struct evidence evidence;	/* for showing it */
 	u32 lock;		/* a string: the kernel mutex that it waits for */
 	struct place via;	/* where it took the mutex, or woke the task before */
 };

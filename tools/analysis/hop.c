@@ -117,17 +117,12 @@ static const struct wait_kind *find_stuck(const struct follower *f)
 	return longest && longest->blocked_ns >= f->link_ns / 2 ? longest : NULL;
 }
 
-static struct place observed_place(const struct follower *f, const struct hop *hop)
+/* A hop's stacks are those of its longest wait, and whole if any is. */
+static bool is_more_typical(const struct wait_kind *wait, const struct wait_kind *other)
 {
-	struct evidence evidence = { .place.kernel = hop->place.kernel };
-	const struct wait_kind *wait;
-	const struct task *task;
-
-	group_for_each_wait(wait, task, &f->group) {
-		if (is_of_hop(f, wait, hop))
-			evidence_add(&evidence, wait);
-	}
-	return evidence_end(&evidence);
+	if (wait->borrowed != other->borrowed)
+		return other->borrowed;
+	return wait->blocked_ns > other->blocked_ns;
 }
 
 static void describe_wait(const struct follower *f, struct hop *hop, struct site site)
@@ -138,16 +133,14 @@ static void describe_wait(const struct follower *f, struct hop *hop, struct site
 
 	hop->part = site.part;
 	hop->place = site.place;
-	hop->observed = observed_place(f, hop);
+	hop->evidence = (struct evidence){ site.place };
 	group_for_each_wait(wait, task, &f->group) {
 		if (!is_of_hop(f, wait, hop))
 			continue;
 		hop->ns += wait->blocked_ns;
 		ongoing_ns += is_unwoken(wait) ? wait->blocked_ns : 0;
-		/* The hop's stacks are to bear out the frame that it names. */
-		if (hop->observed.user && wait->observed.user != hop->observed.user)
-			continue;
-		if (!longest || wait->blocked_ns > longest->blocked_ns)
+		evidence_add(&hop->evidence, wait);
+		if (!longest || is_more_typical(wait, longest))
 			longest = wait;
 	}
 	if (longest) {
@@ -165,7 +158,7 @@ static void vote(const struct follower *f, struct tally *votes, struct hop *hop,
 
 	if ((place.kernel || place.user) && tally_add(votes, &place, sizeof(place), count)) {
 		hop->place = place;
-		hop->observed = place;
+		hop->evidence = (struct evidence){ place };
 		hop->task.kstack = party.kstack;
 		hop->task.ustack = party.ustack;
 	}
@@ -216,8 +209,6 @@ void hop_describe(struct follower *f, struct hop *hop)
 	if (stuck) {
 		describe_wait(f, hop, site_of(stuck));
 		hop->task = stuck->row.task;
-		if (hop->observed.user != stuck->observed.user)
-			hop->observed.user = 0;
 		hop->ongoing = true;
 		return;
 	}

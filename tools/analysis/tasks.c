@@ -64,7 +64,6 @@ static struct wait_kind make_wait(const struct profile *profile, struct task *ta
 	};
 	u64 moved;
 
-	wait.observed = wait.place;
 	if (wait.part == PART_RUNQ)
 		wait.blocked_ns = 0;
 	wait.traits = wait_traits_of(profile, &row->task, wait.part == PART_RUNQ);
@@ -92,7 +91,7 @@ static struct dict_entry *find_kind(const struct profile *profile, struct dict *
 /*
  * A short wait, or any under overload, has only the start of its user stack.
  * It counts with the longest one that starts alike, or its place would be split.
- * That is a guess, so a group is named by evidence_end(), and not by this place.
+ * That is a guess, so the wait is marked.
  */
 static void group_partial_stacks(const struct profile *profile, struct wait_kind *waits, size_t nr)
 {
@@ -111,6 +110,7 @@ static void group_partial_stacks(const struct profile *profile, struct wait_kind
 			continue;
 		kind = find_kind(profile, &kinds, &waits[i]);
 		if (kind->value) {
+			waits[i].borrowed = waits[i].place.user != waits[kind->value - 1].place.user;
 			waits[i].place = waits[kind->value - 1].place;
 			waits[i].traits = waits[kind->value - 1].traits;
 		}
@@ -204,22 +204,28 @@ struct stay task_main_stay(const struct task *task)
 
 void evidence_add(struct evidence *evidence, const struct wait_kind *wait)
 {
-	struct dict_entry *frame = dict_add(&evidence->by_frame, &wait->observed.user, sizeof(u32));
-
-	frame->value += wait->blocked_ns;
+	evidence->place = wait->place;
+	evidence->observed_ns += wait->borrowed ? 0 : wait->blocked_ns;
 	evidence->all_ns += wait->blocked_ns;
-	if (frame->value >= evidence->place_ns) {
-		evidence->place = wait->observed;
-		evidence->place_ns = frame->value;
-	}
 }
 
-struct place evidence_end(struct evidence *evidence)
+struct place evidence_place(const struct evidence *evidence)
 {
-	dict_clear(&evidence->by_frame);
-	if (evidence->place_ns < evidence->all_ns - evidence->all_ns / 10)
-		evidence->place.user = 0;
-	return evidence->place;
+	struct place place = evidence->place;
+
+	if (evidence->all_ns && evidence->observed_ns <= evidence->all_ns / 10)
+		place.user = 0;
+	return place;
+}
+
+char *evidence_text(const struct profile *profile, const struct evidence *evidence)
+{
+	struct place place = evidence_place(evidence);
+	char *text = place_text(profile, place);
+
+	if (place.user && evidence->observed_ns < evidence->all_ns - evidence->all_ns / 20)
+		append(&text, " (seen in %.0f%%)", percent(evidence->observed_ns, evidence->all_ns));
+	return text;
 }
 
 void task_json(struct json *json, const struct task *task)

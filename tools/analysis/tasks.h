@@ -24,8 +24,8 @@ extern const char *const part_names[NR_PARTS];
 struct wait_kind {
 	struct offwake_row row;
 	u64 blocked_ns;		/* without the wait for a CPU that followed */
-	struct place place;	/* what it is grouped by; never shown */
-	struct place observed;	/* what its own stacks say */
+	struct place place;	/* to group by; show it only through struct evidence */
+	bool borrowed;		/* the user frame of @place is from another wait */
 	u32 traits;		/* enum wait_traits */
 	enum part part;		/* of @blocked_ns; PART_RUNQ for a preemption */
 };
@@ -99,17 +99,18 @@ bool task_next_stay(const struct task *task, struct stay *stay);
 /* Where it was blocked longest; all zeros if nowhere. */
 struct stay task_main_stay(const struct task *task);
 
-/* Finds the place that may be shown for a group of waits. All zeros is an empty one. */
+/* How much of the time at one place had that user frame in its own stack. */
 struct evidence {
-	struct dict by_frame;	/* blocked time, by the user frame that was observed */
-	struct place place;	/* with the frame that has most */
-	u64 place_ns;
+	struct place place;
+	u64 observed_ns;
 	u64 all_ns;
 };
 
 void evidence_add(struct evidence *evidence, const struct wait_kind *wait);
-/* Frees @evidence. The result has a user frame only if nearly all the time was observed there. */
-struct place evidence_end(struct evidence *evidence);
+/* The place, without a user frame that was hardly ever observed. */
+struct place evidence_place(const struct evidence *evidence);
+/* As place_text(), with the share that was observed unless that is nearly all. To be freed. */
+char *evidence_text(const struct profile *profile, const struct evidence *evidence);
 
 /* Adds members to the object that is open. */
 void task_json(struct json *json, const struct task *task);

@@ -95,6 +95,15 @@ static void say_place(struct text *text, const char *before, struct place place)
 	free(name);
 }
 
+static void say_where(struct text *text, const struct hop *hop)
+{
+	char *name = evidence_text(text->profile, &hop->evidence);
+
+	if (*name)
+		say(text, " in %s", name);
+	free(name);
+}
+
 static void say_name(struct text *text, const char *before, u32 name)
 {
 	say_place(text, before, (struct place){ name });
@@ -118,7 +127,7 @@ static void say_doing(struct text *text, const struct hop *hop)
 	else
 		say(text, "%s", hop->traits & WAIT_USER_LOCK ? "waiting for a lock" :
 							       doings[hop->part]);
-	say_place(text, " in ", hop->observed);
+	say_where(text, hop);
 }
 
 static void say_source(struct text *text, const struct chain *chain)
@@ -196,11 +205,11 @@ static void say_cause(struct text *text, const struct chain *chain)
 	case CAUSE_INTERRUPT:
 		say(text, "waiting for ");
 		say_source(text, chain);
-		say_place(text, " in ", last->observed);
+		say_where(text, last);
 		break;
 	case CAUSE_BUSY:
 		say(text, last->link == LINK_CPU ? "taking the CPU" : "busy");
-		say_place(text, " in ", last->observed);
+		say_where(text, last);
 		break;
 	case CAUSE_THROTTLED:
 		say(text, "throttled by ");

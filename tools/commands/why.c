@@ -162,6 +162,9 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 
 	json_open(json, name, '[');
 	for (const struct hop *hop = hops; hop < hops + nr; hop++) {
+		struct place place = evidence_place(&hop->evidence);
+		u64 borrowed_ns = hop->evidence.all_ns - hop->evidence.observed_ns;
+
 		json_open(json, NULL, '{');
 		json_string(json, "link", links[hop->link]);
 		json_task(json, &hop->task);
@@ -169,8 +172,9 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		json_string(json, "part", part_names[hop->part]);
 		json_number(json, "total_ns", hop->ns);
 		json_bool(json, "ongoing", hop->ongoing);
-		json_id(json, "kernel_frame", hop->observed.kernel);
-		json_id(json, "user_frame", hop->observed.user);
+		json_id(json, "kernel_frame", place.kernel);
+		json_id(json, "user_frame", place.user);
+		json_number(json, "user_frame_ns", place.user ? excess(hop->ns, borrowed_ns) : 0);
 		json_id(json, "lock", hop->lock);
 		json_id(json, "via_kernel_frame", hop->via.kernel);
 		json_id(json, "via_user_frame", hop->via.user);

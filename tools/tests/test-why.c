@@ -117,6 +117,15 @@ static void expect_cause(const char *wanted, const char *name)
 	free(text);
 }
 
+static bool says(const char *command, const char *words)
+{
+	char *text = render(&profile, parse(command));
+	bool found = strstr(text, words);
+
+	free(text);
+	return found;
+}
+
 static void test_layout(void)
 {
 	begin();
@@ -195,16 +204,11 @@ static void test_partial_stacks(void)
 	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 100);
 	waits(100, S, "futex_wait/pthread_cond_wait [skipped] main", TIMER, 250);
 	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 250);
-	expect_cause("worker (100) is waiting for a timer in futex_wait.",
-		     "stacks that were cut short do not split a wait, or borrow a frame");
-}
-
-static void expect_no_frame(const char *command, const char *frame, const char *name)
-{
-	char *text = render(&profile, parse(command));
-
-	expect(!strstr(text, frame), name);
-	free(text);
+	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue (seen in 17%).",
+		     "stacks that were cut short do not split a wait, or pass for whole");
+	expect(says("top", "futex_wait < poll_queue (seen in 17%)\n"), "top gives the share too");
+	expect(says("why 100 --format json", "\"user_frame_ns\":100000000,"),
+	       "JSON has the time that was observed");
 }
 
 static void test_borrowed_frames(void)
@@ -214,9 +218,9 @@ static void test_borrowed_frames(void)
 	thread(101, "slow", 0);
 	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 900);
 	waits(101, S, "futex_wait/pthread_cond_wait elsewhere main", TIMER, 1000);
-	expect_no_frame("why -t 100", "elsewhere", "why names no frame of another thread");
-	expect_no_frame("why -t 100 --format json", "elsewhere", "nor does its JSON");
-	expect_no_frame("top -f fast", "elsewhere", "nor does top");
+	expect(!says("why -t 100", "elsewhere"), "why names no frame of another thread");
+	expect(!says("why -t 100 --format json", "elsewhere"), "nor does its JSON");
+	expect(!says("top -f fast", "elsewhere"), "nor does top");
 
 	begin();
 	thread(100, "worker", 10);
@@ -232,7 +236,7 @@ static void test_borrowed_frames(void)
 	waits(100, D, "nfs_wait", NOBODY, 1000);
 	waits(101, D, "disk_wait/pthread_io [truncated]", NOBODY, 1000);
 	waits(102, D, "disk_wait/pthread_io elsewhere main", TIMER, 500);
-	expect_no_frame("why -t 100", "elsewhere", "nor does a task that is also stuck");
+	expect(!says("why -t 100", "elsewhere"), "nor does a task that is also stuck");
 }
 
 static void test_samples(void)

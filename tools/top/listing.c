@@ -134,7 +134,7 @@ char *listing_heading(bool with_pid, enum column column, int *start, int *length
 }
 
 /* Where it stalled longest, or if it hardly did, where it slept longest. */
-static struct place main_place(const struct task *task)
+static struct evidence main_place(const struct task *task)
 {
 	bool stalled = task->ns[PART_IO] + task->ns[PART_MUTEX] > task->life_ns / 20;
 	struct stay stay = {}, best = {};
@@ -146,7 +146,7 @@ static struct place main_place(const struct task *task)
 	}
 	for (const struct wait_kind *wait = best.first; wait != best.end; wait++)
 		evidence_add(&evidence, wait);
-	return evidence_end(&evidence);
+	return evidence;
 }
 
 static int count_characters(const char *text)
@@ -161,7 +161,8 @@ static int count_characters(const char *text)
 char *listing_row(const struct listing *listing, const struct task *task, bool with_pid)
 {
 	const char *comm = profile_string(listing->tasks->profile, task->comm);
-	char *place = place_text(listing->tasks->profile, main_place(task)), *row;
+	struct evidence evidence = main_place(task);
+	char *place = evidence_text(listing->tasks->profile, &evidence), *row;
 	char numbers[128];
 	int at;
 
