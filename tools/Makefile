@@ -9,7 +9,7 @@ CLANG_TIDY ?= clang-tidy
 warnings := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 \
 	    -Wno-missing-field-initializers -Wno-unused-parameter
 flags := -std=gnu11 -D_GNU_SOURCE -I. $(warnings)
-libs := -ldw -lelf -liberty -llzma -lz -lncursesw -ltinfo
+libs := -ldw -lelf -liberty -llzma -lseccomp -lz -lncursesw -ltinfo
 
 ifeq ($(WERROR),1)
 flags += -Werror

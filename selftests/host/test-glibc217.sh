@@ -12,10 +12,11 @@ sysroot=$chain/$triplet/sysroot
 
 fetch_chain()
 {
-	[ ! -e "$chain/.complete" ] || return 0
+	[ ! -e "$chain/.complete" ] || [ ! -e "$chain/include/seccomp.h" ] || return 0
 	needs "micromamba, which Debian does not package" command -v micromamba
 	flock "$chain.lock" micromamba create -qy -p "$chain" --override-channels -c conda-forge \
-		sysroot_linux-64=2.17 gcc_impl_linux-64=7.5 elfutils=0.176 zlib xz ncurses
+		sysroot_linux-64=2.17 gcc_impl_linux-64=7.5 elfutils=0.176 zlib xz ncurses \
+		libseccomp=2.3
 	touch "$chain/.complete"
 }
 

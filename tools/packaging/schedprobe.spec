@@ -12,7 +12,7 @@ Summary:	Show why tasks wait, without BPF
 License:	GPLv2
 Source0:	schedprobe-%{version}.tar.gz
 BuildRequires:	gcc make binutils-devel elfutils-devel elfutils-libelf-devel
-BuildRequires:	ncurses-devel xz-devel zlib-devel
+BuildRequires:	libseccomp-devel ncurses-devel xz-devel zlib-devel
 Requires:	kmod
 
 %description

@@ -144,7 +144,7 @@ struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space)
 	return space->jit;
 }
 
-/* Without a build id, a later mapping of an inode may be of other contents. */
+/* A later mapping of an inode may be of other contents. */
 static void check_version(struct sp_symbols *s, struct sym_file *file)
 {
 	struct sym_request request = { .question = SYM_ASK_VERSION };
@@ -167,12 +167,10 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 {
 	struct sym_errand errand = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
 	struct sym_file *file = mapping->file;
-	bool by_inode = !file->id.build_id.size;
 
 	if (file->image && file->image->kind == SYM_IMAGE_VDSO)
 		return file->image;
-	if (file->image && !file->image->broken && by_inode &&
-	    mapping->realtime_ns > file->valid_until_ns)
+	if (file->image && !file->image->broken && mapping->realtime_ns > file->valid_until_ns)
 		check_version(s, file);
 	if (file->image && file->image->rewritten) {
 		sym_file_set_image(file, NULL);
@@ -180,7 +178,7 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 		file->was_rewritten = true;
 	}
 	run_now(s, &errand);
-	if (file->image && by_inode && file->was_rewritten &&
+	if (file->image && file->was_rewritten &&
 	    mapping->realtime_ns < file->image->version.mtime_ns)
 		return NULL;
 	return file->image;

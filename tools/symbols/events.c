@@ -6,10 +6,12 @@
 #include <linux/netlink.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #define MAX_RECORD	(PATH_MAX + 256)
+#define MAX_DRIFT	1024	/* one part in so many; NTP slews by half of that */
 #define MAX_PENDING	(1 << 17)
 #define ALL_RINGS_BYTES	(8 << 20)
 #define MAX_RING_BYTES	(512 << 10)
@@ -19,10 +21,8 @@
 #define SW_DUMMY	9
 #define RECORD_MMAP2	10
 #define MISC_COMM_EXEC	(1 << 13)
-#define MISC_BUILD_ID	(1 << 14)
 #define ATTR_MMAP2	(1ULL << 23)
 #define ATTR_COMM_EXEC	(1ULL << 24)
-#define ATTR_BUILD_ID	(1ULL << 34)
 
 struct task_record {
 	struct perf_event_header header;
@@ -42,16 +42,8 @@ struct mmap_record {
 
 struct mmap2_record {
 	struct mmap_record mmap;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		};
-		struct {
-			uint8_t build_id_size, reserved[3];
-			uint8_t build_id[20];
-		};
-	};
+	uint32_t major, minor;
+	uint64_t inode, generation;
 	uint32_t protection, flags;
 };
 
@@ -120,14 +112,9 @@ static void decode_mmap(struct sym_events *events, union record *record, uint64_
 	id = &event->map.id;
 	if (!second)
 		return;
-	if (!(record->header.misc & MISC_BUILD_ID)) {
-		id->device = (uint64_t)mmap2->major << 32 | mmap2->minor;
-		id->inode = mmap2->inode;
-		id->generation = mmap2->generation;
-	} else if (mmap2->build_id_size <= sizeof(mmap2->build_id)) {
-		id->build_id.size = mmap2->build_id_size;
-		memcpy(id->build_id.bytes, mmap2->build_id, mmap2->build_id_size);
-	}
+	id->device = (uint64_t)mmap2->major << 32 | mmap2->minor;
+	id->inode = mmap2->inode;
+	id->generation = mmap2->generation;
 }
 
 static void decode(struct sym_events *events, union record *record, uint64_t time_ns)
@@ -204,11 +191,30 @@ static void collect_ring(struct sym_events *events, struct sym_ring *ring)
 		events->latest_ns = ring->latest_ns;
 }
 
+/*
+ * Whether a file has changed since it was mapped depends on when that was, and
+ * perf's clock cannot be read. No record is from the future, so each is a lower
+ * bound of it. The best bound is carried forward, less what the clocks can drift.
+ */
+static void date_events(struct sym_events *events, size_t first)
+{
+	uint64_t now = sym_now(), realtime = sym_clock(CLOCK_REALTIME);
+	uint64_t elapsed = events->clock_ns ? now - events->clock_read_ns : 0;
+	size_t i;
+
+	events->clock_ns += elapsed - elapsed / MAX_DRIFT;
+	if (events->clock_ns < events->latest_ns)
+		events->clock_ns = events->latest_ns;
+	events->clock_read_ns = now;
+	for (i = first; i < events->nr_pending; i++)
+		events->pending[i]->realtime_ns = realtime -
+						  (events->clock_ns - events->pending[i]->time_ns);
+}
+
 static void collect_all(struct sym_events *events)
 {
 	size_t first = events->nr_pending, i;
 	struct sym_event *event;
-	uint64_t now;
 
 	for (i = 0; i < events->nr_rings; i++)
 		if (events->rings[i].page)
@@ -223,13 +229,7 @@ static void collect_all(struct sym_events *events)
 		events->rings[i].overflowed = false;
 		events->overflows++;
 	}
-	if (first == events->nr_pending)
-		return;
-	now = sym_clock(CLOCK_REALTIME);
-	for (i = first; i < events->nr_pending; i++) {
-		event = events->pending[i];
-		event->realtime_ns = now - (events->latest_ns - event->time_ns);
-	}
+	date_events(events, first);
 }
 
 void sym_events_collect(struct sym_events *events)
@@ -308,11 +308,13 @@ static int open_ring(struct sym_events *events, size_t cpu)
 	return 0;
 }
 
-/* Finds the most that the kernel offers. */
+/*
+ * Finds the most that the kernel offers, but for build ids. When one event asks
+ * for those, some kernels mark the records of every other as having one too.
+ */
 static int open_first_ring(struct sym_events *events, size_t cpu)
 {
 	static const uint64_t offers[][2] = {
-		{ SW_DUMMY, ATTR_MMAP2 | ATTR_COMM_EXEC | ATTR_BUILD_ID },
 		{ SW_DUMMY, ATTR_MMAP2 | ATTR_COMM_EXEC },
 		{ SW_DUMMY, ATTR_MMAP2 },
 		{ PERF_COUNT_SW_CPU_CLOCK, 0 },
@@ -402,6 +404,16 @@ static size_t count_possible_cpus(void)
 	return nr ? nr : (size_t)sysconf(_SC_NPROCESSORS_CONF);
 }
 
+/* Setting a name, even the same, makes a record, and so tells the time on perf's clock. */
+static void read_clock(struct sym_events *events)
+{
+	char name[16] = "";
+
+	prctl(PR_GET_NAME, name);
+	prctl(PR_SET_NAME, name);
+	collect_all(events);
+}
+
 void sym_events_init(struct sym_events *events)
 {
 	*events = (struct sym_events){ .poll_fd = -1, .hotplug_fd = -1 };
@@ -431,8 +443,10 @@ int sym_events_open(struct sym_events *events)
 		else if (err != -ENODEV && err != -EINVAL)
 			events->missing_cpus++;
 	}
-	if (any)
+	if (any) {
+		read_clock(events);
 		return 0;
+	}
 	sym_events_close(events);
 	return err;
 }

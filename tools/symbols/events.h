@@ -49,6 +49,8 @@ struct sym_events {
 	size_t nr_pending, room;
 	uint64_t order;
 	uint64_t latest_ns;
+	uint64_t clock_ns;	/* perf's clock was at least this at @clock_read_ns */
+	uint64_t clock_read_ns;
 	uint64_t overflows;
 	uint64_t missing_cpus;
 };

@@ -2,6 +2,7 @@
 /* Runs in a helper: everything that can block on a traced process. */
 #include "locate.h"
 #include "proc.h"
+#include "relay.h"
 
 #include <fcntl.h>
 #include <sys/uio.h>
@@ -163,6 +164,10 @@ int sym_fetch(struct sym_exchange *exchange)
 		return fetch_jit(exchange);
 	case SYM_ASK_DEBUGINFOD:
 		return sym_locate_debuginfod(exchange);
+	case SYM_ASK_SITE:
+		return sym_relay_site(exchange);
+	case SYM_ASK_FORGET:
+		return sym_relay_forget(exchange);
 	default:
 		return -EINVAL;
 	}

@@ -3,8 +3,15 @@
 #include "state.h"
 
 #define MAX_SITES	(1 << 17)
-#define MAX_IDLE_FILES	2048
+#define MAX_IDLE_IMAGES	2048
 #define IDLE_NS		(30 * SYM_SECOND)
+
+static void take_files(struct sym_image *image, struct sym_answer *answer)
+{
+	memcpy(image->fds, answer->fds, sizeof(image->fds));
+	memset(answer->fds, -1, sizeof(answer->fds));
+	image->idle_since_ns = 0;
+}
 
 static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kind, uint64_t key,
 				   struct sym_answer *answer)
@@ -24,10 +31,8 @@ static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kin
 	image->kind = kind;
 	image->is_elf = kind == SYM_IMAGE_VDSO;
 	memset(image->fds, -1, sizeof(image->fds));
-	if (answer) {
-		memcpy(image->fds, answer->fds, sizeof(image->fds));
-		memset(answer->fds, -1, sizeof(answer->fds));
-	}
+	if (answer)
+		take_files(image, answer);
 	return image;
 }
 
@@ -45,7 +50,11 @@ struct sym_image *sym_image_of_file(struct sp_symbols *s, struct sym_answer *ans
 		if (!image->rewritten &&
 		    !memcmp(&image->version, &reply.version, sizeof(reply.version)) &&
 		    !memcmp(&image->build_id, &reply.build_id, sizeof(reply.build_id)))
-			return image;
+			break;
+	if (image && image->fds[0] < 0)
+		take_files(image, answer);
+	if (image)
+		return image;
 	image = add_image(s, SYM_IMAGE_ELF, key, answer);
 	if (image) {
 		image->version = reply.version;
@@ -75,13 +84,13 @@ void sym_file_set_image(struct sym_file *file, struct sym_image *image)
 	file->image = image;
 	if (image)
 		image->refs++;
-	sym_build_id_hex(image ? &image->build_id : &file->id.build_id, file->build_id);
+	sym_build_id_hex(image ? &image->build_id : &(struct sym_build_id){ 0 }, file->build_id);
 }
 
 struct sym_file *sym_file_get(struct sp_symbols *s, const struct sym_space *space,
 			      const struct sym_mapline *map)
 {
-	bool identified = map->id.inode || map->id.build_id.size || map->path[0] == '[';
+	bool identified = map->id.inode || map->path[0] == '[';
 	uint64_t serial = identified ? 0 : space->serial;
 	size_t size = strlen(map->path) + 1;
 	struct sym_file *file;
@@ -89,13 +98,9 @@ struct sym_file *sym_file_get(struct sp_symbols *s, const struct sym_space *spac
 
 	key = sym_hash_bytes(sym_hash_bytes(serial, &map->id, sizeof(map->id)), map->path, size);
 	for (file = sym_hash_first(&s->files, key); file; file = sym_hash_next(&file->node)) {
-		if (file->space == serial && file->id.inode == map->id.inode &&
-		    file->id.device == map->id.device && file->id.generation == map->id.generation &&
-		    !memcmp(&file->id.build_id, &map->id.build_id, sizeof(map->id.build_id)) &&
-		    !strcmp(file->path, map->path)) {
-			file->idle_since_ns = 0;
+		if (file->space == serial && !memcmp(&file->id, &map->id, sizeof(map->id)) &&
+		    !strcmp(file->path, map->path))
 			return file;
-		}
 	}
 	file = calloc(1, sizeof(*file) + size);
 	if (!file || !sym_hash_add(&s->files, &file->node, key)) {
@@ -123,7 +128,7 @@ static void ask_debuginfod(struct sp_symbols *s, struct sym_image *image)
 	if (!s->options.debuginfod || image->kind != SYM_IMAGE_ELF || !image->build_id.size ||
 	    image->fds[1] >= 0)
 		return;
-	request.id.build_id = image->build_id;
+	request.build_id = image->build_id;
 	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
 	if (!err)
 		image->fds[1] = answer.fds[0];
@@ -133,7 +138,7 @@ static void ask_debuginfod(struct sp_symbols *s, struct sym_image *image)
 	}
 }
 
-static int ask_reader(struct sp_symbols *s, struct sym_image *image, uint64_t offset,
+static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t offset,
 		      bool is_return, struct sym_site_reply *reply)
 {
 	struct sym_request request = {
@@ -149,11 +154,11 @@ static int ask_reader(struct sp_symbols *s, struct sym_image *image, uint64_t of
 		sym_count(s, SYM_FILES_LOADED);
 		ask_debuginfod(s, image);
 	}
-	err = sym_call(s, &s->reader, &request, image->fds, &answer);
+	err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
 	if ((err == -ETIME || err == -ECHILD) && image->fds[1] >= 0) {
 		/* The debug file may be the one at fault. */
 		sym_close(&image->fds[1]);
-		err = sym_call(s, &s->reader, &request, image->fds, &answer);
+		err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
 	}
 	sym_answer_close(&answer);
 	if (!err && (!sym_answer_take(&answer, reply, sizeof(*reply)) ||
@@ -177,7 +182,7 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 
 	if (known)
 		return known;
-	if (image->broken || image->rewritten || ask_reader(s, image, offset, is_return, &reply))
+	if (image->broken || image->rewritten || ask_worker(s, image, offset, is_return, &reply))
 		return NULL;
 	ops = reply.site.nr_ops * sizeof(*reply.ops);
 	name = strnlen(reply.name, sizeof(reply.name));
@@ -199,34 +204,29 @@ static void forget_sites(struct sp_symbols *s, struct sym_image *image)
 	sym_hash_clear(&image->sites);
 }
 
+static void close_image(struct sp_symbols *s, struct sym_image *image)
+{
+	if (image->loaded && s->fetcher.pid) {
+		struct sym_request request = { .question = SYM_ASK_FORGET, .image = image->serial };
+		struct sym_answer answer;
+
+		sym_call(s, &s->fetcher, &request, NULL, &answer);
+		sym_answer_close(&answer);
+	}
+	image->loaded = false;
+	sym_close(&image->fds[0]);
+	sym_close(&image->fds[1]);
+}
+
 static void free_image(void *node, void *symbols)
 {
 	struct sym_image *image = node;
 	struct sp_symbols *s = symbols;
 
-	if (image->loaded && s->reader.pid) {
-		struct sym_request request = { .question = SYM_ASK_FORGET, .image = image->serial };
-		struct sym_answer answer;
-
-		sym_call(s, &s->reader, &request, NULL, &answer);
-		sym_answer_close(&answer);
-	}
+	close_image(s, image);
 	forget_sites(s, image);
-	sym_close(&image->fds[0]);
-	sym_close(&image->fds[1]);
 	sym_hash_remove(&s->images, &image->node);
 	free(image);
-}
-
-static void collect_image(void *node, void *symbols)
-{
-	struct sym_image *image = node;
-	struct sp_symbols *s = symbols;
-
-	if (!image->refs && image != s->vdso)
-		free_image(image, s);
-	else if (image->kind == SYM_IMAGE_JIT || s->nr_sites > MAX_SITES)
-		forget_sites(s, image);
 }
 
 struct sweep {
@@ -235,19 +235,35 @@ struct sweep {
 	size_t nr_idle;
 };
 
-/* A program that is run again and again stays loaded between its runs. */
-static void collect_file(void *node, void *arg)
+/*
+ * An open file keeps its file system from being unmounted, so one that nobody
+ * maps is closed. Its sites are kept for a while, in case it is run again.
+ */
+static void collect_image(void *node, void *arg)
 {
-	struct sym_file *file = node;
+	struct sym_image *image = node;
 	struct sweep *sweep = arg;
 	struct sp_symbols *s = sweep->s;
 
-	if (file->refs)
+	if (image->kind == SYM_IMAGE_JIT || s->nr_sites > MAX_SITES)
+		forget_sites(s, image);
+	if (image->refs || image == s->vdso)
 		return;
-	if (!file->idle_since_ns)
-		file->idle_since_ns = sweep->now;
-	if (file->image && file->image->loaded && sweep->now - file->idle_since_ns < IDLE_NS &&
-	    ++sweep->nr_idle < MAX_IDLE_FILES && s->images.nr < s->max_images / 2)
+	close_image(s, image);
+	if (!image->idle_since_ns)
+		image->idle_since_ns = sweep->now;
+	if (!image->sites.nr || !image->build_id.size ||
+	    sweep->now - image->idle_since_ns >= IDLE_NS || ++sweep->nr_idle >= MAX_IDLE_IMAGES ||
+	    s->images.nr >= s->max_images / 2)
+		free_image(image, s);
+}
+
+static void collect_file(void *node, void *symbols)
+{
+	struct sym_file *file = node;
+	struct sp_symbols *s = symbols;
+
+	if (file->refs)
 		return;
 	sym_file_set_image(file, NULL);
 	sym_hash_remove(&s->files, &file->node);
@@ -256,8 +272,8 @@ static void collect_file(void *node, void *arg)
 
 void sym_files_collect(struct sp_symbols *s)
 {
-	sym_hash_each(&s->files, collect_file, &(struct sweep){ s, sym_now(), 0 });
-	sym_hash_each(&s->images, collect_image, s);
+	sym_hash_each(&s->files, collect_file, s);
+	sym_hash_each(&s->images, collect_image, &(struct sweep){ s, sym_now(), 0 });
 }
 
 void sym_files_free(struct sp_symbols *s)

@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "helper.h"
 #include "proc.h"
+#include "sandbox.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define NOBODY			65534
 #define HELPER_SOCKET		3
-#define MAX_READER_DATA		(2ULL << 30)
+#define MAX_WORKER_BYTES	(2ULL << 30)
+#define REAP_MS			100
 #define BUSY_DEADLINES		15	/* that a helper may take while it makes progress */
 #define DOWNLOAD_LIMIT_NS	(120 * SYM_SECOND)
 #define MAX_IMPATIENCE		4
@@ -27,6 +25,7 @@
 struct doorbell {
 	int64_t status;
 	uint64_t size;
+	uint64_t faults[SYM_NR_FAULTS];	/* since the last answer */
 };
 
 union control {
@@ -102,29 +101,11 @@ static void keep_only(int socket)
 		close(nothing);
 }
 
-/* Leaves the right to read files, and no other. */
-static void drop_privileges(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct caps[2] = { { 0 } };
-
-#ifndef __SANITIZE_ADDRESS__
-	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_READER_DATA, MAX_READER_DATA });
-#endif
-	prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L);
-	prctl(PR_SET_KEEPCAPS, 1L);
-	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
-	    setresuid(NOBODY, NOBODY, NOBODY))
-		return;
-	caps[0].effective = 1 << CAP_DAC_READ_SEARCH;
-	caps[0].permitted = caps[0].effective;
-	if (syscall(SYS_capset, &header, caps))
-		syscall(SYS_capset, &header, memset(caps, 0, sizeof(caps)));
-}
-
-static void detach(const struct sym_helper *helper, int socket, pid_t tool)
+/* Returns false if a sandbox is wanted and cannot be had. */
+static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 {
 	sigset_t signals;
+	bool safe;
 
 	keep_only(socket);
 	/* The report is made after Ctrl-C, and needs its helpers then. */
@@ -136,19 +117,32 @@ static void detach(const struct sym_helper *helper, int socket, pid_t tool)
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "schedprobe-sym");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	if (helper->unprivileged)
-		drop_privileges();
-	/* It inherits the tool's memory, with copies of users' stacks. */
+	safe = !helper->sandboxed || sym_sandbox_drop_privileges(MAX_WORKER_BYTES);
+	/*
+	 * It inherits the tool's memory, with copies of users' stacks, and so must
+	 * not be dumped or traced. A change of user would reset both of these.
+	 */
 	prctl(PR_SET_DUMPABLE, 0L);
 	prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
-	if (getppid() != tool)
+	if (getppid() != parent)
 		_exit(0);
+	return safe && (!helper->sandboxed || sym_sandbox_filter(HELPER_SOCKET));
 }
 
-static void serve(const struct sym_helper *helper)
+static int refuse(struct sym_exchange *exchange)
 {
-	static struct sym_request request;
-	struct sym_exchange exchange = { .request = &request, .reply = helper->shared };
+	exchange->worker->crew->faults[SYM_FAULT_SANDBOX]++;
+	return -EPERM;
+}
+
+static void serve(const struct sym_helper *helper, int (*answer)(struct sym_exchange *exchange))
+{
+	struct sym_crew crew = { .deadline_ns = helper->crew->deadline_ns };
+	struct sym_helper worker = { .crew = &crew, .answer = sym_read, .sandboxed = true };
+	struct sym_request request;
+	struct sym_exchange exchange = {
+		.request = &request, .reply = helper->shared, .worker = &worker
+	};
 	struct doorbell bell;
 	ssize_t got;
 
@@ -158,22 +152,26 @@ static void serve(const struct sym_helper *helper)
 		if (got < 0 && errno == EINTR)
 			continue;
 		if (got <= 0)
-			return;
+			break;
 		exchange.size = 0;
 		exchange.reply_fds[0] = -1;
 		exchange.reply_fds[1] = -1;
-		bell.status = helper->answer(&exchange);
+		bell.status = answer(&exchange);
 		bell.size = exchange.size;
+		memcpy(bell.faults, crew.faults, sizeof(bell.faults));
+		memset(crew.faults, 0, sizeof(crew.faults));
 		close_fds(exchange.request_fds);
 		if (send_message(HELPER_SOCKET, &bell, sizeof(bell), exchange.reply_fds))
-			return;
+			break;
 		close_fds(exchange.reply_fds);
 	}
+	sym_helper_stop(&worker);
+	sym_crew_end(&crew);
 }
 
 static int start(struct sym_helper *helper)
 {
-	pid_t tool = getpid(), pid = -1;
+	pid_t parent = getpid(), pid = -1;
 	int pair[2];
 
 	sym_crew_reap(helper->crew, 0);
@@ -186,9 +184,11 @@ static int start(struct sym_helper *helper)
 			      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (helper->shared != MAP_FAILED)
 		pid = fork();
+	/* No later child, least of all a worker, may write to this helper's replies. */
+	if (pid >= 0)
+		madvise(helper->shared, SYM_MAX_REPLY, MADV_DONTFORK);
 	if (!pid) {
-		detach(helper, pair[1], tool);
-		serve(helper);
+		serve(helper, detach(helper, pair[1], parent) ? helper->answer : refuse);
 		_exit(0);
 	}
 	close(pair[1]);
@@ -198,13 +198,12 @@ static int start(struct sym_helper *helper)
 		close(pair[0]);
 		return -EAGAIN;
 	}
-	madvise(helper->shared, SYM_MAX_REPLY, MADV_DONTFORK);
 	helper->pid = pid;
 	helper->socket = pair[0];
 	return 0;
 }
 
-void sym_helper_stop(struct sym_helper *helper)
+static void abandon(struct sym_helper *helper, bool by_force)
 {
 	struct sym_crew *crew = helper->crew;
 
@@ -212,7 +211,8 @@ void sym_helper_stop(struct sym_helper *helper)
 		return;
 	/* If somebody else has reaped it, the id is no longer ours to signal. */
 	if (!waitpid(helper->pid, NULL, WNOHANG)) {
-		kill(helper->pid, SIGKILL);
+		if (by_force)
+			kill(helper->pid, SIGKILL);
 		crew->abandoned[crew->nr_abandoned++] = helper->pid;
 	}
 	close(helper->socket);
@@ -220,11 +220,20 @@ void sym_helper_stop(struct sym_helper *helper)
 	helper->pid = 0;
 }
 
+/* A helper that is killed would leave its worker for init to reap. */
+void sym_helper_stop(struct sym_helper *helper)
+{
+	abandon(helper, false);
+}
+
 void sym_crew_reap(struct sym_crew *crew, int wait_ms)
 {
-	uint64_t end = sym_now() + wait_ms * SYM_MS;
+	uint64_t end;
 	size_t i;
 
+	if (!crew->nr_abandoned)
+		return;
+	end = sym_now() + wait_ms * SYM_MS;
 	for (;;) {
 		for (i = crew->nr_abandoned; i--;)
 			if (waitpid(crew->abandoned[i], NULL, WNOHANG))
@@ -235,6 +244,16 @@ void sym_crew_reap(struct sym_crew *crew, int wait_ms)
 	}
 }
 
+void sym_crew_end(struct sym_crew *crew)
+{
+	size_t i;
+
+	sym_crew_reap(crew, REAP_MS);
+	for (i = 0; i < crew->nr_abandoned; i++)
+		kill(crew->abandoned[i], SIGKILL);
+	sym_crew_reap(crew, REAP_MS);
+}
+
 int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request, const int *fds)
 {
 	size_t size = offsetof(struct sym_request, path) + strlen(request->path) + 1;
@@ -242,12 +261,14 @@ int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request,
 
 	/* One that was killed while idle is no fault of this request. */
 	if (!helper->pid || send_message(helper->socket, request, size, fds)) {
-		sym_helper_stop(helper);
+		abandon(helper, true);
 		err = start(helper);
 		if (!err)
 			err = send_message(helper->socket, request, size, fds);
-		if (err)
+		if (err) {
+			helper->crew->faults[SYM_FAULT_START]++;
 			return err;
+		}
 	}
 	helper->asked_ns = sym_now();
 	helper->progress_ns = helper->asked_ns;
@@ -283,7 +304,7 @@ static bool has_stalled(struct sym_helper *helper)
 	if (now < helper->progress_ns + (crew->deadline_ns >> crew->impatience) &&
 	    now < helper->asked_ns + helper->limit_ns)
 		return false;
-	crew->stalls++;
+	crew->faults[SYM_FAULT_STALL]++;
 	crew->last_stall_ns = now;
 	if (crew->impatience < MAX_IMPATIENCE)
 		crew->impatience++;
@@ -294,21 +315,24 @@ int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *a
 {
 	struct pollfd wait = { .fd = helper->socket, .events = POLLIN };
 	struct doorbell bell;
+	int i;
 
 	*answer = (struct sym_answer){ .fds = { -1, -1 } };
 	if (poll(&wait, 1, wait_ms) <= 0) {
 		if (!has_stalled(helper))
 			return -EINPROGRESS;
-		sym_helper_stop(helper);
+		abandon(helper, true);
 		return -ETIME;
 	}
 	if (receive_message(helper->socket, &bell, sizeof(bell), answer->fds) != sizeof(bell) ||
 	    bell.size > SYM_MAX_REPLY || bell.status > 0 || bell.status < -4095) {
 		sym_answer_close(answer);
-		helper->crew->crashes++;
-		sym_helper_stop(helper);
+		helper->crew->faults[SYM_FAULT_CRASH]++;
+		abandon(helper, true);
 		return -ECHILD;
 	}
+	for (i = 0; i < SYM_NR_FAULTS; i++)
+		helper->crew->faults[i] += bell.faults[i];
 	if (bell.status) {
 		sym_answer_close(answer);
 		return bell.status == -EINPROGRESS ? -EIO : (int)bell.status;
@@ -316,6 +340,21 @@ int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *a
 	answer->bytes = helper->shared;
 	answer->size = bell.size;
 	return 0;
+}
+
+int sym_worker_call(struct sym_helper *worker, const struct sym_request *request, const int *fds,
+		    void *reply, size_t size)
+{
+	int err = sym_helper_ask(worker, request, fds);
+	struct sym_answer answer;
+
+	if (err)
+		return err;
+	do
+		err = sym_helper_poll(worker, SYM_HELPER_TICK_MS, &answer);
+	while (err == -EINPROGRESS);
+	sym_answer_close(&answer);
+	return err || sym_answer_take(&answer, reply, size) ? err : -ECHILD;
 }
 
 bool sym_answer_take(const struct sym_answer *answer, void *to, size_t size)

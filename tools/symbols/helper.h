@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A child process that answers one request at a time. It is started when first
- * needed, and abandoned when it stalls or dies.
+ * needed, and abandoned when it stalls or dies. A helper's own helper is its
+ * worker, which runs in a sandbox.
  */
 #ifndef SYM_HELPER_H
 #define SYM_HELPER_H
@@ -13,13 +14,20 @@
 
 #define SYM_MAX_ABANDONED	256
 
-/* What the helpers of one tool have in common. */
+enum sym_fault {
+	SYM_FAULT_STALL,
+	SYM_FAULT_CRASH,
+	SYM_FAULT_START,
+	SYM_FAULT_SANDBOX,	/* a worker could not be confined, and so did nothing */
+	SYM_NR_FAULTS
+};
+
+/* What the helpers of one process have in common. */
 struct sym_crew {
 	uint64_t deadline_ns;
 	uint64_t last_stall_ns;
 	unsigned int impatience;	/* halves the deadline this often */
-	uint64_t stalls;
-	uint64_t crashes;
+	uint64_t faults[SYM_NR_FAULTS];	/* their workers' too */
 	pid_t abandoned[SYM_MAX_ABANDONED];
 	size_t nr_abandoned;
 };
@@ -27,7 +35,7 @@ struct sym_crew {
 struct sym_helper {
 	struct sym_crew *crew;
 	int (*answer)(struct sym_exchange *exchange);
-	bool unprivileged;
+	bool sandboxed;
 
 	pid_t pid;		/* 0 if it is not running */
 	int socket;
@@ -52,7 +60,13 @@ int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request,
  * -ETIME if the helper stalled, -ECHILD if it died, or else the answer's status.
  */
 int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *answer);
+
+/* The helper ends, with its worker, once it has nothing more to do. */
 void sym_helper_stop(struct sym_helper *helper);
+
+/* Asks, waits, and copies out a reply that must have @size bytes. Returns as sym_helper_poll(). */
+int sym_worker_call(struct sym_helper *worker, const struct sym_request *request, const int *fds,
+		    void *reply, size_t size);
 
 /* Copies out an answer that must have this size. */
 bool sym_answer_take(const struct sym_answer *answer, void *to, size_t size);
@@ -60,5 +74,7 @@ void sym_answer_close(struct sym_answer *answer);
 
 /* Reaps the abandoned helpers that end within @wait_ms. */
 void sym_crew_reap(struct sym_crew *crew, int wait_ms);
+/* Gives the stopped helpers a moment to end, and kills the rest. */
+void sym_crew_end(struct sym_crew *crew);
 
 #endif /* SYM_HELPER_H */

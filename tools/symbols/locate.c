@@ -1,26 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds the file behind a mapping, and its debug file. A path is only a hint:
- * whatever it leads to must prove to be the file that was mapped.
+ * Runs in a helper: finds the file behind a mapping, and its debug file. A path
+ * is only a hint: whatever it leads to must prove to be the file that was mapped.
  */
 #include "locate.h"
+#include "helper.h"
 #include "proc.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
-#include <zlib.h>
 
-#ifdef __x86_64__
-#define MACHINE	EM_X86_64
-#else
-#define MACHINE	EM_AARCH64
+#ifndef OVERLAYFS_SUPER_MAGIC
+#define OVERLAYFS_SUPER_MAGIC	0x794c7630
 #endif
 
 #define DEBUG_DIR	"/usr/lib/debug"
@@ -29,35 +27,41 @@
 /* The parent's root serves for a process in a container that is gone already. */
 enum root { ROOT_PROCESS, ROOT_PARENT, ROOT_OURS, NR_ROOTS };
 
-struct facts {
-	struct sym_file_reply file;
-	char debuglink[NAME_MAX + 1];
-	uint32_t crc;
+/* What led to a file. */
+enum lead {
+	LEAD_PATH,
+	LEAD_LINK,		/* of the process's, in /proc: the file is mapped now */
+	LEAD_NAMED_LINK,	/* which also shows the mapping's path */
 };
 
-static void inspect(int fd, struct facts *facts)
-{
-	const char *link;
-	GElf_Ehdr header;
-	const void *id;
-	ssize_t size;
-	Elf *elf;
+/* The program or library whose debug file is wanted. */
+struct program {
+	struct sym_helper *worker;
+	struct sym_version version;
+	struct sym_facts facts;
+};
 
-	memset(facts, 0, sizeof(*facts));
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && gelf_getehdr(elf, &header)) {
-		facts->file.is_elf = header.e_machine == MACHINE && gelf_getclass(elf) == ELFCLASS64;
-		size = dwelf_elf_gnu_build_id(elf, &id);
-		if (size > 0 && size <= SYM_MAX_BUILD_ID) {
-			facts->file.build_id.size = size;
-			memcpy(facts->file.build_id.bytes, id, size);
-		}
-		link = dwelf_elf_gnu_debuglink(elf, &facts->crc);
-		if (link && !strchr(link, '/'))
-			snprintf(facts->debuglink, sizeof(facts->debuglink), "%s", link);
-	}
-	elf_end(elf);
+/* The file may have taken over the worker, so its answer is checked. */
+static int inspect(struct sym_helper *worker, int fd, struct sym_facts *facts)
+{
+	const struct sym_request request = { .question = SYM_ASK_FACTS };
+	int err = sym_worker_call(worker, &request, (int[]){ fd, -1 }, facts, sizeof(*facts));
+
+	if (err)
+		return err;
+	if (facts->build_id.size > SYM_MAX_BUILD_ID)
+		return -ECHILD;
+	facts->debuglink[NAME_MAX] = '\0';
+	if (strchr(facts->debuglink, '/'))
+		facts->debuglink[0] = '\0';
+	return 0;
+}
+
+static long file_system_of(int fd)
+{
+	struct statfs info;
+
+	return fstatfs(fd, &info) ? 0 : info.f_type;
 }
 
 static bool same_build_id(const struct sym_build_id *a, const struct sym_build_id *b)
@@ -101,124 +105,145 @@ static bool same_inode(int fd, const struct stat *info, const struct sym_file_id
 	       maps_as(fd, id);
 }
 
-/* Returns @path_fd if it is the file that the request means, or else closes it. */
-static int accept_file(int path_fd, const struct sym_request *request, bool still_mapped,
-		       struct facts *facts)
+static bool is_mapped_file(int fd, const struct stat *info, const struct sym_request *request,
+			   enum lead lead)
 {
+	/* An inode can be rewritten, and its number reused. */
+	bool unchanged = sym_ns(info->st_ctim) <= request->mapped_ns;
 	const struct sym_file_id *id = &request->id;
+
+	if (!unchanged && lead == LEAD_PATH)
+		return false;
+	if (!id->inode || same_inode(fd, info, id))
+		return true;
+	/*
+	 * From Linux 6.8 on, only perf tells of the file beneath an overlay. The
+	 * overlay shows the low bits of its inode number, unless it was copied up.
+	 */
+	return file_system_of(fd) == OVERLAYFS_SUPER_MAGIC &&
+	       ((uint32_t)info->st_ino == (uint32_t)id->inode ||
+		(unchanged && lead == LEAD_NAMED_LINK));
+}
+
+/* Returns @path_fd if it is the file that the request means, or else closes it. */
+static int accept_file(int path_fd, const struct sym_request *request, enum lead lead)
+{
 	struct stat info;
 	int fd = sym_reopen(path_fd, &info);
-	bool same = fd >= 0;
 
-	if (same && !id->build_id.size) {
-		/* An inode can be rewritten, and its number reused. */
-		same = still_mapped || sym_ns(info.st_ctim) <= request->mapped_ns;
-		same = same && (!id->inode || same_inode(fd, &info, id));
-	}
-	if (same) {
-		inspect(fd, facts);
-		facts->file.version = sym_version_of(&info);
-		same = !id->build_id.size || same_build_id(&id->build_id, &facts->file.build_id);
-	}
-	sym_close(&fd);
-	if (!same)
+	if (fd < 0 || !is_mapped_file(fd, &info, request, lead))
 		sym_close(&path_fd);
+	sym_close(&fd);
 	return path_fd;
 }
 
-static int open_proc_link(int proc, const char *name, const struct sym_request *request)
+static int follow_proc_link(int proc, const char *name, const struct sym_request *request)
 {
 	char target[PATH_MAX] = "";
+	bool named;
 
-	/* With no identity to compare, the name must do. */
-	if (!request->id.inode && !request->id.build_id.size) {
-		if (readlinkat(proc, name, target, sizeof(target) - 1) < 0)
-			return -1;
-		sym_path_strip_deleted(target);
-		if (strcmp(target, request->path) != 0)
-			return -1;
-	}
-	return openat(proc, name, O_PATH | O_CLOEXEC);
+	if (readlinkat(proc, name, target, sizeof(target) - 1) < 0)
+		return -1;
+	sym_path_strip_deleted(target);
+	named = !strcmp(target, request->path);
+	/* With no inode to compare, the name must do. */
+	if (!named && !request->id.inode)
+		return -1;
+	return accept_file(openat(proc, name, O_PATH | O_CLOEXEC), request,
+			   named ? LEAD_NAMED_LINK : LEAD_LINK);
 }
 
 /* Paths come first: unlike the links in /proc, they do not take the process's mmap_lock. */
-static int find_file(int proc, const int *roots, const struct sym_request *request,
-		     struct facts *facts)
+static int find_file(int proc, const int *roots, const struct sym_request *request)
 {
-	bool provable = request->id.inode || request->id.build_id.size;
 	char name[64];
 	int fd = -1, i;
 
 	for (i = 0; i < NR_ROOTS && fd < 0; i++) {
-		fd = accept_file(sym_open_in_root(roots[i], request->path), request, false, facts);
-		if (!provable && roots[i] >= 0)
+		fd = accept_file(sym_open_in_root(roots[i], request->path), request, LEAD_PATH);
+		if (!request->id.inode && roots[i] >= 0)
 			break;
 	}
 	if (fd >= 0 || proc < 0)
 		return fd;
 	snprintf(name, sizeof(name), "map_files/%llx-%llx", (unsigned long long)request->address,
 		 (unsigned long long)request->address + request->size);
-	fd = accept_file(open_proc_link(proc, name, request), request, true, facts);
-	return fd >= 0 ? fd : accept_file(open_proc_link(proc, "exe", request), request, true, facts);
+	fd = follow_proc_link(proc, name, request);
+	return fd >= 0 ? fd : follow_proc_link(proc, "exe", request);
 }
 
-static bool has_crc(int fd, const struct stat *info, uint32_t expected)
+static int inspect_program(int path_fd, struct program *program)
 {
-	static unsigned char block[1 << 16];
-	unsigned long crc = 0;
-	off_t done = 0;
-	ssize_t size;
+	struct stat info;
+	int fd = sym_reopen(path_fd, &info), err;
 
-	if (info->st_size > MAX_CRC_BYTES)
+	if (fd < 0)
+		return -ENOENT;
+	program->version = sym_version_of(&info);
+	err = inspect(program->worker, fd, &program->facts);
+	close(fd);
+	return err;
+}
+
+static bool has_crc(int fd, const struct stat *info, const struct program *program)
+{
+	const struct sym_request request = { .question = SYM_ASK_CRC, .size = info->st_size };
+	uint32_t crc;
+
+	return info->st_size <= MAX_CRC_BYTES &&
+	       !sym_worker_call(program->worker, &request, (int[]){ fd, -1 }, &crc, sizeof(crc)) &&
+	       crc == program->facts.debuglink_crc;
+}
+
+static bool is_debug_file(int fd, const struct stat *info, const struct program *program)
+{
+	long file_system = file_system_of(fd);
+	struct sym_facts facts;
+
+	/* A user's link can lead to a file that is the kernel's memory, or a device's. */
+	if (!info->st_size || file_system == PROC_SUPER_MAGIC || file_system == SYSFS_MAGIC)
 		return false;
-	while (done < info->st_size && (size = pread(fd, block, sizeof(block), done)) > 0) {
-		crc = crc32(crc, block, size);
-		done += size;
-	}
-	return crc == expected;
+	if (info->st_ino == program->version.inode && info->st_dev == program->version.device)
+		return false;
+	if (inspect(program->worker, fd, &facts) || !facts.is_elf)
+		return false;
+	if (program->facts.build_id.size)
+		return same_build_id(&program->facts.build_id, &facts.build_id);
+	return has_crc(fd, info, program);
 }
 
 /* Returns @path_fd if it is the debug file of @program, or else closes it. */
-static int accept_debug_file(int path_fd, const struct facts *program)
+static int accept_debug_file(int path_fd, const struct program *program)
 {
-	struct facts facts;
 	struct stat info;
 	int fd = sym_reopen(path_fd, &info);
-	bool same = fd >= 0 && (info.st_ino != program->file.version.inode ||
-				info.st_dev != program->file.version.device);
 
-	if (same) {
-		inspect(fd, &facts);
-		same = facts.file.is_elf &&
-		       (program->file.build_id.size ?
-			same_build_id(&program->file.build_id, &facts.file.build_id) :
-			has_crc(fd, &info, program->crc));
-	}
-	sym_close(&fd);
-	if (!same)
+	if (fd < 0 || !is_debug_file(fd, &info, program))
 		sym_close(&path_fd);
+	sym_close(&fd);
 	return path_fd;
 }
 
-static int find_debug_file(int root, const char *program, const struct facts *facts)
+static int find_debug_file(int root, const char *name, const struct program *program)
 {
 	static const char *const places[][2] = {
 		{ "", "" }, { "", "/.debug" }, { DEBUG_DIR, "" },
 	};
 	char path[2 * PATH_MAX], hex[2 * SYM_MAX_BUILD_ID + 1];
-	const char *slash = strrchr(program, '/');
+	const char *slash = strrchr(name, '/');
+	const struct sym_facts *facts = &program->facts;
 	int fd = -1;
 	size_t i;
 
-	if (facts->file.build_id.size) {
-		sym_build_id_hex(&facts->file.build_id, hex);
+	if (facts->build_id.size) {
+		sym_build_id_hex(&facts->build_id, hex);
 		snprintf(path, sizeof(path), DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
-		fd = accept_debug_file(sym_open_in_root(root, path), facts);
+		fd = accept_debug_file(sym_open_in_root(root, path), program);
 	}
 	for (i = 0; i < SYM_COUNT(places) && fd < 0 && slash && facts->debuglink[0]; i++) {
-		snprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0], (int)(slash - program),
-			 program, places[i][1], facts->debuglink);
-		fd = accept_debug_file(sym_open_in_root(root, path), facts);
+		snprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0], (int)(slash - name),
+			 name, places[i][1], facts->debuglink);
+		fd = accept_debug_file(sym_open_in_root(root, path), program);
 	}
 	return fd;
 }
@@ -232,8 +257,9 @@ int sym_locate_file(struct sym_exchange *exchange)
 {
 	const struct sym_request *request = exchange->request;
 	int proc = sym_proc_open(request->tgid), parent = -1;
-	int roots[NR_ROOTS], fd, debug = -1, i;
-	struct facts facts;
+	int roots[NR_ROOTS], fd, debug = -1, err, i;
+	struct program program = { .worker = exchange->worker };
+	struct sym_file_reply *reply = exchange->reply;
 
 	roots[ROOT_PROCESS] = open_root(proc);
 	if (roots[ROOT_PROCESS] < 0 && request->parent)
@@ -241,18 +267,23 @@ int sym_locate_file(struct sym_exchange *exchange)
 	roots[ROOT_PARENT] = open_root(parent);
 	roots[ROOT_OURS] = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	fd = find_file(proc, roots, request, &facts);
+	fd = find_file(proc, roots, request);
+	err = inspect_program(fd, &program);
 	for (i = 0; i < NR_ROOTS; i++) {
-		if (fd >= 0 && debug < 0)
-			debug = find_debug_file(roots[i], request->path, &facts);
+		if (!err && debug < 0)
+			debug = find_debug_file(roots[i], request->path, &program);
 		sym_close(&roots[i]);
 	}
 	sym_close(&parent);
 	sym_close(&proc);
-	if (fd < 0)
-		return -ENOENT;
-	memcpy(exchange->reply, &facts.file, sizeof(facts.file));
-	exchange->size = sizeof(facts.file);
+	if (err) {
+		sym_close(&fd);
+		return err;
+	}
+	reply->version = program.version;
+	reply->build_id = program.facts.build_id;
+	reply->is_elf = program.facts.is_elf;
+	exchange->size = sizeof(*reply);
 	exchange->reply_fds[0] = fd;
 	exchange->reply_fds[1] = debug;
 	return 0;
@@ -261,20 +292,25 @@ int sym_locate_file(struct sym_exchange *exchange)
 /* elfutils' own client does the download, so that the tool links no network code. */
 int sym_locate_debuginfod(struct sym_exchange *exchange)
 {
-	struct facts facts = { .file.build_id = exchange->request->id.build_id };
+	const struct program program = {
+		.worker = exchange->worker, .facts.build_id = exchange->request->build_id
+	};
 	char hex[2 * SYM_MAX_BUILD_ID + 1], path[PATH_MAX] = "";
+	char *const argv[] = { "debuginfod-find", "debuginfo", hex, NULL };
 	int output[2], status = 0;
 	ssize_t size;
 	pid_t child;
 
-	sym_build_id_hex(&facts.file.build_id, hex);
+	sym_build_id_hex(&program.facts.build_id, hex);
 	if (pipe2(output, O_CLOEXEC))
 		return -errno;
 	child = fork();
 	if (!child) {
 		prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
 		dup2(output[1], STDOUT_FILENO);
-		execlp("debuginfod-find", "debuginfod-find", "debuginfo", hex, (char *)NULL);
+		/* It runs as root, so PATH is not searched. */
+		execv("/usr/bin/debuginfod-find", argv);
+		execv("/usr/local/bin/debuginfod-find", argv);
 		_exit(127);
 	}
 	close(output[1]);
@@ -287,6 +323,6 @@ int sym_locate_debuginfod(struct sym_exchange *exchange)
 	if (size <= 0)
 		return -ENOENT;
 	*strchrnul(path, '\n') = '\0';
-	exchange->reply_fds[0] = accept_debug_file(open(path, O_PATH | O_CLOEXEC), &facts);
+	exchange->reply_fds[0] = accept_debug_file(open(path, O_PATH | O_CLOEXEC), &program);
 	return exchange->reply_fds[0] < 0 ? -ENOENT : 0;
 }

@@ -12,15 +12,11 @@ struct sym_build_id {
 	uint8_t bytes[SYM_MAX_BUILD_ID];
 };
 
-/*
- * The kernel gives a build id or an inode, and before MMAP2 records neither.
- * What is not known is zero, and so is the padding.
- */
+/* What is not known is zero. Before MMAP2 records, nothing is. */
 struct sym_file_id {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation;
-	struct sym_build_id build_id;
 };
 
 struct sym_mapline {

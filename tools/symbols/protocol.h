@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the tool asks of its helpers.
+ * What the tool asks of its helpers, and each helper of its worker. A helper is
+ * root, and opens files. Only a worker, which is sandboxed, looks inside them.
  *
- * Files travel as O_PATH descriptors. One keeps a deleted file readable, and
- * unlike any other it can be closed without a word to its file system.
+ * The tool holds files as O_PATH descriptors. One keeps a deleted file readable,
+ * and unlike any other it can be closed without a word to its file system. A
+ * worker gets descriptors that are open for reading.
  */
 #ifndef SYM_PROTOCOL_H
 #define SYM_PROTOCOL_H
@@ -16,17 +18,19 @@
 #define SYM_MAX_FDS	2
 
 enum sym_question {
-	/* Answered by sym_fetch(), as root. */
+	/* Answered by sym_fetch(), in a helper. */
 	SYM_ASK_MAPS,		/* the executable lines of /proc/PID/maps */
 	SYM_ASK_MEMORY,		/* @size bytes at @address, of a thread that has not run */
 	SYM_ASK_FILE,		/* struct sym_file_reply, a mapped file and its debug file */
 	SYM_ASK_VERSION,	/* struct sym_version of the file that is sent */
 	SYM_ASK_JIT,		/* struct sym_jit_owner, and the process's /tmp */
-	SYM_ASK_DEBUGINFOD,	/* the debug file for @id */
+	SYM_ASK_DEBUGINFOD,	/* the debug file for @build_id */
 
-	/* Answered by sym_read(), as nobody. */
+	/* Answered by sym_read(), in a worker. The tool asks the first two through a helper. */
 	SYM_ASK_SITE,		/* struct sym_site_reply for offset @address of an image */
 	SYM_ASK_FORGET,		/* nothing; the image is closed */
+	SYM_ASK_FACTS,		/* struct sym_facts of the file that is sent */
+	SYM_ASK_CRC,		/* the CRC-32 of its first @size bytes */
 };
 
 enum sym_image_kind {
@@ -48,6 +52,13 @@ struct sym_jit_owner {
 	uid_t uid;
 };
 
+struct sym_facts {
+	struct sym_build_id build_id;
+	uint8_t is_elf;		/* for this machine */
+	uint32_t debuglink_crc;
+	char debuglink[NAME_MAX + 1];
+};
+
 struct sym_file_reply {
 	struct sym_version version;
 	struct sym_build_id build_id;
@@ -64,6 +75,7 @@ struct sym_request {
 	uint64_t switches;
 	uint64_t mapped_ns;	/* CLOCK_REALTIME, or a little later */
 	struct sym_file_id id;
+	struct sym_build_id build_id;
 
 	uint64_t image;		/* a serial number */
 	enum sym_image_kind kind;
@@ -82,9 +94,10 @@ struct sym_exchange {
 	void *reply;		/* room for SYM_MAX_REPLY bytes */
 	size_t size;
 	int reply_fds[SYM_MAX_FDS];
+	struct sym_helper *worker;
 };
 
-/* These run in a helper, and return 0 or a negative errno. */
+/* These return 0 or a negative errno. */
 int sym_fetch(struct sym_exchange *exchange);
 int sym_read(struct sym_exchange *exchange);
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs in a helper: keeps files loaded, and describes sites in them. */
+/* Runs in a worker: keeps files loaded, and describes sites in them. */
 #include "cfi.h"
+#include "inspect.h"
 #include "jitmap.h"
 #include "proc.h"
 #include "symtab.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 
 #define MAX_OBJECTS	256
-#define CLOCK_SLACK_NS	(2 * SYM_SECOND)
 
 struct object {
 	uint64_t image;		/* 0 for a free slot */
@@ -40,18 +39,12 @@ static void unload(struct object *object)
 	memset(object, 0, sizeof(*object));
 }
 
-static Elf *map_elf(int path_fd)
+static Elf *map_elf(int fd)
 {
-	struct stat info;
-	int fd = sym_reopen(path_fd, &info);
-	Elf *elf;
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
 
-	if (fd < 0)
-		return NULL;
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf)
 		elf_cntl(elf, ELF_C_FDDONE);
-	close(fd);
 	return elf;
 }
 
@@ -181,23 +174,6 @@ static int describe_elf(struct object *object, const struct sym_request *request
 	return 0;
 }
 
-/* Anybody can write to /tmp, and the maps of earlier processes with this id stay there. */
-static int open_jitmap(int tmp, const struct sym_jit_owner *owner, struct stat *info)
-{
-	int path_fd, fd;
-	char name[32];
-
-	snprintf(name, sizeof(name), "perf-%d.map", owner->pid);
-	path_fd = openat(tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	fd = sym_reopen(path_fd, info);
-	sym_close(&path_fd);
-	if (fd >= 0 && ((info->st_uid && info->st_uid != owner->uid) ||
-			info->st_size > SYM_JITMAP_MAX_BYTES ||
-			sym_ns(info->st_mtim) + CLOCK_SLACK_NS < owner->started_ns))
-		sym_close(&fd);
-	return fd;
-}
-
 static int describe_jit(struct object *object, const struct sym_exchange *exchange,
 			struct sym_site_reply *reply)
 {
@@ -206,10 +182,9 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 	const char *name;
 	struct stat info;
 	uint64_t start;
-	int fd;
+	int fd = exchange->request_fds[0];
 
-	fd = open_jitmap(exchange->request_fds[0], &request->owner, &info);
-	if (fd >= 0) {
+	if (fd >= 0 && !fstat(fd, &info)) {
 		struct sym_version version = sym_version_of(&info);
 
 		if (memcmp(&version, known, sizeof(version)) != 0) {
@@ -218,7 +193,6 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 			*known = version;
 			sym_jitmap_read(&object->jitmap, fd);
 		}
-		close(fd);
 	}
 	name = sym_jitmap_find(&object->jitmap, request->address - request->is_return, &start);
 	if (name) {
@@ -228,31 +202,24 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 	return 0;
 }
 
-static bool was_rewritten(const struct sym_exchange *exchange)
-{
-	struct sym_version version;
-	struct stat info;
-
-	if (fstat(exchange->request_fds[0], &info))
-		return true;
-	version = sym_version_of(&info);
-	return memcmp(&version, &exchange->request->version, sizeof(version)) != 0;
-}
-
 int sym_read(struct sym_exchange *exchange)
 {
 	const struct sym_request *request = exchange->request;
 	struct object *object = find_slot(request->image);
 	struct sym_site_reply *reply = exchange->reply;
 
+	if (request->question == SYM_ASK_FACTS)
+		return sym_inspect_facts(exchange);
+	if (request->question == SYM_ASK_CRC)
+		return sym_inspect_crc(exchange);
 	if (request->question == SYM_ASK_FORGET) {
 		if (object->image == request->image)
 			unload(object);
 		return 0;
 	}
-	if (request->kind == SYM_IMAGE_ELF && was_rewritten(exchange))
-		return -ESTALE;
 	if (object->image != request->image) {
+		if (request->kind == SYM_IMAGE_ELF && exchange->request_fds[0] < 0)
+			return -EBADF;
 		unload(object);
 		load(object, exchange);
 	}

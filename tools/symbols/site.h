@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A site is one address of one file, and all that is known of it: its function,
- * and a program that computes the caller's registers. The reader derives it from
- * the file once. From then on unwinding needs neither the file nor the reader.
+ * and a program that computes the caller's registers. A worker derives it from
+ * the file once. From then on unwinding needs neither the file nor the worker.
  */
 #ifndef SYM_SITE_H
 #define SYM_SITE_H
@@ -76,7 +76,7 @@ struct sym_site {
 	uint64_t record_to_cfa;	/* with SYM_SITE_RECORD; 0 if it varies */
 };
 
-/* The reader's answer. */
+/* A worker's answer. */
 struct sym_site_reply {
 	struct sym_site site;
 	struct sym_op ops[SYM_MAX_OPS];

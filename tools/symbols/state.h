@@ -38,9 +38,10 @@ struct sym_image {
 	struct sym_build_id build_id;
 	struct sym_jit_owner owner;
 	bool is_elf;
-	bool loaded;		/* the reader was asked about it */
-	bool broken;		/* it crashed or stalled the reader */
+	bool loaded;		/* the worker was asked about it */
+	bool broken;		/* it crashed or stalled the worker */
 	bool rewritten;
+	uint64_t idle_since_ns;	/* nobody maps it, and @fds are closed */
 	struct sym_hash sites;
 };
 
@@ -55,7 +56,6 @@ struct sym_file {
 	bool was_rewritten;
 	struct sym_image *image;
 	uint64_t valid_until_ns; /* @image serves what was mapped until this real time */
-	uint64_t idle_since_ns;
 	char build_id[2 * SYM_MAX_BUILD_ID + 1];
 	char path[];
 };
@@ -133,6 +133,7 @@ enum sym_counter {
 	SYM_STALLS,
 	SYM_CRASHES,
 	SYM_NO_HELPER,
+	SYM_NO_SANDBOX,
 	SYM_NO_DESCRIPTORS,
 	SYM_NO_DEBUGINFOD,
 	SYM_SPACES_DROPPED,
@@ -160,7 +161,6 @@ struct sp_symbols {
 
 	struct sym_crew crew;
 	struct sym_helper fetcher;
-	struct sym_helper reader;
 	struct sym_scout scout;
 
 	struct sym_hash spaces;

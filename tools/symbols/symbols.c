@@ -13,7 +13,6 @@
 #define REST_NS			(10 * SYM_MS)
 #define MAX_OPEN_FILES		65536
 #define SPARE_FILES		64
-#define REAP_MS			200
 
 static const struct sp_symbols_counter counters[SYM_NR_COUNTERS] = {
 	[SYM_NO_PERF] = {
@@ -37,6 +36,10 @@ static const struct sp_symbols_counter counters[SYM_NR_COUNTERS] = {
 	},
 	[SYM_NO_HELPER] = {
 		"symbols.no_helper", "look-ups of user frames failed: cannot start a process", 0
+	},
+	[SYM_NO_SANDBOX] = {
+		"symbols.no_sandbox",
+		"files were not parsed, so user frames have no names: the sandbox needs seccomp filters, CAP_SETUID and CAP_SETGID", 0
 	},
 	[SYM_NO_DESCRIPTORS] = {
 		"symbols.no_descriptors", "files were not opened for their names: raise ulimit -n", 0
@@ -94,7 +97,6 @@ int sym_call(struct sp_symbols *s, struct sym_helper *helper, const struct sym_r
 
 	if (err) {
 		*answer = (struct sym_answer){ .fds = { -1, -1 } };
-		sym_count(s, SYM_NO_HELPER);
 		return err;
 	}
 	while ((err = sym_helper_poll(helper, SYM_HELPER_TICK_MS, answer)) == -EINPROGRESS)
@@ -161,8 +163,10 @@ const struct sp_symbols_counter *sp_symbols_counters(struct sp_symbols *s, size_
 {
 	s->counters[SYM_PERF_OVERFLOWS].value = s->events.overflows;
 	s->counters[SYM_PERF_MISSING_CPUS].value = s->events.missing_cpus;
-	s->counters[SYM_STALLS].value = s->crew.stalls;
-	s->counters[SYM_CRASHES].value = s->crew.crashes;
+	s->counters[SYM_STALLS].value = s->crew.faults[SYM_FAULT_STALL];
+	s->counters[SYM_CRASHES].value = s->crew.faults[SYM_FAULT_CRASH];
+	s->counters[SYM_NO_HELPER].value = s->crew.faults[SYM_FAULT_START];
+	s->counters[SYM_NO_SANDBOX].value = s->crew.faults[SYM_FAULT_SANDBOX];
 	*nr = SYM_NR_COUNTERS;
 	return s->counters;
 }
@@ -193,7 +197,6 @@ struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options)
 	memcpy(s->counters, counters, sizeof(counters));
 	s->drain = 1;
 	s->fetcher = (struct sym_helper){ .crew = &s->crew, .answer = sym_fetch };
-	s->reader = (struct sym_helper){ .crew = &s->crew, .answer = sym_read, .unprivileged = true };
 	s->scout.helper = s->fetcher;
 	s->scout.wants_sweep = true;
 	sym_events_init(&s->events);
@@ -229,12 +232,11 @@ void sp_symbols_destroy(struct sp_symbols *s)
 	if (!s)
 		return;
 	sym_helper_stop(&s->fetcher);
-	sym_helper_stop(&s->reader);
 	sym_scout_free(s);
 	sym_events_close(&s->events);
 	sym_spaces_free(s);
 	sym_files_free(s);
-	sym_crew_reap(&s->crew, REAP_MS);
+	sym_crew_end(&s->crew);
 	sym_close(&s->timer_fd);
 	sym_close(&s->poll_fd);
 	free((void *)s->options.pids);

@@ -5,7 +5,7 @@
  * Whatever can block on a traced task or crash on one of its files runs in
  * child processes, with a deadline. They keep none of the caller's files open
  * and are reaped here, so the caller should wait for its own children by id.
- * Nothing here is thread-safe.
+ * Files are parsed only in a sandbox. Nothing here is thread-safe.
  */
 #ifndef SP_SYMBOLS_H
 #define SP_SYMBOLS_H

@@ -6,11 +6,12 @@ O ?= ../..
 OUT := $(abspath $(O))/symbols-tests
 FUZZ_SECONDS ?= 60
 
-FLAGS := -O1 -g -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
-LIBS := -ldw -lelf -liberty -llzma -lz
+FLAGS := -O1 -g -Wall -Wextra -Wno-missing-field-initializers -Werror \
+	 -fsanitize=address,undefined -fno-sanitize-recover=all
+LIBS := -ldw -lelf -liberty -llzma -lseccomp -lz
 HEADERS := $(wildcard ../*.h) ../../../module/uapi.h
 OBJECTS := $(patsubst ../%.c,$(OUT)/%.o,$(wildcard ../*.c))
-TESTS := $(OUT)/snap $(OUT)/unit $(OUT)/fuzz
+TESTS := $(OUT)/snap $(OUT)/unit $(OUT)/records $(OUT)/fuzz
 
 check: $(TESTS)
 	$(MAKE) -C ../../../selftests O=$(OUT) ustack-programs
@@ -21,8 +22,12 @@ fuzz: | $(OUT)
 		../jitmap.c ../mapline.c ../site.c ../code.c
 	cd $(OUT) && ./libfuzzer -max_total_time=$(FUZZ_SECONDS)
 
+$(OUT)/snap: guard.c
+$(OUT)/snap: WRAP := elf_begin elf_memory crc32 sym_jitmap_read seccomp_load
+$(OUT)/records: WRAP := syscall
+
 $(TESTS): $(OUT)/%: %.c $(OBJECTS)
-	$(CC) $(FLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(FLAGS) $(WRAP:%=-Wl,--wrap=%) -o $@ $^ $(LIBS)
 
 $(OUT)/%.o: ../%.c $(HEADERS) | $(OUT)
 	$(CC) $(FLAGS) -c -o $@ $<

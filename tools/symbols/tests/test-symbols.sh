@@ -152,6 +152,24 @@ debuginfod_only_if_asked()
 	expect "$WHOLE" -g
 }
 
+debuginfod_is_not_from_path()
+{
+	printf '#!/bin/sh\n: >"%s/ran"\n' "$TMP" >debuginfod-find
+	chmod +x debuginfod-find
+	PATH=$TMP:$PATH
+	debuginfod_only_if_asked
+	[ ! -e ran ] || fail "it ran the program in PATH"
+}
+
+no_sandbox_no_parsing()
+{
+	start ustack plain
+	NO_SECCOMP=1 snap "$pid" >stack 2>stderr
+	assert_grep '^.truncated.;libc[^;]*\+0x[0-9a-f]+$' stack
+	assert_grep 'files were not parsed.*seccomp' stderr
+	assert_eq "$(wc -l <stderr)" 1 warnings
+}
+
 check cfi stack_is ustack plain "$WHOLE"
 check debug_frame stack_is ustack-frame plain "$WHOLE"
 check mini_debug_info stack_is ustack-mini plain "$WHOLE"
@@ -178,9 +196,14 @@ check debuglink_by_crc debuglink ustack-noid-split
 check debug_file_is_hostile
 check jit_map_is_hostile
 check debuginfod_only_if_asked
+check debuginfod_is_not_from_path
+check no_sandbox_no_parsing
 for name in history late_listing unmarked_exec loss bounded rings maps_line jit_map \
-	    links_stay_inside helper_faults loaded_once damaged_files; do
+	    links_stay_inside helper_faults loaded_once closed_when_unmapped damaged_files; do
 	check "$name" unit "$name" "$BIN/ustack-mini"
+done
+for name in no_build_ids late_record_is_dated; do
+	check "$name" records "$name"
 done
 check fuzz fuzz 50000
 # shellcheck disable=SC2154

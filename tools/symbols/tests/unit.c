@@ -272,7 +272,7 @@ static void damage(unsigned char *bytes, size_t size)
 		bytes[part.sh_offset + rand() % part.sh_size] = rand() % 2 ? rand() : 0xff;
 }
 
-/* Whatever a damaged copy does to the reader, the sound file keeps its names. */
+/* Whatever a damaged copy does to the worker, the sound file keeps its names. */
 static void damaged_files(void)
 {
 	static unsigned char sound[1 << 20] __attribute__((aligned(8))), bytes[sizeof(sound)];
@@ -306,6 +306,34 @@ static void loaded_once(void)
 	assert(s->counters[SYM_FILES_LOADED].value == 1);
 }
 
+/* By the tool, or by any of its helpers and their workers. */
+static bool is_held(const char *path)
+{
+	char command[PATH_MAX + 256];
+
+	snprintf(command, sizeof(command),
+		 "for p in %d %d $(cat /proc/%d/task/*/children); do ls -l /proc/$p/fd; cat /proc/$p/maps; done 2>&1 | grep -qF '%s'",
+		 getpid(), s->fetcher.pid, s->fetcher.pid, path);
+	return !system(command);
+}
+
+static void closed_when_unmapped(void)
+{
+	int fd = open(argument, O_RDONLY);
+	Elf64_Ehdr header;
+
+	assert(read(fd, &header, sizeof(header)) > 0);
+	close(fd);
+	for (int run = 0; run < 2; run++) {
+		assert(probe(PID + run, argument, header.e_entry) && is_held(argument));
+		sym_scout_free(s);
+		s->scout = (struct sym_scout){ .helper = { &s->crew, sym_fetch } };
+		for (int i = 0; i < 5; i++)
+			sp_symbols_drained(s);
+		assert(!is_held(argument) && s->nr_sites);
+	}
+}
+
 static int misbehave(struct sym_exchange *exchange)
 {
 	if (exchange->request->address == 1)
@@ -330,7 +358,7 @@ static void helper_faults(void)
 		assert(sym_call(s, &s->fetcher, &(struct sym_request){ .address = fault }, NULL,
 				&answer) == results[fault]);
 	}
-	assert(s->crew.stalls == 2 && s->crew.crashes == 1);
+	assert(s->crew.faults[SYM_FAULT_STALL] == 2 && s->crew.faults[SYM_FAULT_CRASH] == 1);
 }
 
 int main(int argc, char **argv)
@@ -342,7 +370,8 @@ int main(int argc, char **argv)
 	} cases[] = {
 		CASE(history), CASE(late_listing), CASE(unmarked_exec), CASE(loss), CASE(bounded),
 		CASE(rings), CASE(maps_line), CASE(jit_map), CASE(links_stay_inside),
-		CASE(damaged_files), CASE(loaded_once), CASE(helper_faults),
+		CASE(damaged_files), CASE(loaded_once), CASE(closed_when_unmapped),
+		CASE(helper_faults),
 	};
 
 	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is asked of perf, which a plain file stands in for. Usage: records CASE */
+#include "../state.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+
+static struct perf_event_attr asked;
+static unsigned int nr_opened;
+
+long __real_syscall(long number, ...);
+
+long __wrap_syscall(long number, ...)
+{
+	void *first, *second;
+	va_list args;
+	FILE *file;
+	int fd;
+
+	va_start(args, number);
+	first = va_arg(args, void *);
+	second = va_arg(args, void *);
+	va_end(args);
+	if (number != SYS_perf_event_open)
+		return __real_syscall(number, first, second);
+	asked = *(struct perf_event_attr *)first;
+	nr_opened++;
+	file = tmpfile();
+	fd = dup(fileno(file));
+	fclose(file);
+	assert(!ftruncate(fd, 1 << 20));
+	return fd;
+}
+
+static struct sp_symbols *create(void)
+{
+	return sp_symbols_create(&(struct sp_symbols_options){ .no_read_ahead = true });
+}
+
+static void no_build_ids(void)
+{
+	sp_symbols_destroy(create());
+	assert(nr_opened && asked.mmap2 && !asked.build_id);
+}
+
+static void put_exit(struct sp_symbols *s, uint64_t time_ns)
+{
+	struct perf_event_mmap_page *page = s->events.rings[0].page;
+	const struct {
+		struct perf_event_header header;
+		uint32_t ids[4];
+		uint64_t time_ns;
+	} record = { { PERF_RECORD_EXIT, 0, sizeof(record) }, { 1, 1, 1, 1 }, time_ns };
+
+	memcpy((char *)page + getpagesize() + page->data_head, &record, sizeof(record));
+	page->data_head += sizeof(record);
+}
+
+/* Or a file that was rewritten while the record waited would pass for the one that was mapped. */
+static void late_record_is_dated(void)
+{
+	struct sp_symbols *s = create();
+	uint64_t before, after, dated;
+
+	put_exit(s, sym_now());
+	sym_events_collect(&s->events);
+	before = sym_clock(CLOCK_REALTIME);
+	put_exit(s, sym_now());
+	after = sym_clock(CLOCK_REALTIME);
+	sleep(1);
+	sym_events_collect(&s->events);
+	dated = s->events.pending[1]->realtime_ns;
+	assert(dated >= before && dated < after + SYM_SECOND / 2);
+	sp_symbols_destroy(s);
+}
+
+int main(int argc, char **argv)
+{
+#define CASE(name) { #name, name }
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} cases[] = {
+		CASE(no_build_ids), CASE(late_record_is_dated),
+	};
+
+	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {
+		if (!strcmp(argv[1], cases[i].name)) {
+			cases[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}
