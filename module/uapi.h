@@ -40,9 +40,6 @@
 
 #define SP_COMM_LEN	16
 
-/* The tasks that unwind copies for the tool. Their own waits get none. */
-#define SP_HELPER_COMM	"schedprobe-sym"
-
 /* Limits of the settings. */
 #define SP_MAX_INSTANCES	16		/* private ones */
 #define SP_MAX_IDS		64		/* in "pid", and in "tid" */

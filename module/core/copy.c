@@ -10,6 +10,8 @@
 
 #define CPU_RING_BYTES		(384 * SZ_1K)
 #define SHARED_RING_BYTES	SZ_2M
+/* The reader, its helpers, and their workers. */
+#define READER_GENERATIONS	3
 
 struct sp_copier {
 	struct irq_work work;
@@ -47,6 +49,30 @@ size_t sp_copier_bytes(const struct sp_instance *inst)
 		return 0;
 	return sizeof(struct sp_copier) + sizeof(struct sp_user_copy) +
 	       ring_bytes(inst);
+}
+
+/*
+ * A helper is a descendant that still runs the reader's program. The exec id is
+ * inherited and only grows, so a program that the reader starts cannot pass for
+ * one, and neither can that program's children.
+ */
+bool sp_copy_would_echo(const struct sp_instance *inst, const struct task_struct *p)
+{
+	bool found = false;
+	unsigned int i;
+
+	if (sp_task_exec_id(p) != inst->reader_exec_id)
+		return false;
+
+	rcu_read_lock();
+	for (i = 0; i < READER_GENERATIONS && !found; i++) {
+		found = p->tgid == inst->reader_tgid;
+		if (!pid_alive((struct task_struct *)p))	/* 3.10 lacks the const */
+			break;
+		p = rcu_dereference(p->real_parent);
+	}
+	rcu_read_unlock();
+	return found;
 }
 
 static u32 new_id(struct sp_instance *inst)
@@ -187,7 +213,8 @@ void sp_copy_next(struct sp_local *local, struct task_struct *next,
 
 	if (copier->awaited)
 		deliver(local, false);
-	if (!sp_user_has_stack(next) || !reserve(local))
+	if (!sp_user_has_stack(next) || sp_copy_would_echo(local->inst, next) ||
+	    !reserve(local))
 		return;
 
 	describe(copier->draft, next, party, sp_probe_now(local->cpu));
@@ -224,7 +251,7 @@ static bool describe_waiter(struct sp_snapshot *snap, const struct sp_task *view
 
 	rcu_read_lock();
 	p = sp_task_live(snap->inst, view);
-	if (p) {
+	if (p && !sp_copy_would_echo(snap->inst, p)) {
 		raw_spin_lock_irqsave(&p->pi_lock, flags);
 		if (!(sp_task_state(p) & TASK_DEAD) && sp_user_has_stack(p)) {
 			describe(copy, p, &view->self, snap->now_ns);

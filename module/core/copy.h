@@ -18,13 +18,11 @@ size_t sp_copier_bytes(const struct sp_instance *inst);
 void sp_copier_init(struct sp_local *local);
 void sp_copier_stop(struct sp_local *local);
 
-/* Reading a copy makes the tool wait, which must not make more copies. */
-static inline bool sp_copy_would_echo(const struct sp_instance *inst,
-				      const struct sp_task *task)
-{
-	return task->self.tgid == inst->reader_tgid ||
-	       !memcmp(task->self.comm, SP_HELPER_COMM, sizeof(SP_HELPER_COMM));
-}
+/*
+ * Whether @p is the reader or one of its helpers. Reading a copy makes them
+ * wait, which must not make more copies.
+ */
+bool sp_copy_would_echo(const struct sp_instance *inst, const struct task_struct *p);
 
 static inline bool sp_copy_is_due(const struct sp_instance *inst,
 				  const struct sp_task *task,
@@ -33,7 +31,7 @@ static inline bool sp_copy_is_due(const struct sp_instance *inst,
 	return (wait->total_ns >= inst->copy_ns ||
 		(task->flags & SP_TASK_FOUND)) &&
 	       (task->flags & SP_TASK_PROFILED) && task->self.ustack &&
-	       sp_filter_length(inst, wait->total_ns) && !sp_copy_would_echo(inst, task);
+	       sp_filter_length(inst, wait->total_ns);
 }
 
 /*

@@ -206,7 +206,8 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	inst->start_ns = SP_NOT_STARTED;
 	inst->pid_ns = get_pid_ns(settings->private ? task_active_pid_ns(current) :
 						      &init_pid_ns);
-	inst->reader_tgid = task_tgid_nr_ns(current, inst->pid_ns);
+	inst->reader_tgid = current->tgid;
+	inst->reader_exec_id = sp_task_exec_id(current);
 	inst->settings = sp_settings_copy(settings);
 
 	err = inst->settings ? build(inst) : -ENOMEM;

@@ -69,7 +69,8 @@ struct sp_instance {
 	u64 copy_ns;
 	struct sp_settings *settings;
 	struct pid_namespace *pid_ns;
-	u32 reader_tgid;		/* who started it */
+	pid_t reader_tgid;		/* who started it, in the initial namespace */
+	u64 reader_exec_id;
 	unsigned long *untracked;
 	void *data[SP_NR_TRACERS];
 

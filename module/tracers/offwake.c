@@ -95,8 +95,7 @@ static bool has_waited_long(struct sp_local *local, const struct sp_task *task)
 {
 	return READ_ONCE(task->activity) == SP_BLOCKED &&
 	       sp_elapsed(READ_ONCE(task->since_ns), sp_probe_now(local->cpu)) >=
-	       max(local->inst->copy_ns, local->inst->min_ns) &&
-	       !sp_copy_would_echo(local->inst, task);
+	       max(local->inst->copy_ns, local->inst->min_ns);
 }
 
 static __always_inline void offwake_waking(struct sp_local *local, struct sp_task *task,
@@ -112,7 +111,8 @@ static __always_inline void offwake_waking(struct sp_local *local, struct sp_tas
 	if (kind == SP_WAKER_TASK) {
 		sp_party_of_current(waker, local);
 		sp_capture_task(local, waker);
-		if (unlikely(local->copier) && has_waited_long(local, task))
+		if (unlikely(local->copier) && has_waited_long(local, task) &&
+		    !sp_copy_would_echo(local->inst, p))
 			sp_copy_current(local, waker);
 	} else {
 		memset(waker, 0, sizeof(*waker));

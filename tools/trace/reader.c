@@ -116,9 +116,10 @@ static u32 comm_of(struct reader *r, const char *comm)
 	return profile_add_name(r->profile, comm, SP_COMM_LEN);
 }
 
-static bool is_hidden(const struct reader *r, const char *comm)
+static bool is_hidden(const struct reader *r, const char *comm, u64 id)
 {
-	return r->hidden_comm && strncmp(comm, r->hidden_comm, SP_COMM_LEN) == 0;
+	return r->hidden_comm && id == r->hidden_pid &&
+	       strncmp(comm, r->hidden_comm, SP_COMM_LEN) == 0;
 }
 
 static struct party party_of(struct reader *r, const struct sp_party *party)
@@ -299,7 +300,7 @@ static void read_runq_group(struct reader *r, const void *payload, bool ongoing)
 	struct runq_group group = {
 		.id = from->group,
 		.by = r->profile->runq_by,
-		.name = is_hidden(r, from->comm) ? 0 : comm_of(r, from->comm),
+		.name = is_hidden(r, from->comm, from->group) ? 0 : comm_of(r, from->comm),
 		.sum = { 0, from->total_ns, from->max_ns },
 	};
 
@@ -440,7 +441,7 @@ static void read_thread(struct reader *r, const void *payload, bool ongoing)
 
 static const struct {
 	void (*read)(struct reader *r, const void *payload, bool ongoing);
-	bool of_task;		/* it starts with a task's name */
+	bool of_task;		/* it starts with a struct sp_party */
 } types[] = {
 	[SP_REC_HEADER] = { read_header },
 	[SP_REC_TRACER] = { read_tracer },
@@ -471,9 +472,10 @@ void reader_add_rows(struct reader *r, const struct snapshot *snapshot)
 	}
 	snapshot_for_each(record, snapshot) {
 		const void *payload = record_payload(record);
+		const struct sp_party *task = payload;
 
 		if (record->type >= ARRAY_SIZE(types) || !types[record->type].read ||
-		    (types[record->type].of_task && is_hidden(r, payload)))
+		    (types[record->type].of_task && is_hidden(r, task->comm, task->tgid)))
 			continue;
 		types[record->type].read(r, payload, record->flags & SP_REC_ONGOING);
 	}

@@ -14,7 +14,8 @@ struct reader {
 	/* Returns the flag that stands for a setting, or NULL. Optional. */
 	const char *(*flag_of)(const char *setting);
 	void *context;
-	const char *hidden_comm;	/* rows of this name are left out */
+	const char *hidden_comm;	/* rows of @hidden_pid under this name are left out */
+	u32 hidden_pid;
 
 	/* Private. */
 	struct dict copies;		/* all that ever came: their stacks */

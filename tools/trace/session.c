@@ -160,6 +160,7 @@ struct session *session_start(const struct options *options, struct profile *pro
 	if (options->program) {
 		program_fork(&s->program, options->program);
 		s->reader.hidden_comm = PROGRAM_MARKER;
+		s->reader.hidden_pid = s->program.pid;
 	}
 	signals_catch(s->program.pid);
 	s->instance = instance_open(true);
