@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "lib/memory.h"
 #include "trace/session.h"
 
 static void usage(FILE *out)
@@ -28,6 +29,9 @@ static int run(const struct command *command, char **args)
 	static const struct options *options;
 
 	options = options_parse(command, args);
+	/* A program must not inherit the score, so program_fork() sets it then. */
+	if (!options->program)
+		memory_raise_oom_score();
 	return command->run ? command->run(options) : trace_run(options);
 }
 

@@ -22,7 +22,7 @@ every_view_of_one_trace()
 {
 	prepare
 	cp "$(command -v act)" "$(command -v schedprobe)" .
-	schedprobe record -o file --longrun-ms 20 -- ./act cpu=0 sleep=200 \
+	schedprobe record -o file -- ./act cpu=0 sleep=200 \
 		forks=2 kernel=spin:50 repeat=3 kernel=lock:a,sleep:200,unlock:a end end \
 		touch=secret-argument
 	unload_module

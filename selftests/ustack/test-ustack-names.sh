@@ -67,30 +67,34 @@ rewritten_between_runs()
 	assert_stack "program$START;interrupted;kill;[^;]*;handler;outer;middle;other;$SLEEP"
 }
 
-# run_unseen [OPTION...]: the tool is stopped while the program comes and goes.
-run_unseen()
+# gone_for_good COMMAND: the tool is stopped while the program comes, goes and is replaced.
+gone_for_good()
 {
 	prepare
 	cp "$BIN/ustack" program
-	begin_trace --comm program "$@"
+	begin_trace --comm program
 	kill -STOP "$tool"
 	./program plain 30000 2
-	rm program
+	sleep 0.5
+	$1 program
 	cp "$BIN/ustack-other" program
+	sleep 2
 	kill -CONT "$tool"
 	end_trace
-}
-
-gone_for_good()
-{
-	run_unseen
 	assert_stack "program;.truncated.;program\+0x[0-9a-f]+;$SLEEP"
 }
 
 gone_but_has_build_id()
 {
-	needs "build ids in mapping records" kernel_at_least 5 12
-	run_unseen --format json --offset
+	prepare
+	cp "$BIN/ustack-split" program
+	begin_trace --comm program --format json --offset
+	asleep ./program plain 1000000000 0
+	wait_for holds_open '/program$'
+	rm program
+	kill "$pid"
+	wait "$pid" || true
+	end_trace
 	assert_eq "$(jq -r '[.offcpu[].user_files[] | select(.file | endswith("/program")) |
 			     .build_id] | unique[]' stacks)" "$(cat "$BIN/ustack.id")" "build id"
 }
@@ -154,6 +158,15 @@ on_overlayfs()
 		plain "$WHOLE"
 }
 
+# The overlay shows the inode number of the lower file, and perf that of the upper one.
+copied_up_on_overlayfs()
+{
+	modprobe overlay || true
+	grep -qw overlay /proc/filesystems || skip "no overlayfs"
+	in_container 'mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root &&
+		      touch root/app/server' plain "$WHOLE"
+}
+
 # The link means a path in the container. Only the host has the file there.
 link_stays_in_container()
 {
@@ -214,11 +227,13 @@ check older_process_exits
 check replaced replaced_before_the_trace ustack
 check replaced_without_build_id replaced_before_the_trace ustack-noid
 check rewritten_between_runs
-check gone_for_good
+check gone_for_good gone_for_good rm
+check overwritten_unseen gone_for_good touch
 check gone_but_has_build_id
 check debug_file_by_link
 check debug_file_in_container in_container "$TMPFS" plain "$WHOLE"
 check on_overlayfs
+check copied_up_on_overlayfs
 check link_stays_in_container
 check jit
 check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"

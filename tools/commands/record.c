@@ -24,7 +24,7 @@ static void parse_runqlat_by(struct options *options, const char *arg)
 	options_set(options, "runqlat_by", "runqlat-by", "%s", streq(arg, "cpu") ? "none" : arg);
 }
 
-/* The defaults are what "why" needs, but for its shorter --longrun-ms. */
+/* The defaults are what "why" needs. */
 static const struct flag flags[] = {
 	{ "DURATION", 0, FLAG_ALIAS, .preset = "duration", .positional = true },
 	{ "output", 'o', FLAG_STRING, "FILE", "save the recording there", OPTION(output) },
@@ -39,7 +39,7 @@ static const struct flag flags[] = {
 	{ "runqslower-us", 0, FLAG_NUMBER, "US", "the shortest wait for a CPU to list", 0,
 	  "runqslower_us", .fallback = "500", .max = NSEC_PER_DAY / NSEC_PER_USEC },
 	{ "longrun-ms", 0, FLAG_TIME, "MS", "the shortest run to list", 0, "longrun_us",
-	  .fallback = "100.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
+	  .fallback = "20.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
 	  .unit_ns = NSEC_PER_MSEC },
 	{ "mutex-depth", 0, FLAG_NUMBER, "N", "frames of a mutex's caller", 0, "mutex_depth",
 	  .fallback = "4", .min = 1, .max = 64 },

@@ -15,7 +15,10 @@
 #define MAX_PENDING	(1 << 17)
 #define ALL_RINGS_BYTES	(8 << 20)
 #define MAX_RING_BYTES	(512 << 10)
-#define MIN_RING_BYTES	(64 << 10)
+#define LOW_RING_BYTES	(64 << 10)	/* unless memory is short */
+#define MIN_RING_BYTES	(16 << 10)
+#define MEMORY_SHARE	16		/* the rings take one part in so many, and so does the queue */
+#define EVENT_BYTES	256		/* with a usual path */
 
 /* These are newer than the oldest headers that the tool is built with. */
 #define SW_DUMMY	9
@@ -234,7 +237,7 @@ static void collect_all(struct sym_events *events)
 
 void sym_events_collect(struct sym_events *events)
 {
-	if (events->nr_pending < MAX_PENDING)
+	if (events->nr_pending < events->max_pending)
 		collect_all(events);
 }
 
@@ -353,11 +356,12 @@ static void listen_for_cpus(struct sym_events *events)
 
 static void reopen_ring(struct sym_events *events, size_t cpu)
 {
-	int err;
+	int err = -ENOMEM;
 
 	collect_all(events);
 	close_ring(events, &events->rings[cpu]);
-	err = open_ring(events, cpu);
+	if (events->spare_memory() / MEMORY_SHARE >= events->ring_bytes)
+		err = open_ring(events, cpu);
 	if (err && err != -ENODEV && err != -EINVAL)
 		events->missing_cpus++;
 	add_event(events, SYM_EVENT_NEW_CPU, events->latest_ns, "");
@@ -414,20 +418,38 @@ static void read_clock(struct sym_events *events)
 	collect_all(events);
 }
 
-void sym_events_init(struct sym_events *events)
+void sym_events_init(struct sym_events *events, uint64_t (*spare_memory)(void))
 {
-	*events = (struct sym_events){ .poll_fd = -1, .hotplug_fd = -1 };
+	*events = (struct sym_events){
+		.poll_fd = -1, .hotplug_fd = -1, .spare_memory = spare_memory,
+		.ring_bytes = MAX_RING_BYTES, .usual_ring_bytes = MAX_RING_BYTES,
+	};
+}
+
+/* The kernel would call the OOM killer for a ring's pages, so it is never asked for too many. */
+static void size_rings(struct sym_events *events)
+{
+	size_t online = sysconf(_SC_NPROCESSORS_ONLN), page = getpagesize(), bytes = MAX_RING_BYTES;
+	uint64_t budget = events->spare_memory() / MEMORY_SHARE;
+
+	while (bytes > LOW_RING_BYTES && bytes * online > ALL_RINGS_BYTES)
+		bytes /= 2;
+	events->usual_ring_bytes = bytes;
+	while (bytes && (page + bytes) * online > budget)
+		bytes /= 2;
+	events->ring_bytes = bytes < MIN_RING_BYTES || bytes < page ? 0 : bytes;
+	events->max_pending = budget / EVENT_BYTES < MAX_PENDING ? budget / EVENT_BYTES : MAX_PENDING;
 }
 
 int sym_events_open(struct sym_events *events)
 {
-	size_t online = sysconf(_SC_NPROCESSORS_ONLN), possible = count_possible_cpus(), cpu;
+	size_t possible = count_possible_cpus(), cpu;
 	bool any = false;
 	int err = -ENODEV;
 
-	events->ring_bytes = MAX_RING_BYTES;
-	while (events->ring_bytes > MIN_RING_BYTES && events->ring_bytes * online > ALL_RINGS_BYTES)
-		events->ring_bytes /= 2;
+	size_rings(events);
+	if (!events->ring_bytes)
+		return -ENOMEM;
 	events->rings = calloc(possible, sizeof(*events->rings));
 	events->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (!events->rings || events->poll_fd < 0) {
@@ -463,5 +485,5 @@ void sym_events_close(struct sym_events *events)
 	free(events->rings);
 	sym_close(&events->hotplug_fd);
 	sym_close(&events->poll_fd);
-	sym_events_init(events);
+	sym_events_init(events, events->spare_memory);
 }

@@ -43,10 +43,12 @@ struct sym_events {
 	bool tells_exec;
 	struct sym_ring *rings;
 	size_t nr_rings;
-	size_t ring_bytes;
+	size_t ring_bytes;	/* 0 if no memory could be spared */
+	size_t usual_ring_bytes;
+	uint64_t (*spare_memory)(void);
 
 	struct sym_event **pending;
-	size_t nr_pending, room;
+	size_t nr_pending, max_pending, room;
 	uint64_t order;
 	uint64_t latest_ns;
 	uint64_t clock_ns;	/* perf's clock was at least this at @clock_read_ns */
@@ -55,7 +57,7 @@ struct sym_events {
 	uint64_t missing_cpus;
 };
 
-void sym_events_init(struct sym_events *events);
+void sym_events_init(struct sym_events *events, uint64_t (*spare_memory)(void));
 
 /* Returns 0, or a negative errno if no CPU can be followed. */
 int sym_events_open(struct sym_events *events);

@@ -138,6 +138,11 @@ static void ask_debuginfod(struct sp_symbols *s, struct sym_image *image)
 	}
 }
 
+static bool is_fault_of_file(int err)
+{
+	return err == -ETIME || err == -ECHILD || err == -ENOMEM;
+}
+
 static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t offset,
 		      bool is_return, struct sym_site_reply *reply)
 {
@@ -155,7 +160,9 @@ static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t of
 		ask_debuginfod(s, image);
 	}
 	err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
-	if ((err == -ETIME || err == -ECHILD) && image->fds[1] >= 0) {
+	if (err == -ENOMEM)
+		sym_count(s, SYM_NO_MEMORY);
+	if (is_fault_of_file(err) && image->fds[1] >= 0) {
 		/* The debug file may be the one at fault. */
 		sym_close(&image->fds[1]);
 		err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
@@ -164,7 +171,7 @@ static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t of
 	if (!err && (!sym_answer_take(&answer, reply, sizeof(*reply)) ||
 		     reply->site.nr_ops > SYM_MAX_OPS))
 		err = -ECHILD;
-	if (err == -ETIME || err == -ECHILD)
+	if (is_fault_of_file(err))
 		image->broken = true;
 	if (err == -ESTALE)
 		image->rewritten = true;

@@ -101,6 +101,13 @@ static void keep_only(int socket)
 		close(nothing);
 }
 
+static uint64_t worker_bytes(const struct sym_crew *crew)
+{
+	uint64_t half = crew->spare_memory() / 2;
+
+	return half < MAX_WORKER_BYTES ? half : MAX_WORKER_BYTES;
+}
+
 /* Returns false if a sandbox is wanted and cannot be had. */
 static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 {
@@ -117,7 +124,7 @@ static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "schedprobe-sym");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	safe = !helper->sandboxed || sym_sandbox_drop_privileges(MAX_WORKER_BYTES);
+	safe = !helper->sandboxed || sym_sandbox_drop_privileges(worker_bytes(helper->crew));
 	/*
 	 * It inherits the tool's memory, with copies of users' stacks, and so must
 	 * not be dumped or traced. A change of user would reset both of these.
@@ -137,7 +144,9 @@ static int refuse(struct sym_exchange *exchange)
 
 static void serve(const struct sym_helper *helper, int (*answer)(struct sym_exchange *exchange))
 {
-	struct sym_crew crew = { .deadline_ns = helper->crew->deadline_ns };
+	struct sym_crew crew = {
+		.spare_memory = helper->crew->spare_memory, .deadline_ns = helper->crew->deadline_ns
+	};
 	struct sym_helper worker = { .crew = &crew, .answer = sym_read, .sandboxed = true };
 	struct sym_request request;
 	struct sym_exchange exchange = {

@@ -24,6 +24,7 @@ enum sym_fault {
 
 /* What the helpers of one process have in common. */
 struct sym_crew {
+	uint64_t (*spare_memory)(void);
 	uint64_t deadline_ns;
 	uint64_t last_stall_ns;
 	unsigned int impatience;	/* halves the deadline this often */

@@ -39,6 +39,7 @@ static void add_line(struct sym_jitmap *map, const char *line)
 		map->names = names;
 	if (!entries || !names) {
 		map->overflowed = true;
+		map->no_memory = true;
 		return;
 	}
 	entries[map->nr++] = (struct sym_jit_entry){ start, start + size, 0, map->names_size };

@@ -24,6 +24,7 @@ struct sym_jitmap {
 	uint64_t position;	/* of the first line that was not taken */
 	bool skipping;		/* that is within an overlong line */
 	bool overflowed;
+	bool no_memory;		/* is why it overflowed */
 };
 
 /* Takes the whole lines of @text, and returns how much is done with. */

@@ -202,21 +202,12 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 	return 0;
 }
 
-int sym_read(struct sym_exchange *exchange)
+static int describe(struct object *object, struct sym_exchange *exchange)
 {
 	const struct sym_request *request = exchange->request;
-	struct object *object = find_slot(request->image);
 	struct sym_site_reply *reply = exchange->reply;
+	int err;
 
-	if (request->question == SYM_ASK_FACTS)
-		return sym_inspect_facts(exchange);
-	if (request->question == SYM_ASK_CRC)
-		return sym_inspect_crc(exchange);
-	if (request->question == SYM_ASK_FORGET) {
-		if (object->image == request->image)
-			unload(object);
-		return 0;
-	}
 	if (object->image != request->image) {
 		if (request->kind == SYM_IMAGE_ELF && exchange->request_fds[0] < 0)
 			return -EBADF;
@@ -229,6 +220,49 @@ int sym_read(struct sym_exchange *exchange)
 	reply->name[0] = '\0';
 	exchange->size = sizeof(*reply);
 	if (request->kind == SYM_IMAGE_JIT)
-		return describe_jit(object, exchange, reply);
-	return describe_elf(object, request, reply);
+		err = describe_jit(object, exchange, reply);
+	else
+		err = describe_elf(object, request, reply);
+	return object->symtab.no_memory || object->jitmap.no_memory ? -ENOMEM : err;
+}
+
+/* When memory runs out, the other images make room. They are loaded again if they are needed. */
+static int answer_site(struct sym_exchange *exchange)
+{
+	struct object *object = find_slot(exchange->request->image), *other;
+	int err = describe(object, exchange);
+
+	if (err != -ENOMEM)
+		return err;
+	for (other = objects; other < objects + MAX_OBJECTS; other++)
+		unload(other);
+	err = describe(object, exchange);
+	if (err == -ENOMEM)
+		unload(object);
+	return err;
+}
+
+static int forget(uint64_t image)
+{
+	struct object *object = find_slot(image);
+
+	if (object->image == image)
+		unload(object);
+	return 0;
+}
+
+int sym_read(struct sym_exchange *exchange)
+{
+	switch (exchange->request->question) {
+	case SYM_ASK_SITE:
+		return answer_site(exchange);
+	case SYM_ASK_FORGET:
+		return forget(exchange->request->image);
+	case SYM_ASK_FACTS:
+		return sym_inspect_facts(exchange);
+	case SYM_ASK_CRC:
+		return sym_inspect_crc(exchange);
+	default:
+		return -EINVAL;
+	}
 }

@@ -41,6 +41,10 @@ static const struct sp_symbols_counter counters[SYM_NR_COUNTERS] = {
 		"symbols.no_sandbox",
 		"files were not parsed, so user frames have no names: the sandbox needs seccomp filters, CAP_SETUID and CAP_SETGID", 0
 	},
+	[SYM_NO_MEMORY] = {
+		"symbols.no_memory",
+		"symbol tables did not fit in the memory that can be spared: user frames lack their names", 0
+	},
 	[SYM_NO_DESCRIPTORS] = {
 		"symbols.no_descriptors", "files were not opened for their names: raise ulimit -n", 0
 	},
@@ -171,6 +175,16 @@ const struct sp_symbols_counter *sp_symbols_counters(struct sp_symbols *s, size_
 	return s->counters;
 }
 
+struct sp_symbols_buffers sp_symbols_buffers(const struct sp_symbols *s)
+{
+	return (struct sp_symbols_buffers){ s->events.ring_bytes, s->events.usual_ring_bytes };
+}
+
+static uint64_t no_limit(void)
+{
+	return UINT64_MAX;
+}
+
 static bool take_options(struct sp_symbols *s, const struct sp_symbols_options *options)
 {
 	pid_t *pids = calloc(options->nr_pids + 1, sizeof(*pids));
@@ -199,7 +213,8 @@ struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options)
 	s->fetcher = (struct sym_helper){ .crew = &s->crew, .answer = sym_fetch };
 	s->scout.helper = s->fetcher;
 	s->scout.wants_sweep = true;
-	sym_events_init(&s->events);
+	s->crew.spare_memory = options->spare_memory ? options->spare_memory : no_limit;
+	sym_events_init(&s->events, s->crew.spare_memory);
 	s->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	s->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (s->poll_fd < 0 || s->timer_fd < 0 || !take_options(s, options) ||

@@ -34,6 +34,7 @@ struct sp_symbols_options {
 	bool debuginfod;	  /* ask $DEBUGINFOD_URLS for debug files */
 	unsigned int max_depth;	  /* frames of a stack [127] */
 	unsigned int deadline_ms; /* for a helper that makes no progress [1000] */
+	uint64_t (*spare_memory)(void);	/* the bytes that can be had just now [no limit] */
 };
 
 enum sp_user_frame_kind {
@@ -60,6 +61,12 @@ struct sp_user_frames {
 	bool cut_short;		/* the outermost frame was not reached */
 };
 
+/* Each CPU's perf buffer. */
+struct sp_symbols_buffers {
+	size_t bytes;		/* 0 if no memory could be spared */
+	size_t usual_bytes;
+};
+
 struct sp_symbols_counter {
 	const char *name;
 	const char *warning;	/* follows the value; NULL if it is no loss */
@@ -72,6 +79,7 @@ struct sp_symbols_counter {
  */
 struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options);
 void sp_symbols_destroy(struct sp_symbols *symbols);
+struct sp_symbols_buffers sp_symbols_buffers(const struct sp_symbols *symbols);
 
 /*
  * Poll this descriptor for POLLIN while tracing, and then call

@@ -71,8 +71,10 @@ static void add_section(struct sym_symtab *symtab, Elf *elf, Elf_Data *data, siz
 			return;
 		functions = sym_grow(symtab->functions, &symtab->room, symtab->nr + 1,
 				     sizeof(*functions));
-		if (!functions)
+		if (!functions) {
+			symtab->no_memory = true;
 			return;
+		}
 		symtab->functions = functions;
 		functions[symtab->nr++] = (struct sym_function){
 			symbol.st_value, name, symbol.st_size, rank_of(&symbol, name)
@@ -95,7 +97,7 @@ static bool add_table(struct sym_symtab *symtab, Elf *elf, GElf_Word type)
 	return symtab->nr > before;
 }
 
-static void *unpack(const Elf_Data *data, size_t *size)
+static void *unpack(const Elf_Data *data, size_t *size, bool *no_memory)
 {
 	lzma_stream stream = LZMA_STREAM_INIT;
 	uint8_t *bytes = NULL, *more;
@@ -107,8 +109,10 @@ static void *unpack(const Elf_Data *data, size_t *size)
 	stream.avail_in = data->d_size;
 	while (ret == LZMA_OK && stream.total_out < MAX_MINI_BYTES) {
 		more = sym_grow(bytes, &room, stream.total_out + 65536, 1);
-		if (!more)
+		if (!more) {
+			ret = LZMA_MEM_ERROR;
 			break;
+		}
 		bytes = more;
 		stream.next_out = bytes + stream.total_out;
 		stream.avail_out = room - stream.total_out;
@@ -118,6 +122,8 @@ static void *unpack(const Elf_Data *data, size_t *size)
 	lzma_end(&stream);
 	if (ret == LZMA_STREAM_END)
 		return bytes;
+	if (ret == LZMA_MEM_ERROR)
+		*no_memory = true;
 	free(bytes);
 	return NULL;
 }
@@ -129,7 +135,7 @@ static void add_mini_debug_info(struct sym_symtab *symtab, Elf *elf)
 
 	if (!data || !data->d_buf)
 		return;
-	symtab->mini_bytes = unpack(data, &size);
+	symtab->mini_bytes = unpack(data, &size, &symtab->no_memory);
 	if (!symtab->mini_bytes)
 		return;
 	symtab->mini = elf_memory(symtab->mini_bytes, size);

@@ -20,6 +20,7 @@ struct sym_symtab {
 	size_t room;
 	Elf *mini;		/* MiniDebugInfo, and the memory behind it */
 	void *mini_bytes;
+	bool no_memory;		/* functions are missing for that reason */
 };
 
 /* Either file may be NULL. What cannot be read is left out. */

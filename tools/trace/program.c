@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/memory.h"
 #include "trace/instance.h"
 #include "trace/program.h"
 
@@ -119,6 +120,7 @@ void program_fork(struct program *program, char **argv)
 	}
 	prctl(PR_SET_NAME, name);
 	close(ends[1]);
+	memory_raise_oom_score();
 }
 
 void program_release(struct program *program)

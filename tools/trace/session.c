@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "commands/unmatched.h"
+#include "lib/memory.h"
 #include "trace/host.h"
 #include "trace/instance.h"
 #include "trace/program.h"
@@ -26,6 +27,7 @@ struct session {
 	bool cgroup1;
 	bool has_ongoing;
 	bool found;			/* some drain has had a wait, a run or a hold */
+	bool out_of_memory;
 	u64 start_ns;
 	u64 drained_ns;
 };
@@ -81,6 +83,7 @@ static void collect(struct session *s, bool ongoing)
 	}
 	if (s->profile->runq_by == BY_CGROUP)
 		host_name_cgroups(s->profile, s->cgroup1);
+	s->out_of_memory = s->out_of_memory || memory_outgrown();
 	s->drained_ns = monotonic_ns();
 }
 
@@ -156,6 +159,7 @@ struct session *session_start(const struct options *options, struct profile *pro
 	profile->partial = true;
 	host_describe(profile);
 
+	memory_require();
 	/* The child gets neither the instance nor our handling of signals. */
 	if (options->program) {
 		program_fork(&s->program, options->program);
@@ -215,6 +219,10 @@ enum session_event session_wait(struct session *s, u64 deadline_ns, int fd)
 
 	if (signals_ended() || program_has_exited(&s->program) || now >= end_ns)
 		return SESSION_END;
+	if (s->out_of_memory) {
+		notice("warning: memory is running out, so the trace ends here; narrow it with a filter");
+		return SESSION_END;
+	}
 	if (now >= deadline_ns)
 		return SESSION_DEADLINE;
 

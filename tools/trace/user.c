@@ -1,7 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 
+#include "lib/memory.h"
 #include "trace/user.h"
+
+static void tell_of_buffers(struct sp_symbols_buffers buffers)
+{
+	if (!buffers.bytes)
+		notice("memory is short, so the trace goes without buffers for mapping records");
+	else if (buffers.bytes < buffers.usual_bytes)
+		notice("memory is short, so mapping records get %zu KiB for each CPU, not %zu",
+		       buffers.bytes / 1024, buffers.usual_bytes / 1024);
+}
 
 struct sp_symbols *user_symbols_create(const struct options *options)
 {
@@ -14,6 +24,7 @@ struct sp_symbols *user_symbols_create(const struct options *options)
 		.no_demangle = options->no_demangle,
 		.debuginfod = options->debuginfod,
 		.max_depth = (unsigned int)options->stack_depth,
+		.spare_memory = memory_spare,
 	};
 	struct sp_symbols *symbols;
 
@@ -23,6 +34,7 @@ struct sp_symbols *user_symbols_create(const struct options *options)
 	if (!symbols)
 		die("cannot prepare for user stacks: %s; try --kernel-stacks-only",
 		    strerror(errno));
+	tell_of_buffers(sp_symbols_buffers(symbols));
 	return symbols;
 }
 

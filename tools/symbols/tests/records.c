@@ -8,6 +8,7 @@
 
 static struct perf_event_attr asked;
 static unsigned int nr_opened;
+static uint64_t spare = UINT64_MAX;
 
 long __real_syscall(long number, ...);
 
@@ -33,15 +34,46 @@ long __wrap_syscall(long number, ...)
 	return fd;
 }
 
+static uint64_t spare_memory(void)
+{
+	return spare;
+}
+
 static struct sp_symbols *create(void)
 {
-	return sp_symbols_create(&(struct sp_symbols_options){ .no_read_ahead = true });
+	return sp_symbols_create(&(struct sp_symbols_options){
+		.no_read_ahead = true, .spare_memory = spare_memory
+	});
 }
 
 static void no_build_ids(void)
 {
 	sp_symbols_destroy(create());
 	assert(nr_opened && asked.mmap2 && !asked.build_id);
+}
+
+static void rings_fit_in_memory(void)
+{
+	size_t online = sysconf(_SC_NPROCESSORS_ONLN), least = SIZE_MAX;
+	struct sp_symbols_buffers buffers;
+
+	for (spare = 1ULL << 36; spare; spare = spare * 2 / 3) {
+		struct sp_symbols *s;
+
+		nr_opened = 0;
+		s = create();
+		buffers = sp_symbols_buffers(s);
+		if (least == SIZE_MAX)
+			assert(buffers.bytes == buffers.usual_bytes);
+		if (buffers.bytes) {
+			assert(nr_opened && (buffers.bytes + getpagesize()) * online <= spare / 16);
+			least = buffers.bytes;
+		} else {
+			assert(!nr_opened && s->counters[SYM_NO_PERF].value);
+		}
+		sp_symbols_destroy(s);
+	}
+	assert(!buffers.bytes && least <= 65536);
 }
 
 static void put_exit(struct sp_symbols *s, uint64_t time_ns)
@@ -82,7 +114,7 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(no_build_ids), CASE(late_record_is_dated),
+		CASE(no_build_ids), CASE(rings_fit_in_memory), CASE(late_record_is_dated),
 	};
 
 	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {
