@@ -162,7 +162,7 @@ on_overlayfs()
 copied_up_on_overlayfs()
 {
 	modprobe overlay || true
-	grep -qw overlay /proc/filesystems || skip "no overlayfs"
+	needs overlayfs has_config OVERLAY_FS
 	in_container 'mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root &&
 		      touch root/app/server' plain "$WHOLE"
 }

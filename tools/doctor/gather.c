@@ -20,6 +20,7 @@ const struct kernel_option kernel_options[] = {
 	{ "KPROBES", "mutexes cannot be traced" },
 	{ "KRETPROBES", "mutexes cannot be traced" },
 	{ "PERF_EVENTS", "user frames of short-lived processes have no names" },
+	{ "SECCOMP_FILTER", "user frames have no names" },
 	{ "CGROUPS", "there is no cgroup filter" },
 	{}
 };
