@@ -8,12 +8,16 @@
 KPROBES=/sys/kernel/debug/kprobes/enabled
 FTRACE=/proc/sys/kernel/ftrace_enabled
 
-# switch_off FILE
+# switch_off FILE: the latest kernels refuse to do that to ftrace.
 switch_off()
 {
-	[ "$1" != "$FTRACE" ] || [ "$(uname -m)" = x86_64 ] || skip "kprobes do not use ftrace"
 	defer "echo 1 >$1"
-	echo 0 >"$1"
+	if [ "$1" = "$FTRACE" ]; then
+		needs "kprobes that go through ftrace" has_config KPROBES_ON_FTRACE
+		needs "a switch for ftrace" sh -c "echo 0 >$1"
+	else
+		echo 0 >"$1"
+	fi
 }
 
 off_from_the_start()

@@ -29,7 +29,7 @@ new_window()
 freezer()
 {
 	mkdir freezer
-	mount -t cgroup -o freezer cgroup freezer || skip "there is no v1 freezer"
+	needs "the v1 freezer" mount -t cgroup -o freezer cgroup freezer
 	mkdir freezer/paused
 	defer "wait_for rmdir $TMP/freezer/paused && umount $TMP/freezer"
 	defer "echo THAWED >$TMP/freezer/paused/freezer.state"
