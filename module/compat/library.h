@@ -8,6 +8,7 @@
 #include <linux/mm.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 #ifdef HAVE_HEX_H
 #include <linux/hex.h>
 #endif
@@ -43,6 +44,12 @@ void *memdup_user_nul(const void __user *from, size_t len);
 #ifndef EXPORTED_SI_MEM_AVAILABLE
 #define si_mem_available sp_si_mem_available
 long si_mem_available(void);
+#endif
+
+#ifdef HAVE_VMALLOC_PROT
+#define sp_vmalloc_gfp(bytes, gfp)	__vmalloc(bytes, gfp, PAGE_KERNEL)
+#else
+#define sp_vmalloc_gfp(bytes, gfp)	__vmalloc(bytes, gfp)
 #endif
 
 #ifdef EXPORTED_SIPHASH_1U64

@@ -5,6 +5,7 @@
 #include "blind.h"
 #include "copy.h"
 #include "filter.h"
+#include "memory.h"
 #include "names.h"
 #include "reclaim.h"
 #include "sched.h"
@@ -141,6 +142,7 @@ static void add_memory_counters(struct sp_snapshot *snap)
 		stacks_lost += READ_ONCE(local->stacks_lost);
 	}
 	sp_snapshot_gauge(snap, "memory", "bytes", atomic_long_read(&inst->bytes));
+	sp_snapshot_gauge(snap, "memory", "shrunk_bytes", inst->shrunk_bytes);
 	add_fill(snap, "tasks", &inst->tasks.pool);
 	sp_snapshot_loss(snap, "tasks", "lost_events", untracked, "max_tasks");
 	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
@@ -232,7 +234,7 @@ int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 {
 	snap->len = 0;
 	snap->stack = kmalloc(sizeof(*snap->stack) + SP_MAX_DEPTH * sizeof(u64),
-			      GFP_KERNEL);
+			      SP_GFP);
 	if (!snap->stack)
 		return -ENOMEM;
 	snap->inst = inst;

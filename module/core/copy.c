@@ -8,8 +8,6 @@
 #include "snapshot.h"
 #include "user.h"
 
-#define CPU_RING_BYTES		(384 * SZ_1K)
-#define SHARED_RING_BYTES	SZ_2M
 /* The reader, its helpers, and their workers. */
 #define READER_GENERATIONS	3
 
@@ -37,10 +35,8 @@ static u32 max_record(const struct sp_instance *inst)
 
 static u32 ring_bytes(const struct sp_instance *inst)
 {
-	u32 bytes = inst->settings->user_copy_kb ? inst->settings->user_copy_kb * SZ_1K :
-		    CPU_RING_BYTES + SHARED_RING_BYTES / inst->nr_cpus;
-
-	return max(round_down(bytes, 8), sp_ring_min_size(max_record(inst)));
+	return max_t(u32, inst->settings->user_copy_kb * SZ_1K,
+		     sp_ring_min_size(max_record(inst)));
 }
 
 size_t sp_copier_bytes(const struct sp_instance *inst)

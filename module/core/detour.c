@@ -3,6 +3,7 @@
 #include <linux/vmalloc.h>
 
 #include "detour.h"
+#include "memory.h"
 #include "probe.h"
 
 #define BUCKET_BITS	8
@@ -118,7 +119,7 @@ static unsigned long find_trampoline(void)
 
 int sp_detour_init(void)
 {
-	void *cells = vzalloc(sp_pool_bytes(SP_MAX_DETOURS, sizeof(struct detour)));
+	void *cells = sp_buffer_alloc(sp_pool_bytes(SP_MAX_DETOURS, sizeof(struct detour)));
 
 	if (!cells)
 		return -ENOMEM;

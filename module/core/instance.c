@@ -1,45 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
-#include <linux/vmalloc.h>
 
 #include "blind.h"
 #include "filter.h"
+#include "layout.h"
 #include "locals.h"
+#include "memory.h"
 #include "reclaim.h"
 #include "sched.h"
-#include "untracked.h"
-
-void *sp_vzalloc(size_t bytes, int node)
-{
-	/* Better a refusal than the OOM killer on a host that is in trouble. */
-	if (PFN_UP(bytes) > si_mem_available() / 2)
-		return NULL;
-	return vzalloc_node(bytes, node);
-}
-
-void *sp_instance_vzalloc(struct sp_instance *inst, size_t bytes, int node)
-{
-	void *block = sp_vzalloc(bytes, node);
-
-	if (block)
-		atomic_long_add(PAGE_ALIGN(bytes), &inst->bytes);
-	return block;
-}
-
-void *sp_instance_alloc(struct sp_instance *inst, size_t bytes)
-{
-	void *block;
-
-	if (WARN_ON_ONCE(inst->nr_blocks == SP_MAX_BLOCKS))
-		return NULL;
-	block = sp_instance_vzalloc(inst, bytes, NUMA_NO_NODE);
-	if (block)
-		inst->blocks[inst->nr_blocks++] = block;
-	return block;
-}
 
 static void put_hooks(unsigned int hooks)
 {
@@ -94,36 +64,10 @@ static int attach_tracer(struct sp_instance *inst,
 	}
 	if (tracer->wants)
 		get_hooks(inst, tracer->wants(inst), &failed);
+	if (tracer->declare)
+		tracer->declare(inst);
 	inst->tracers |= BIT(tracer->id);
 	return 0;
-}
-
-static int alloc_core(struct sp_instance *inst)
-{
-	const struct sp_settings *settings = inst->settings;
-	const struct sp_tracer *tracer;
-	u32 nr_stacks;
-	void *block;
-	int err;
-
-	sp_for_each_tracer(tracer, inst) {
-		err = tracer->init ? tracer->init(inst) : 0;
-		if (err)
-			return err;
-	}
-
-	block = sp_instance_alloc(inst, sp_tasks_bytes(settings->max_tasks));
-	if (!block)
-		return -ENOMEM;
-	sp_tasks_init(&inst->tasks, block, settings->max_tasks);
-
-	nr_stacks = inst->profiling || inst->all_tasks ? settings->max_stacks : 1;
-	block = sp_instance_alloc(inst, sp_stacks_bytes(nr_stacks));
-	if (!block)
-		return -ENOMEM;
-	sp_stacks_init(&inst->stacks, block, nr_stacks);
-
-	return inst->profiling ? sp_untracked_alloc(inst) : 0;
 }
 
 static void start_cpu(void *data)
@@ -182,10 +126,7 @@ static int build(struct sp_instance *inst)
 		if (inst->settings->tracers & BIT(id))
 			err = attach_tracer(inst, sp_tracers[id]);
 	}
-	if (!err && inst->tracers)
-		err = alloc_core(inst);
-	/* The tables come last: they take what is left. */
-	return err ?: sp_locals_attach(inst) ?: sp_rows_alloc(inst);
+	return err ?: sp_layout_alloc(inst);
 }
 
 struct sp_instance *sp_instance_start(const struct sp_settings *settings)
@@ -196,7 +137,7 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	err = sp_settings_check(settings);
 	if (err)
 		return ERR_PTR(err);
-	inst = kzalloc(sizeof(*inst), GFP_KERNEL);
+	inst = kzalloc(sizeof(*inst), SP_GFP);
 	if (!inst)
 		return ERR_PTR(-ENOMEM);
 
@@ -244,8 +185,7 @@ void sp_instance_stop(struct sp_instance *inst)
 		WRITE_ONCE(inst->events, 0);
 		sp_probes_sync();
 		inst->end_ns = local_clock();
-		if (inst->locals)
-			sp_locals_stop(inst);
+		sp_locals_stop(inst);
 	}
 	mutex_unlock(&inst->lock);
 }
@@ -254,11 +194,9 @@ void sp_instance_destroy(struct sp_instance *inst)
 {
 	sp_instance_stop(inst);
 	sp_reclaim_cancel(inst);
-	sp_locals_detach(inst);
+	sp_layout_free(inst);
 	put_hooks(inst->hooks);
 
-	while (inst->nr_blocks)
-		vfree(inst->blocks[--inst->nr_blocks]);
 	sp_settings_free(inst->settings);
 	put_pid_ns(inst->pid_ns);
 	mutex_destroy(&inst->lock);

@@ -99,7 +99,9 @@ struct sp_instance {
 	u64 nested_before;
 	u64 missed_before[SP_NR_HOOKS];
 	u64 blind_before[SP_NR_HOOKS];
+	u64 nr_rows;			/* of each table */
 	atomic_long_t bytes;
+	size_t shrunk_bytes;		/* that the host could not spare */
 	unsigned int nr_blocks;
 	void *blocks[SP_MAX_BLOCKS];
 };
@@ -118,7 +120,7 @@ static inline struct sp_local *sp_next_local(const struct sp_instance *inst,
 	struct sp_local *next;
 	unsigned int id;
 
-	for (id = local ? local->id + 1 : 0; id < nr_cpu_ids; id++) {
+	for (id = local ? local->id + 1 : 0; inst->locals && id < nr_cpu_ids; id++) {
 		next = sp_local_of(inst, id);
 		if (next)
 			return next;
@@ -204,15 +206,6 @@ static __always_inline void *sp_rows_get(struct sp_instance *inst,
 	return likely(node) ? sp_not_null(&node->row[0]) :
 			      sp_rows_grow(inst, rows, link, key);
 }
-
-/* Zeroed memory, if the host can spare it, for the caller to vfree(). */
-void *sp_vzalloc(size_t bytes, int node);
-
-/* The same, charged to the instance. */
-void *sp_instance_vzalloc(struct sp_instance *inst, size_t bytes, int node);
-
-/* Zeroed memory that lasts as long as the instance. Only while it is made. */
-void *sp_instance_alloc(struct sp_instance *inst, size_t bytes);
 
 /* Make and start an instance, with a copy of @settings. Returns an ERR_PTR(). */
 struct sp_instance *sp_instance_start(const struct sp_settings *settings);

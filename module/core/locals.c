@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "copy.h"
 #include "locals.h"
+#include "memory.h"
 #include "reclaim.h"
 #include "sched.h"
 #include "unwind.h"
@@ -23,10 +24,19 @@ static size_t part_bytes(const struct sp_instance *inst,
 	return tracer->local_bytes ? L1_CACHE_ALIGN(tracer->local_bytes(inst)) : 0;
 }
 
+size_t sp_local_bytes(const struct sp_instance *inst)
+{
+	size_t bytes = L1_CACHE_ALIGN(sizeof(struct sp_local));
+	const struct sp_tracer *tracer;
+
+	sp_for_each_tracer(tracer, inst)
+		bytes += part_bytes(inst, tracer);
+	return bytes + sp_copier_bytes(inst);
+}
+
 static int add_local(struct sp_instance *inst, unsigned int id)
 {
 	const struct sp_cpu_filter *cpus = &inst->settings->cpu;
-	size_t head = L1_CACHE_ALIGN(sizeof(struct sp_local)), bytes = head;
 	const struct sp_tracer *tracer;
 	struct sp_local *local;
 	unsigned long flags;
@@ -35,12 +45,10 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	if (inst->locals[id])
 		return 0;
 
-	sp_for_each_tracer(tracer, inst)
-		bytes += part_bytes(inst, tracer);
-	local = sp_instance_vzalloc(inst, bytes + sp_copier_bytes(inst),
-				    cpu_to_node(id));
+	local = sp_cpu_alloc(sp_local_bytes(inst), id);
 	if (!local)
 		return -ENOMEM;
+	atomic_long_add(PAGE_ALIGN(sp_local_bytes(inst)), &inst->bytes);
 
 	local->inst = inst;
 	local->cpu = per_cpu_ptr(&sp_cpus, id);
@@ -50,7 +58,7 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 		local->profiled_states = inst->settings->state;
 	local->task = sp_task_at(&inst->tasks, 0);
 	sp_reclaim_setup_local(local);
-	part = (void *)local + head;
+	part = (void *)local + L1_CACHE_ALIGN(sizeof(*local));
 	sp_for_each_tracer(tracer, inst) {
 		local->data[tracer->id] = part;
 		part += part_bytes(inst, tracer);
@@ -86,16 +94,13 @@ int sp_locals_attach(struct sp_instance *inst)
 	unsigned int id;
 	int err = 0;
 
-	inst->locals = kcalloc(nr_cpu_ids, sizeof(*inst->locals), GFP_KERNEL);
+	inst->locals = kcalloc(nr_cpu_ids, sizeof(*inst->locals), SP_GFP);
 	if (!inst->locals)
 		return -ENOMEM;
-	if (!inst->tracers)
-		return 0;
 
 	cpus_read_lock();
 	mutex_lock(&instances_lock);
 	list_add(&inst->node, &instances);
-	inst->nr_cpus = num_online_cpus();
 	for_each_online_cpu(id)
 		err = err ?: add_local(inst, id);
 	mutex_unlock(&instances_lock);
@@ -130,7 +135,7 @@ void sp_locals_detach(struct sp_instance *inst)
 	 * There the kernel reads an irq_work once more after it counts as done.
 	 * A grace period would never end beside a real-time hog.
 	 */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && inst->tracers)
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		kick_all_cpus_sync();
 
 	for (id = 0; id < nr_cpu_ids; id++) {
@@ -140,7 +145,7 @@ void sp_locals_detach(struct sp_instance *inst)
 		flags = sp_cpu_lock(id);
 		hlist_del(&local->node);
 		sp_cpu_unlock(id, flags);
-		vfree(local);
+		sp_cpu_free(local, sp_local_bytes(inst));
 	}
 	kfree(inst->locals);
 }
@@ -155,7 +160,7 @@ static int prepare_cpu(unsigned int id)
 	int err = 0;
 
 	if (!cpu->scratch) {
-		scratch = vzalloc_node(sizeof(*scratch), cpu_to_node(id));
+		scratch = sp_cpu_alloc(sizeof(*scratch), id);
 		if (!scratch)
 			return -ENOMEM;
 		sp_unwind_cache_clear(&scratch->cache);
@@ -241,14 +246,20 @@ static void free_scratch(void)
 	unsigned int id;
 
 	for_each_possible_cpu(id)
-		vfree(per_cpu_ptr(&sp_cpus, id)->scratch);
+		sp_cpu_free(per_cpu_ptr(&sp_cpus, id)->scratch, sizeof(struct sp_scratch));
 }
 
 int sp_locals_init(void)
 {
+	size_t bytes = num_online_cpus() * PAGE_ALIGN(sizeof(struct sp_scratch));
 	int err;
 
+	if (!sp_memory_claim(bytes)) {
+		pr_info("not enough memory: the host cannot spare %zu KiB\n", bytes / SZ_1K);
+		return -ENOMEM;
+	}
 	err = sp_hotplug_register(prepare_cpu, cpu_is_dead);
+	sp_memory_unclaim(bytes);
 	if (err)
 		goto err_scratch;
 	err = register_module_notifier(&module_notifier);

@@ -5,6 +5,9 @@
 
 struct sp_instance;
 
+/* The size of one CPU's part. */
+size_t sp_local_bytes(const struct sp_instance *inst);
+
 /* Give @inst a part of every CPU that is or comes online, for probes to find. */
 int sp_locals_attach(struct sp_instance *inst);
 

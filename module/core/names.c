@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "memory.h"
 #include "names.h"
 
 #define FIRST_BITS	10
@@ -40,7 +41,7 @@ static void *find_name(const struct sp_snapshot *snap, u64 key)
 static int grow_names(struct sp_snapshot *snap)
 {
 	unsigned int bits = snap->names ? snap->name_bits + 1 : FIRST_BITS;
-	struct sp_name_slot *slots = vzalloc(sizeof(*slots) << bits);
+	struct sp_name_slot *slots = sp_buffer_alloc(sizeof(*slots) << bits);
 	size_t i;
 
 	if (!slots)
@@ -271,7 +272,7 @@ static void name_record(struct namer *namer, u16 type, size_t at, size_t end)
 
 void sp_names_add(struct sp_snapshot *snap)
 {
-	struct namer *namer = kmalloc(sizeof(*namer), GFP_KERNEL);
+	struct namer *namer = kmalloc(sizeof(*namer), SP_GFP);
 	size_t at, len = snap->len;
 	struct sp_rec rec;
 

@@ -167,10 +167,8 @@ void sp_reclaim_cancel(struct sp_instance *inst)
 {
 	struct sp_local *local;
 
-	if (inst->locals) {
-		sp_for_each_local(local, inst)
-			irq_work_sync(&local->kick);
-	}
+	sp_for_each_local(local, inst)
+		irq_work_sync(&local->kick);
 	cancel_delayed_work_sync(&inst->reclaim);
 }
 

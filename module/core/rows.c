@@ -1,18 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sizes.h>
-
 #include "instance.h"
-
-/* What an instance may take with its sizes as they come. */
-#define BASE_BYTES	(16 * SZ_1M)
-#define CPU_BYTES	SZ_1M
-/* Out of those, for what the module itself needs. */
-#define BASE_RESERVE	SZ_512K
-#define CPU_RESERVE	SZ_128K
-
-#define MIN_AUTO_ROWS	8192
-#define MAX_AUTO_ROWS	(1 << 20)
-#define DRAINED_ROWS	65536
 
 /* Roots are taken this many at a time, with one wait for probes. */
 #define BATCH		64
@@ -25,52 +12,6 @@ void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
 	rows->type = type;
 	rows->table.key_words = key_bytes / sizeof(u64);
 	rows->table.merge = type->merge;
-}
-
-static u32 rows_that_fit(const struct sp_instance *inst)
-{
-	long room = BASE_BYTES - BASE_RESERVE - atomic_long_read(&inst->bytes) +
-		    (long)inst->nr_cpus * (CPU_BYTES - CPU_RESERVE);
-	long row_bytes = 0;
-	unsigned int id;
-
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		if (inst->rows[id].type)
-			row_bytes += sp_node_size(inst->rows[id].type->size);
-	}
-	return clamp_t(long, room / max(row_bytes, 1L), MIN_AUTO_ROWS,
-		       inst->settings->private ? DRAINED_ROWS : MAX_AUTO_ROWS);
-}
-
-int sp_rows_alloc(struct sp_instance *inst)
-{
-	const struct sp_settings *settings = inst->settings;
-	struct sp_rows *rows, *end = inst->rows + SP_NR_ROWS;
-	u32 capacity, size;
-	void *cells;
-
-	for (rows = inst->rows; rows < end && !settings->private; rows++) {
-		if (!rows->type)
-			continue;
-		rows->kept = sp_instance_alloc(inst, (settings->max_tasks + 1) *
-						     sizeof(*rows->kept));
-		if (!rows->kept)
-			return -ENOMEM;
-	}
-
-	capacity = settings->max_rows ?: rows_that_fit(inst);
-	for (rows = inst->rows; rows < end; rows++) {
-		if (!rows->type)
-			continue;
-		size = sp_node_size(rows->type->size);
-		cells = sp_instance_alloc(inst, sp_pool_bytes(capacity, size));
-		if (!cells)
-			return -ENOMEM;
-		sp_pool_init(&rows->table.pool, cells, capacity, size);
-		rows->kick_at = settings->private ? capacity / 4 :
-						    capacity - capacity / 16;
-	}
-	return 0;
 }
 
 void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,

@@ -46,10 +46,9 @@ struct sp_rows {
 	u64 evicted_count;
 };
 
-/* For a tracer's init(). The memory follows, when all have spoken. */
+/* For a tracer's declare(). The memory follows, when all have spoken. */
 void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
 		     const struct sp_row_type *type, size_t key_bytes);
-int sp_rows_alloc(struct sp_instance *inst);
 
 void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
 		   const void *key);

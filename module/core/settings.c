@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "hist.h"
+#include "memory.h"
 #include "settings.h"
 #include "values.h"
 
@@ -36,11 +37,11 @@ static const char *const groups[] = {
 
 const struct sp_setting sp_setting_table[] = {
 	SETTING(tracers, set, .words = sp_tracer_names),
-	NUMBER(max_tasks, 32768, 1, SP_MAX_TASKS),
-	NUMBER(max_stacks, 16384, 1, SP_MAX_STACKS),
+	NUMBER(max_tasks, SP_USUAL_TASKS, 1, SP_MAX_TASKS, .size = SP_SIZE_TASKS),
+	NUMBER(max_stacks, SP_USUAL_STACKS, 1, SP_MAX_STACKS, .size = SP_SIZE_STACKS),
 	NUMBER(max_rows, 0, 0, SP_MAX_ROWS),
 	NUMBER(stack_depth, 127, 1, SP_MAX_DEPTH),
-	NUMBER(events_kb, 64, 1, 65536),
+	NUMBER(events_kb, 64, 1, 65536, .size = SP_SIZE_EVENTS),
 
 	SETTING(pid, processes),
 	SETTING(tid, threads),
@@ -70,6 +71,7 @@ const struct sp_setting sp_setting_table[] = {
 	NUMBER(user_copy_us, 1000, 0, DAY_US, .private = true),
 	NUMBER(user_copy_bytes, 32768, 0, SP_MAX_COPY_BYTES, .private = true),
 	NUMBER(user_copy_kb, 0, 0, 65536, .private = true),
+	NUMBER(usual_events_kb, 64, 1, 65536, .private = true),
 	{ }
 };
 
@@ -78,7 +80,7 @@ struct sp_settings *sp_settings_new(bool private)
 	const struct sp_setting *setting;
 	struct sp_settings *settings;
 
-	settings = kzalloc(sizeof(*settings), GFP_KERNEL);
+	settings = kzalloc(sizeof(*settings), SP_GFP);
 	if (!settings)
 		return NULL;
 
@@ -94,7 +96,7 @@ struct sp_settings *sp_settings_new(bool private)
 
 struct sp_settings *sp_settings_copy(const struct sp_settings *from)
 {
-	struct sp_settings *settings = kmemdup(from, sizeof(*from), GFP_KERNEL);
+	struct sp_settings *settings = kmemdup(from, sizeof(*from), SP_GFP);
 
 	if (!settings)
 		return NULL;
@@ -112,6 +114,13 @@ void sp_settings_free(struct sp_settings *settings)
 	sp_ids_put(&settings->pid);
 	sp_ids_put(&settings->tid);
 	kfree(settings);
+}
+
+bool sp_settings_equal(const struct sp_settings *a, const struct sp_settings *b)
+{
+	size_t first = offsetof(struct sp_settings, tracers);
+
+	return !memcmp((const void *)a + first, (const void *)b + first, sizeof(*a) - first);
 }
 
 const struct sp_setting *sp_setting_find(const char *name)
@@ -134,8 +143,8 @@ static void explain(const struct sp_setting *setting, int err)
 	for (word = setting->words; word && *word; word++)
 		len += scnprintf(words + len, sizeof(words) - len, " %s", *word);
 	if (setting->type == &sp_value_number)
-		scnprintf(words, sizeof(words), " from %llu to %llu",
-			  setting->min, setting->max);
+		scnprintf(words, sizeof(words), " from %llu to %llu%s",
+			  setting->min, setting->max, setting->size ? ", or auto" : "");
 
 	pr_info_ratelimited("%s: refused with error %d; it takes %s%s\n",
 			    setting->name, -err, setting->type->expects, words);
@@ -144,14 +153,23 @@ static void explain(const struct sp_setting *setting, int err)
 int sp_settings_set(struct sp_settings *settings,
 		    const struct sp_setting *setting, char *text)
 {
+	void *value = (void *)settings + setting->offset;
 	int err;
 
-	err = setting->type->parse(setting, (void *)settings + setting->offset,
-				   sp_trim(text));
+	text = sp_trim(text);
+	if (setting->size && !strcasecmp(text, "auto")) {
+		/* No instance has this value, so a new one is made. */
+		if (settings->fixed & setting->size)
+			*(u64 *)value = 0;
+		settings->fixed &= ~setting->size;
+		return 0;
+	}
+	err = setting->type->parse(setting, value, text);
 	if (err) {
 		explain(setting, err);
 		return err;
 	}
+	settings->fixed |= setting->size;
 
 	/* The default instance has a report for each but "threads". */
 	if (!settings->private) {

@@ -11,6 +11,10 @@
 #define SP_MAX_SETTING	4096
 #define SP_MAX_PATH	1024
 
+/* On a host of ordinary size. */
+#define SP_USUAL_TASKS	32768ULL
+#define SP_USUAL_STACKS	16384ULL
+
 struct pid;
 struct seq_file;
 
@@ -18,6 +22,13 @@ enum sp_kind {
 	SP_KIND_ALL,
 	SP_KIND_USER,
 	SP_KIND_KERNEL,
+};
+
+/* Sizes that follow the host unless a number is given for them. */
+enum sp_size {
+	SP_SIZE_TASKS = 1,
+	SP_SIZE_STACKS = 2,
+	SP_SIZE_EVENTS = 4,
 };
 
 enum sp_group_by {
@@ -49,6 +60,7 @@ struct sp_cpu_filter {
 /* Unused bytes are zero, so that two of these can be compared as memory. */
 struct sp_settings {
 	bool private;
+	unsigned int fixed;		/* the enum sp_size that were given */
 	u64 tracers;
 	u64 max_tasks;
 	u64 max_stacks;
@@ -79,6 +91,7 @@ struct sp_settings {
 	u64 user_copy_us;
 	u64 user_copy_bytes;
 	u64 user_copy_kb;
+	u64 usual_events_kb;
 
 	char comm[SP_COMM_LEN];
 	struct sp_ids pid;
@@ -106,6 +119,7 @@ struct sp_setting {
 	u64 min;
 	u64 max;
 	const char *const *words;	/* of a choice or a set; ends in NULL */
+	enum sp_size size;		/* or 0 */
 	bool private;
 };
 
@@ -115,6 +129,9 @@ extern const char *const sp_tracer_names[];
 struct sp_settings *sp_settings_new(bool private);
 struct sp_settings *sp_settings_copy(const struct sp_settings *from);
 void sp_settings_free(struct sp_settings *settings);
+
+/* Whether all values are the same, whoever chose them. */
+bool sp_settings_equal(const struct sp_settings *a, const struct sp_settings *b);
 
 const struct sp_setting *sp_setting_find(const char *name);
 

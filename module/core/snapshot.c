@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
+#include "memory.h"
 #include "ring.h"
 #include "snapshot.h"
 
@@ -13,7 +14,7 @@
 static int grow(struct sp_snapshot *snap, size_t needed)
 {
 	size_t room = max3(needed, 2 * snap->room, (size_t)SZ_64K), at;
-	void *data = sp_vzalloc(room, NUMA_NO_NODE);
+	void *data = sp_buffer_alloc(room);
 
 	if (!data)
 		return -ENOMEM;

@@ -70,8 +70,12 @@ struct sp_tracer {
 	unsigned int (*needs)(const struct sp_instance *inst);
 	unsigned int (*wants)(const struct sp_instance *inst);
 
-	/* Set up inst->data[id] and the tables. There is nothing to undo. */
-	int (*init)(struct sp_instance *inst);
+	/* Say which tables and records it needs. The sizes are not known yet. */
+	void (*declare)(struct sp_instance *inst);
+
+	/* The size of inst->data[id], which is zeroed before init(). */
+	size_t (*bytes)(const struct sp_instance *inst);
+	void (*init)(struct sp_instance *inst);
 
 	/* The size of local->data[id], which is zeroed before local_init(). */
 	size_t (*local_bytes)(const struct sp_instance *inst);

@@ -3,17 +3,8 @@
  * The sum of many waits is the sum of their ends less the sum of their starts.
  * So it takes no memory of when each began, only a bit to say that it did.
  */
-#include <linux/threads.h>
-
 #include "sched.h"
 #include "untracked.h"
-
-int sp_untracked_alloc(struct sp_instance *inst)
-{
-	inst->untracked = sp_instance_alloc(inst, BITS_TO_LONGS(PID_MAX_LIMIT) *
-						  sizeof(long));
-	return inst->untracked ? 0 : -ENOMEM;
-}
 
 static u64 into_window(struct sp_local *local)
 {

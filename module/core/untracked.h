@@ -3,9 +3,12 @@
 #ifndef SP_UNTRACKED_H
 #define SP_UNTRACKED_H
 
+#include <linux/threads.h>
+
 #include "instance.h"
 
-int sp_untracked_alloc(struct sp_instance *inst);
+/* Of inst->untracked: a bit for each pid. */
+#define SP_UNTRACKED_BYTES	(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long))
 
 /* In a probe: @p found no record, and is @waiting from now on, or is not. */
 void sp_untracked_out(struct sp_local *local, const struct task_struct *p,

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "memory.h"
 #include "values.h"
 
 #define SPACES	" \t\n\v\f\r"
@@ -365,7 +366,7 @@ static int add_cpus(struct cpumask *mask, char *range)
 
 static int parse_cpus(const struct sp_setting *setting, void *value, char *text)
 {
-	struct sp_cpu_filter *filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	struct sp_cpu_filter *filter = kzalloc(sizeof(*filter), SP_GFP);
 	char *item;
 	int err = 0;
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/sizes.h>
+
+#include "../core/memory.h"
 #include "default.h"
 #include "params.h"
 
@@ -17,9 +20,13 @@ static int replace(const struct sp_settings *settings)
 
 	if (IS_ERR(inst)) {
 		if (PTR_ERR(inst) == -ENOMEM)
-			pr_info_ratelimited("not enough memory for tables of these sizes\n");
+			pr_info_ratelimited("not enough memory: the host has %zu KiB to spare, and the tables may take half\n",
+					    sp_memory_spare() / SZ_1K);
 		return PTR_ERR(inst);
 	}
+	if (inst->shrunk_bytes)
+		pr_notice("memory is short, so the tables take %lu KiB, which is %zu KiB less than usual\n",
+			  atomic_long_read(&inst->bytes) / SZ_1K, inst->shrunk_bytes / SZ_1K);
 	for (id = 0; id < SP_NR_TRACERS; id++) {
 		if (inst->status[id].error)
 			pr_notice("%s cannot run: %s\n", sp_tracer_names[id],
@@ -46,8 +53,10 @@ int sp_default_change(const struct sp_setting *setting, char *text)
 	err = settings ? 0 : -ENOMEM;
 	if (!err && setting)
 		err = sp_settings_set(settings, setting, text);
-	if (!err &&
-	    (!setting || memcmp(settings, instance->settings, sizeof(*settings))))
+	/* The number that a size has already only keeps it from changing later. */
+	if (!err && setting && sp_settings_equal(settings, instance->settings))
+		instance->settings->fixed = settings->fixed;
+	else if (!err)
 		err = replace(settings);
 
 	mutex_unlock(&change_lock);

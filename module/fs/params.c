@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "../core/memory.h"
 #include "../core/settings.h"
 #include "params.h"
 
@@ -12,11 +13,11 @@
 	MODULE_PARM_DESC(name, text)
 
 PARAM(tracers, "none, all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex");
-PARAM(max_tasks, "Threads tracked at once");
-PARAM(max_stacks, "Distinct stacks");
+PARAM(max_tasks, "Threads tracked at once, or auto");
+PARAM(max_stacks, "Distinct stacks, or auto");
 PARAM(max_rows, "Rows of each table, or 0 for what fits");
 PARAM(stack_depth, "Frames of a stack");
-PARAM(events_kb, "KiB on each CPU for each tracer's latest events");
+PARAM(events_kb, "KiB on each CPU for each tracer's latest events, or auto");
 PARAM(pid, "Only these processes");
 PARAM(tid, "Only these threads");
 PARAM(follow, "Also the tasks that those start");
@@ -42,7 +43,7 @@ PARAM(mutex_by_lock, "Keep every lock apart");
 static int apply(struct sp_settings *settings, const struct sp_setting *setting,
 		 const char *value)
 {
-	char *text = kstrdup(value, GFP_KERNEL);
+	char *text = kstrdup(value, SP_GFP);
 	int err = text ? sp_settings_set(settings, setting, text) : -ENOMEM;
 
 	kfree(text);

@@ -123,8 +123,12 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 	sp_for_each_rec(rec, &report->snap) {
 		cond_resched();
 		counter = sp_payload(rec);
-		if (rec->type != SP_REC_COUNTER || counter->kind != SP_COUNTER_LOSS ||
-		    !counter->value || is_of_another_tracer(report, counter))
+		if (rec->type != SP_REC_COUNTER || !counter->value)
+			continue;
+		if (!strcmp(counter->text, "memory.shrunk_bytes"))
+			seq_printf(m, "Memory was short, so the tables are %llu KiB smaller than usual\n",
+				   counter->value / 1024);
+		if (counter->kind != SP_COUNTER_LOSS || is_of_another_tracer(report, counter))
 			continue;
 		seq_printf(m, "WARNING: data was lost: %s is %llu", counter->text,
 			   counter->value);

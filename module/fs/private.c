@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../core/memory.h"
 #include "../core/values.h"
 #include "default.h"
 #include "files.h"
@@ -152,7 +153,7 @@ static int private_open(struct inode *inode, struct file *file)
 
 	if (!sp_may_open())
 		return -EPERM;
-	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	session = kzalloc(sizeof(*session), SP_GFP);
 	if (!session)
 		return -ENOMEM;
 	session->settings = sp_settings_new(true);

@@ -4,6 +4,7 @@
 #include <linux/sort.h>
 #include <linux/vmalloc.h>
 
+#include "../core/memory.h"
 #include "../core/names.h"
 #include "default.h"
 #include "files.h"
@@ -133,8 +134,8 @@ static int refresh(struct sp_report *report)
 
 	nr = gather(report);
 	if (nr) {
-		report->items = sp_vzalloc(nr * (sizeof(*report->items) +
-						 sizeof(*report->order)), NUMA_NO_NODE);
+		report->items = sp_buffer_alloc(nr * (sizeof(*report->items) +
+						      sizeof(*report->order)));
 		if (!report->items)
 			return -ENOMEM;
 		report->order = (void *)(report->items + nr);

@@ -48,22 +48,31 @@ static const struct sp_row_type holder_rows = {
 	.weigh = holder_weigh,
 };
 
-int sp_holders_init(struct sp_holders *holders, struct sp_instance *inst,
-		    const struct sp_holds *holds)
+void sp_holders_declare(struct sp_instance *inst)
 {
-	u32 capacity = min_t(u32, inst->settings->max_tasks, MAX_QUEUES), i;
-	void *cells;
-
-	cells = sp_instance_alloc(inst, sp_pool_bytes(capacity, sizeof(struct queue)));
-	if (!cells)
-		return -ENOMEM;
-	holders->holds = holds;
-	sp_pool_init(&holders->queues, cells, capacity, sizeof(struct queue));
-	for (i = 0; i < ARRAY_SIZE(holders->buckets); i++)
-		raw_spin_lock_init(&holders->buckets[i].lock);
 	if (!inst->settings->mutex_contended)
 		sp_rows_declare(inst, SP_ROWS_HOLDERS, &holder_rows, HOLDER_KEY);
-	return 0;
+}
+
+static u32 sp_holders_capacity(const struct sp_instance *inst)
+{
+	return min_t(u32, inst->settings->max_tasks, MAX_QUEUES);
+}
+
+size_t sp_holders_bytes(const struct sp_instance *inst)
+{
+	return sp_pool_bytes(sp_holders_capacity(inst), sizeof(struct queue));
+}
+
+void sp_holders_init(struct sp_holders *holders, const struct sp_instance *inst,
+		     const struct sp_holds *holds, void *zeroed)
+{
+	u32 i;
+
+	holders->holds = holds;
+	sp_pool_init(&holders->queues, zeroed, sp_holders_capacity(inst), sizeof(struct queue));
+	for (i = 0; i < ARRAY_SIZE(holders->buckets); i++)
+		raw_spin_lock_init(&holders->buckets[i].lock);
 }
 
 /* What can be told of another task from its record. */

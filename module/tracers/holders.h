@@ -20,8 +20,10 @@ struct sp_holders {
 	struct sp_queue_bucket buckets[1 << SP_QUEUE_BITS];
 };
 
-int sp_holders_init(struct sp_holders *holders, struct sp_instance *inst,
-		    const struct sp_holds *holds);
+void sp_holders_declare(struct sp_instance *inst);
+size_t sp_holders_bytes(const struct sp_instance *inst);
+void sp_holders_init(struct sp_holders *holders, const struct sp_instance *inst,
+		     const struct sp_holds *holds, void *zeroed);
 
 static inline struct sp_queue_bucket *sp_queue_bucket(struct sp_holders *holders,
 						      u64 lock)

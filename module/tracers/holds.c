@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "holds.h"
 
-int sp_holds_init(struct sp_holds *holds, struct sp_instance *inst)
+static u32 sp_holds_capacity(const struct sp_instance *inst)
 {
-	u32 nr_tasks = inst->settings->max_tasks;
-	u32 capacity = nr_tasks / 2 + SP_MAX_HELD + SP_MAX_SPARES * nr_cpu_ids;
-	size_t bytes = sp_pool_bytes(capacity, sizeof(struct sp_hold));
-	void *block;
+	return inst->settings->max_tasks / 2 + SP_MAX_HELD + SP_MAX_SPARES * nr_cpu_ids;
+}
 
-	block = sp_instance_alloc(inst, bytes +
-				  (nr_tasks + 1) * sizeof(struct sp_locker));
-	if (!block)
-		return -ENOMEM;
-	sp_pool_init(&holds->pool, block, capacity, sizeof(struct sp_hold));
-	holds->lockers = block + bytes;
-	return 0;
+size_t sp_holds_bytes(const struct sp_instance *inst)
+{
+	return sp_pool_bytes(sp_holds_capacity(inst), sizeof(struct sp_hold)) +
+	       sp_pool_bytes(inst->settings->max_tasks, sizeof(struct sp_locker));
+}
+
+void sp_holds_init(struct sp_holds *holds, const struct sp_instance *inst, void *zeroed)
+{
+	u32 capacity = sp_holds_capacity(inst);
+
+	sp_pool_init(&holds->pool, zeroed, capacity, sizeof(struct sp_hold));
+	holds->lockers = zeroed + sp_pool_bytes(capacity, sizeof(struct sp_hold));
 }
 
 void sp_holds_walk_start(struct sp_hold_walk *walk, const struct sp_locker *locker)

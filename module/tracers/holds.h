@@ -57,7 +57,8 @@ struct sp_spares {
 	u32 nr;
 };
 
-int sp_holds_init(struct sp_holds *holds, struct sp_instance *inst);
+size_t sp_holds_bytes(const struct sp_instance *inst);
+void sp_holds_init(struct sp_holds *holds, const struct sp_instance *inst, void *zeroed);
 
 static inline struct sp_hold *sp_hold_at(const struct sp_holds *holds, u32 index)
 {

@@ -86,17 +86,25 @@ static unsigned int mutex_needs(const struct sp_instance *inst)
 	return BIT(SP_HOOK_LOCK_WAIT) | BIT(SP_HOOK_LOCK);
 }
 
-static int mutex_setup(struct sp_instance *inst)
+static void mutex_declare(struct sp_instance *inst)
 {
-	struct mutex_data *data = sp_instance_alloc(inst, sizeof(*data));
-
-	if (!data)
-		return -ENOMEM;
-	inst->data[SP_TRACER_MUTEX] = data;
 	inst->all_tasks = true;
 	sp_rows_declare(inst, SP_ROWS_MUTEX, &mutex_rows, MUTEX_KEY);
-	return sp_holds_init(&data->holds, inst) ?:
-	       sp_holders_init(&data->holders, inst, &data->holds);
+	sp_holders_declare(inst);
+}
+
+static size_t mutex_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct mutex_data) + sp_holds_bytes(inst) + sp_holders_bytes(inst);
+}
+
+static void mutex_setup(struct sp_instance *inst)
+{
+	struct mutex_data *data = inst->data[SP_TRACER_MUTEX];
+	void *zeroed = data + 1;
+
+	sp_holds_init(&data->holds, inst, zeroed);
+	sp_holders_init(&data->holders, inst, &data->holds, zeroed + sp_holds_bytes(inst));
 }
 
 static size_t mutex_local_bytes(const struct sp_instance *inst)
@@ -438,6 +446,8 @@ static void mutex_mark(struct sp_instance *inst)
 static const struct sp_tracer sp_tracer_mutex = {
 	.id = SP_TRACER_MUTEX,
 	.needs = mutex_needs,
+	.declare = mutex_declare,
+	.bytes = mutex_bytes,
 	.init = mutex_setup,
 	.local_bytes = mutex_local_bytes,
 	.ongoing = mutex_ongoing,

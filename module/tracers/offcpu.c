@@ -33,11 +33,10 @@ static const struct sp_row_type offcpu_rows = {
 	.weigh = offcpu_weigh,
 };
 
-static int offcpu_init(struct sp_instance *inst)
+static void offcpu_declare(struct sp_instance *inst)
 {
 	inst->profiling = true;
 	sp_rows_declare(inst, SP_ROWS_OFFCPU, &offcpu_rows, OFFCPU_KEY);
-	return 0;
 }
 
 static size_t offcpu_local_bytes(const struct sp_instance *inst)
@@ -94,7 +93,7 @@ static void offcpu_collect(struct sp_snapshot *snap)
 
 static const struct sp_tracer sp_tracer_offcpu = {
 	.id = SP_TRACER_OFFCPU,
-	.init = offcpu_init,
+	.declare = offcpu_declare,
 	.local_bytes = offcpu_local_bytes,
 	.ongoing = offcpu_ongoing,
 	.collect = offcpu_collect,

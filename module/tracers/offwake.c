@@ -42,12 +42,11 @@ static unsigned int offwake_needs(const struct sp_instance *inst)
 	return BIT(SP_HOOK_WAKING);
 }
 
-static int offwake_init(struct sp_instance *inst)
+static void offwake_declare(struct sp_instance *inst)
 {
 	inst->profiling = true;
 	sp_rows_declare(inst, SP_ROWS_OFFWAKE, &offwake_rows,
 			inst->settings->private ? OFFWAKE_KEY : OFFWAKE_SHORT_KEY);
-	return 0;
 }
 
 static size_t offwake_local_bytes(const struct sp_instance *inst)
@@ -197,7 +196,7 @@ static void offwake_collect(struct sp_snapshot *snap)
 static const struct sp_tracer sp_tracer_offwake = {
 	.id = SP_TRACER_OFFWAKE,
 	.needs = offwake_needs,
-	.init = offwake_init,
+	.declare = offwake_declare,
 	.local_bytes = offwake_local_bytes,
 	.local_init = offwake_local_init,
 	.ongoing = offwake_ongoing,

@@ -51,19 +51,17 @@ static const struct sp_row_type runqlat_rows = {
 	.weigh = runqlat_weigh,
 };
 
-static int runqlat_init(struct sp_instance *inst)
+static void runqlat_declare(struct sp_instance *inst)
 {
-	const struct sp_settings *settings = inst->settings;
-
-	if (settings->runqlat_by > SP_BY_CPU)
+	if (inst->settings->runqlat_by > SP_BY_CPU)
 		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &runqlat_rows, RUNQLAT_KEY);
-	if (settings->runqlat_by != SP_BY_PIDNS)
-		return 0;
+}
 
-	inst->data[SP_TRACER_RUNQLAT] =
-		sp_instance_alloc(inst, sp_pool_bytes(settings->max_tasks,
-						      sizeof(struct last_pid_ns)));
-	return inst->data[SP_TRACER_RUNQLAT] ? 0 : -ENOMEM;
+static size_t runqlat_bytes(const struct sp_instance *inst)
+{
+	if (inst->settings->runqlat_by != SP_BY_PIDNS)
+		return 0;
+	return sp_pool_bytes(inst->settings->max_tasks, sizeof(struct last_pid_ns));
 }
 
 static size_t runqlat_local_bytes(const struct sp_instance *inst)
@@ -184,7 +182,8 @@ static void runqlat_consume(struct sp_local *local)
 
 static const struct sp_tracer sp_tracer_runqlat = {
 	.id = SP_TRACER_RUNQLAT,
-	.init = runqlat_init,
+	.declare = runqlat_declare,
+	.bytes = runqlat_bytes,
 	.local_bytes = runqlat_local_bytes,
 	.local_init = runqlat_local_init,
 	.collect = runqlat_collect,

@@ -39,12 +39,14 @@ static const struct sp_row_type threads_rows = {
 	.weigh = threads_weigh,
 };
 
-static int threads_init(struct sp_instance *inst)
+static void threads_declare(struct sp_instance *inst)
 {
 	sp_rows_declare(inst, SP_ROWS_THREADS, &threads_rows, THREADS_KEY);
-	inst->data[SP_TRACER_THREADS] =
-		sp_instance_alloc(inst, (inst->settings->max_tasks + 1) * sizeof(u32));
-	return inst->data[SP_TRACER_THREADS] ? 0 : -ENOMEM;
+}
+
+static size_t threads_bytes(const struct sp_instance *inst)
+{
+	return sp_pool_bytes(inst->settings->max_tasks, sizeof(u32));
 }
 
 static size_t threads_local_bytes(const struct sp_instance *inst)
@@ -178,7 +180,8 @@ static void threads_collect(struct sp_snapshot *snap)
 
 static const struct sp_tracer sp_tracer_threads = {
 	.id = SP_TRACER_THREADS,
-	.init = threads_init,
+	.declare = threads_declare,
+	.bytes = threads_bytes,
 	.local_bytes = threads_local_bytes,
 	.ongoing = threads_ongoing,
 	.collect = threads_collect,

@@ -12,7 +12,7 @@ own := main kernel $(basename $(wildcard test-*.c))
 
 # kernel.h stands in for all of the kernel's headers but this one.
 stubs := $(filter-out linux/types.h,$(sort $(shell \
-	sed -n 's/^.include <\(linux.*\)>/\1/p' $(core:%=$(CORE)/%.[ch]))))
+	sed -n 's/^.include <\(linux.*\)>/\1/p' $(core:%=$(CORE)/%.[ch]) $(CORE)/memory.h)))
 headers := $(stubs:%=$(O)/include/%) $(wildcard *.h) $(core:%=$(CORE)/%.h) $(CORE)/../uapi.h
 
 CFLAGS := -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -Wno-sign-compare \

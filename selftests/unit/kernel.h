@@ -60,6 +60,8 @@ typedef __u64 u64;
 unsigned long next_set_bit(const unsigned long *map, unsigned long size, unsigned long from);
 
 #define GFP_KERNEL		0
+#define __GFP_NORETRY		0
+#define __GFP_NOWARN		0
 #define kzalloc(size, gfp)	((void)(gfp), calloc(1, size))
 #define kfree(p)		free(p)
 #define IS_ERR(p)		((unsigned long)(p) > -4096UL)

@@ -128,7 +128,7 @@ const struct flag trace_flags[] = {
 	{ "max-rows", 0, FLAG_NUMBER, "N", "room for rows in each table", 0, "max_rows",
 	  .min = 1, .max = SP_MAX_ROWS },
 	{ "stack-storage-size", 0, FLAG_NUMBER, "N", "room for distinct stacks", 0, "max_stacks",
-	  .fallback = "16384", .min = 1, .max = SP_MAX_STACKS },
+	  .min = 1, .max = SP_MAX_STACKS },
 	{ "perf-max-stack-depth", 0, FLAG_NUMBER, "N", "frames of a stack", OPTION(stack_depth),
 	  "stack_depth", .fallback = "127", .min = 1, .max = SP_MAX_DEPTH },
 	{ "events-kb", 0, FLAG_NUMBER, "KIB", "room for events, on each CPU", 0, "events_kb",

@@ -74,8 +74,7 @@ static void record_prepare(struct options *options)
 	if (!options->output)
 		die_usage("give the file to save to: schedprobe record -o FILE");
 	options->tracers = parse_tracers(((struct record_options *)options)->tracers);
-	if (!options_setting(options, "events_kb"))
-		options_set(options, "events_kb", NULL, "1024");
+	options_set(options, "usual_events_kb", NULL, "1024");
 }
 
 static void note_ids(struct recording *recording, const char *name, const struct ids *ids)

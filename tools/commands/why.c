@@ -60,8 +60,7 @@ static void why_prepare(struct options *options)
 	options_set(options, "runqslower_us", NULL, "500");
 	options_set(options, "longrun_us", NULL, "20000");
 	options_set(options, "mutex_depth", NULL, "4");
-	if (!options_setting(options, "events_kb"))
-		options_set(options, "events_kb", NULL, "1024");
+	options_set(options, "usual_events_kb", NULL, "1024");
 }
 
 /* A thread's id does for a PID too: it is what top and ps -L show. */

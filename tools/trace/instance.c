@@ -170,7 +170,7 @@ void instance_command(const char *command)
 		die("all %d instances of the module are in use; end another run of schedprobe",
 		    SP_MAX_INSTANCES);
 	if (errno == ENOMEM)
-		die("the kernel has no memory for the tables; lower --max-rows, --max-tasks or --stack-storage-size");
+		die("the host cannot spare the memory for the tables; free some, or lower --max-rows, --max-tasks, --stack-storage-size or --events-kb");
 	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));
 }
 

@@ -148,6 +148,16 @@ static void check_tracers(const struct session *s)
 	}
 }
 
+static void check_memory(const struct profile *profile)
+{
+	u64 shrunk = profile_counter(profile, "memory.shrunk_bytes");
+
+	if (shrunk)
+		notice("memory is short, so the tables take %" PRIu64 " KiB, which is %" PRIu64
+		       " KiB less than usual", profile_counter(profile, "memory.bytes") / 1024,
+		       shrunk / 1024);
+}
+
 struct session *session_start(const struct options *options, struct profile *profile)
 {
 	struct session *s = xzalloc(sizeof(*s));
@@ -184,6 +194,7 @@ struct session *session_start(const struct options *options, struct profile *pro
 		instance_stop_in(options->duration_ns);
 	collect(s, false);
 	check_tracers(s);
+	check_memory(profile);
 	return s;
 }
 
