@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
-#include <linux/tracepoint.h>
 
+#include "core/hooks.h"
 #include "core/locals.h"
 #include "core/names.h"
 #include "core/reclaim.h"
+#include "core/unload.h"
 #include "fs/default.h"
 #include "fs/files.h"
 
@@ -21,9 +22,15 @@ static int __init sp_init(void)
 	err = sp_locals_init();
 	if (err)
 		goto err_reclaim;
-	err = sp_default_init();
+	err = sp_unload_init();
 	if (err)
 		goto err_locals;
+	err = sp_hooks_init();
+	if (err)
+		goto err_unload;
+	err = sp_default_init();
+	if (err)
+		goto err_hooks;
 	err = sp_files_init();
 	if (err)
 		goto err_default;
@@ -31,8 +38,11 @@ static int __init sp_init(void)
 
 err_default:
 	sp_default_uninit();
+err_hooks:
+	sp_hooks_uninit();
+err_unload:
+	sp_unload_uninit();
 err_locals:
-	tracepoint_synchronize_unregister();
 	sp_locals_uninit();
 err_reclaim:
 	sp_reclaim_uninit();
@@ -43,7 +53,8 @@ static void __exit sp_exit(void)
 {
 	sp_files_uninit();
 	sp_default_uninit();
-	tracepoint_synchronize_unregister();
+	sp_hooks_uninit();
+	sp_unload_uninit();
 	sp_locals_uninit();
 	sp_reclaim_uninit();
 }

@@ -19,7 +19,8 @@
  *
  * read() returns the snapshot, then 0. A new one is refused with EBUSY until
  * the last was read to its end. poll() gives POLLIN when a drain is due: there
- * are events, or a table or a ring is filling up.
+ * are events, or a table or a ring is filling up. An open file takes one read or
+ * write at a time, and refuses a second with EBUSY.
  *
  * A snapshot is a series of records in the host's byte order: SP_REC_HEADER,
  * any others in any order, and SP_REC_END. Readers skip types that they do not

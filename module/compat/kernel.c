@@ -4,6 +4,18 @@
 #include <linux/slab.h>
 #include <linux/tick.h>
 
+#ifndef EXPORTED_DOWN_READ_KILLABLE
+int down_read_killable(struct rw_semaphore *sem)
+{
+	while (!down_read_trylock(sem)) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		schedule_timeout_killable(1);
+	}
+	return 0;
+}
+#endif
+
 #if !defined(CONFIG_NO_HZ_FULL) || defined(EXPORTED_TICK_NOHZ_FULL_MASK)
 
 bool sp_cpu_is_nohz_full(unsigned int cpu)

@@ -10,6 +10,7 @@
 #include <linux/kallsyms.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/rwsem.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 #ifdef HAVE_SCHED_CLOCK_H
@@ -19,6 +20,11 @@
 #ifndef HAVE_CPUS_READ_LOCK
 #define cpus_read_lock		get_online_cpus
 #define cpus_read_unlock	put_online_cpus
+#endif
+
+#ifndef EXPORTED_DOWN_READ_KILLABLE
+#define down_read_killable sp_down_read_killable
+int down_read_killable(struct rw_semaphore *sem);
 #endif
 
 #ifndef HAVE_WITHIN_MODULE

@@ -55,7 +55,7 @@ const char *sp_blind_collect(struct sp_snapshot *snap, enum sp_tracer_id id)
 		sees &= hook_sees(hook, &ns);
 		most_ns = max(most_ns, ns - inst->blind_before[hook]);
 	}
-	window_ns = sp_elapsed(inst->start_ns, inst->end_ns ?: local_clock());
+	window_ns = sp_elapsed(inst->start_ns, READ_ONCE(inst->end_ns) ?: local_clock());
 	sp_snapshot_loss(snap, sp_tracer_names[id], "blind_ns", min(most_ns, window_ns), "");
 	return sees ? NULL : SP_KPROBES_OFF_TEXT;
 }

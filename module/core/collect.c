@@ -10,19 +10,34 @@
 #include "reclaim.h"
 #include "sched.h"
 #include "snapshot.h"
+#include "unload.h"
 #include "unwind.h"
 
 /* How often a task's rows are read again because it switched meanwhile. */
 #define TASK_TRIES	3
 
-static void add_row(struct sp_rows *rows, void *row, void *snap)
+/* A walk over rows. Those about the thread @exited_tid lose their ids. */
+struct sp_row_visit {
+	struct sp_snapshot *snap;
+	u32 exited_tid;
+};
+
+static bool add_row(struct sp_rows *rows, void *row, void *arg)
 {
-	sp_snapshot_add(snap, rows->type->rec_type, 0, row, rows->type->size);
+	const struct sp_row_visit *visit = arg;
+	void *to = sp_snapshot_reserve(visit->snap, rows->type->size);
+
+	if (!to)
+		return false;
+	memcpy(to, row, rows->type->size);
+	sp_row_drop_ids(rows, to, visit->exited_tid);
+	sp_snapshot_commit(visit->snap, rows->type->rec_type, 0, rows->type->size);
+	return true;
 }
 
 static void read_clock(struct sp_snapshot *snap)
 {
-	snap->now_ns = snap->inst->end_ns ?: local_clock();
+	snap->now_ns = READ_ONCE(snap->inst->end_ns) ?: local_clock();
 }
 
 static void add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
@@ -65,13 +80,15 @@ static void read_task(struct sp_task *task, struct sp_task *view)
 static void add_task(struct sp_snapshot *snap, u32 index)
 {
 	struct sp_task *task = sp_task_at(&snap->inst->tasks, index), view;
+	struct sp_row_visit visit = { snap };
 	size_t len = snap->len;
 	int tries = TASK_TRIES;
 
 	read_task(task, &view);
 	while (!(snap->flags & SP_SNAP_DRAIN) && tries--) {
 		snap->len = len;
-		sp_rows_visit_task(snap->inst, index, add_row, snap);
+		visit.exited_tid = view.key ? 0 : view.self.tid;
+		sp_rows_visit_task(snap->inst, index, add_row, &visit);
 		if (!view.key || sp_task_unchanged(task, &view))
 			break;
 		read_task(task, &view);
@@ -109,6 +126,7 @@ static void add_hook_counters(struct sp_snapshot *snap)
 			missed[id] = sp_elapsed(inst->missed_before[id],
 						sp_hook_missed(id));
 	}
+	sp_snapshot_gauge(snap, "hooks", "awaiting_rcu", sp_hooks_await_rcu());
 	/* A tick that interrupts another kprobe costs a sample. The run keeps its length. */
 	sp_snapshot_total(snap, "probes", "missed_ticks", missed[SP_HOOK_TICK]);
 	sp_snapshot_loss(snap, "probes", "missed", missed[SP_HOOK_WAKING] +
@@ -143,7 +161,8 @@ static void add_memory_counters(struct sp_snapshot *snap)
 	}
 	sp_snapshot_gauge(snap, "memory", "bytes", atomic_long_read(&inst->bytes));
 	sp_snapshot_gauge(snap, "memory", "shrunk_bytes", inst->shrunk_bytes);
-	add_fill(snap, "tasks", &inst->tasks.pool);
+	sp_snapshot_gauge(snap, "tasks", "used", sp_tasks_alive(&inst->tasks));
+	sp_snapshot_gauge(snap, "tasks", "capacity", inst->tasks.pool.capacity);
 	sp_snapshot_loss(snap, "tasks", "lost_events", untracked, "max_tasks");
 	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
 	add_fill(snap, "stack_cells", &inst->stacks.pool);
@@ -159,18 +178,18 @@ static void add_data(struct sp_snapshot *snap)
 {
 	struct sp_instance *inst = snap->inst;
 	const struct sp_tracer *tracer;
+	struct sp_row_visit visit = { snap };
 	u32 index;
 
-	sp_rows_reap(inst);
-	if (snap->flags & SP_SNAP_DRAIN)
+	if (snap->flags & SP_SNAP_DRAIN) {
+		sp_rows_reap(inst);
 		sp_rows_harvest(inst);
-	sp_rows_visit_archives(inst, add_row, snap);
-
-	for (index = 1; snap->flags != SP_SNAP_DRAIN &&
-	     index <= READ_ONCE(inst->tasks.pool.touched); index++) {
-		add_task(snap, index);
-		cond_resched();
 	}
+	sp_rows_visit_archives(inst, add_row, &visit);
+
+	for (index = 1; snap->flags != SP_SNAP_DRAIN && sp_snapshot_goes_on(snap) &&
+	     index <= READ_ONCE(inst->tasks.pool.touched); index++)
+		add_task(snap, index);
 
 	sp_for_each_tracer(tracer, inst) {
 		read_clock(snap);
@@ -209,6 +228,13 @@ static void fill(struct sp_snapshot *snap)
 		.start_ns = inst->start_ns,
 	};
 
+	snap->len = 0;
+	snap->unnamed = false;
+	snap->longest_stuck_ns = 0;
+	snap->longest_killable_ns = 0;
+	snap->unloads = sp_unload_count();
+	memset(snap->left_out_ns, 0, sizeof(snap->left_out_ns));
+
 	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
 	add_status(snap);
 	if (inst->tracers)
@@ -229,6 +255,41 @@ static void fill(struct sp_snapshot *snap)
 	sp_snapshot_add(snap, SP_REC_END, 0, "", 0);
 }
 
+/* Names are in doubt if a module went meanwhile. That seldom happens twice. */
+static void sp_fill_named(struct sp_snapshot *snap)
+{
+	fill(snap);
+	if (snap->unnamed && !snap->error)
+		fill(snap);
+}
+
+/* Only an instance's one reader drains it, so the lock is free. */
+static void sp_drain(struct sp_snapshot *snap)
+{
+	struct sp_instance *inst = snap->inst;
+
+	down_write(&inst->lock);
+	WRITE_ONCE(inst->due, false);
+	/* An event is either in this drain, or asks for the next. */
+	sp_probes_sync();
+	sp_fill_named(snap);
+	if (!snap->error && inst->tracers)
+		consume(inst);
+	up_write(&inst->lock);
+}
+
+static void sp_peek(struct sp_snapshot *snap)
+{
+	struct sp_instance *inst = snap->inst;
+
+	sp_reclaim_yield(inst);
+	snap->error = down_read_killable(&inst->lock);
+	if (snap->error)
+		return;
+	sp_fill_named(snap);
+	up_read(&inst->lock);
+}
+
 int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 		     unsigned int flags, unsigned int types)
 {
@@ -244,22 +305,13 @@ int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 	snap->flags = flags;
 	snap->types = types;
 	snap->error = 0;
-	snap->longest_stuck_ns = 0;
-	snap->longest_killable_ns = 0;
-	memset(snap->left_out_ns, 0, sizeof(snap->left_out_ns));
 
-	mutex_lock(&inst->lock);
-	if (flags & SP_SNAP_DRAIN) {
-		WRITE_ONCE(inst->due, false);
-		/* An event is either in this drain, or asks for the next. */
-		sp_probes_sync();
-	}
-	fill(snap);
+	if (flags & SP_SNAP_DRAIN)
+		sp_drain(snap);
+	else
+		sp_peek(snap);
 	if (snap->error)
 		snap->len = 0;
-	else if ((flags & SP_SNAP_DRAIN) && inst->tracers)
-		consume(inst);
-	mutex_unlock(&inst->lock);
 
 	kfree(snap->stack);
 	snap->inst = NULL;

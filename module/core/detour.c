@@ -20,6 +20,7 @@ struct detour {
 static DEFINE_RAW_SPINLOCK(detour_lock);
 static u32 buckets[1 << BUCKET_BITS];
 static struct sp_pool pool;
+static struct kretprobe own_probe;	/* its address is NULL unless it is attached */
 static unsigned long trampoline;	/* 0 while nothing is to be spliced */
 
 static u32 *find_link(const struct task_struct *p)
@@ -101,20 +102,26 @@ static noinline unsigned long own_return_address(void)
 	return _RET_IP_;
 }
 
-/* The trampoline is not exported, but a probed function can see it. */
+/*
+ * The trampoline is not exported, but a probed function can see it. Removing a
+ * probe waits for RCU, so this one stays as long as the others.
+ */
 static unsigned long find_trampoline(void)
 {
 	unsigned long (*probed)(void) = own_return_address;
-	struct kretprobe probe = { .kp.addr = (void *)probed, .maxactive = 1 };
 	unsigned long address;
 
-	if (register_kretprobe(&probe))
+	memset(&own_probe, 0, sizeof(own_probe));
+	own_probe.kp.addr = (void *)probed;
+	own_probe.maxactive = 1;
+	if (register_kretprobe(&own_probe)) {
+		own_probe.kp.addr = NULL;
 		return 0;
+	}
 	OPTIMIZER_HIDE_VAR(probed);
 	address = probed();
-	unregister_kretprobe(&probe);
 	/* RHEL 8 takes a breakpoint for an NMI, where it skips return probes. */
-	return probe.nmissed ? sp_trampoline_by_name() : address;
+	return own_probe.nmissed ? sp_trampoline_by_name() : address;
 }
 
 int sp_detour_init(void)
@@ -132,6 +139,8 @@ int sp_detour_init(void)
 
 void sp_detour_uninit(void)
 {
+	if (own_probe.kp.addr)
+		unregister_kretprobe(&own_probe);
 	WRITE_ONCE(trampoline, 0);
 	sp_probes_sync();
 	vfree(pool.cells);

@@ -1,8 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Removing a probe waits for an RCU grace period, and the probe cannot be put
+ * back before that ends. A real-time hog can stall grace periods for as long as
+ * it runs, which is when the next trace is needed. So a hook that has lost its
+ * last user stays attached, ready for the next one, until a worker has seen a
+ * grace period end.
+ */
 #include <linux/moduleparam.h>
-#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+#include <linux/tracepoint.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "hooks.h"
+#include "locks.h"
+
+/* How long the last user waits for its hooks to go. */
+#define DETACH_PATIENCE	HZ
 
 bool sp_legacy;
 module_param_named(legacy, sp_legacy, bool, 0400);
@@ -16,38 +30,115 @@ const struct sp_hook *const sp_hooks[SP_NR_HOOKS] = {
 	[SP_HOOK_LOCK_WAIT] = &sp_hook_lock_wait,
 };
 
-/* Can be held for an RCU grace period, so no report takes it. */
-static DEFINE_MUTEX(hooks_lock);
-static unsigned int users[SP_NR_HOOKS];
+struct sp_locks sp_locks;
+
+/* A hook's lock is held to change @attached, and to add a user. */
+static struct sp_hook_state {
+	atomic_t users;
+	bool attached;
+} hook_states[SP_NR_HOOKS];
+
+static bool awaiting_rcu;
+static struct workqueue_struct *detach_wq;
+static DECLARE_WAIT_QUEUE_HEAD(detach_waiters);
+
+static bool sp_hook_is_unused(enum sp_hook_id id)
+{
+	return READ_ONCE(hook_states[id].attached) && !sp_hook_users(id);
+}
+
+static void sp_detach_unused(struct work_struct *work)
+{
+	int id;
+
+	WRITE_ONCE(awaiting_rcu, true);
+	synchronize_rcu();
+	WRITE_ONCE(awaiting_rcu, false);
+
+	for (id = SP_NR_HOOKS - 1; id >= 0; id--) {
+		mutex_lock(&sp_locks.hooks[id]);
+		if (sp_hook_is_unused(id)) {
+			sp_hooks[id]->detach();
+			WRITE_ONCE(hook_states[id].attached, false);
+		}
+		mutex_unlock(&sp_locks.hooks[id]);
+	}
+	wake_up_all(&detach_waiters);
+}
+
+static DECLARE_WORK(detach_work, sp_detach_unused);
 
 int sp_hook_get(enum sp_hook_id id)
 {
-	int err = 0;
+	struct sp_hook_state *state = &hook_states[id];
+	int err = mutex_lock_killable(&sp_locks.hooks[id]);
 
-	mutex_lock(&hooks_lock);
-	if (!users[id])
+	if (err)
+		return err;
+	if (!state->attached)
 		err = sp_hooks[id]->attach();
-	if (!err)
-		WRITE_ONCE(users[id], users[id] + 1);
-	mutex_unlock(&hooks_lock);
+	if (!err) {
+		atomic_inc(&state->users);
+		WRITE_ONCE(state->attached, true);
+	}
+	mutex_unlock(&sp_locks.hooks[id]);
 	return err;
 }
 
-void sp_hook_put(enum sp_hook_id id)
+static bool sp_hooks_are_settled(unsigned int hooks)
 {
-	mutex_lock(&hooks_lock);
-	WRITE_ONCE(users[id], users[id] - 1);
-	if (!users[id])
-		sp_hooks[id]->detach();
-	mutex_unlock(&hooks_lock);
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_HOOKS; id++) {
+		if ((hooks & BIT(id)) && sp_hook_is_unused(id))
+			return false;
+	}
+	return true;
+}
+
+void sp_hooks_put(unsigned int hooks)
+{
+	bool last = false;
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_HOOKS; id++) {
+		if (hooks & BIT(id))
+			last |= atomic_dec_and_test(&hook_states[id].users);
+	}
+	if (!last)
+		return;
+	queue_work(detach_wq, &detach_work);
+	wait_event_timeout(detach_waiters, sp_hooks_are_settled(hooks), DETACH_PATIENCE);
 }
 
 unsigned int sp_hook_users(enum sp_hook_id id)
 {
-	return READ_ONCE(users[id]);
+	return atomic_read(&hook_states[id].users);
+}
+
+bool sp_hooks_await_rcu(void)
+{
+	return READ_ONCE(awaiting_rcu) || work_pending(&detach_work);
 }
 
 u64 sp_hook_missed(enum sp_hook_id id)
 {
 	return sp_hooks[id]->missed ? sp_hooks[id]->missed() : 0;
+}
+
+int sp_hooks_init(void)
+{
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_HOOKS; id++)
+		mutex_init(&sp_locks.hooks[id]);
+	mutex_init(&sp_locks.test);
+	detach_wq = alloc_workqueue("schedprobe_hooks", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return detach_wq ? 0 : -ENOMEM;
+}
+
+void sp_hooks_uninit(void)
+{
+	destroy_workqueue(detach_wq);
+	tracepoint_synchronize_unregister();
 }

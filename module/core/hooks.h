@@ -34,9 +34,17 @@ extern const struct sp_hook sp_hook_lock, sp_hook_lock_wait;
 extern bool sp_legacy;
 
 int sp_hook_get(enum sp_hook_id id);
-void sp_hook_put(enum sp_hook_id id);
+/* @hooks has a bit for each. Waits a little for those that are no longer used to go. */
+void sp_hooks_put(unsigned int hooks);
 unsigned int sp_hook_users(enum sp_hook_id id);
 u64 sp_hook_missed(enum sp_hook_id id);
+
+/* Whether unused hooks are still attached because RCU has yet to move. */
+bool sp_hooks_await_rcu(void);
+
+int sp_hooks_init(void);
+/* Once they have no users. No probe runs after it. */
+void sp_hooks_uninit(void);
 
 /* Whether SP_HOOK_LOCK_WAIT cannot tell a mutex from other locks by itself. */
 bool sp_lock_wait_needs_entry(void);

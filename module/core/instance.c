@@ -11,16 +11,6 @@
 #include "reclaim.h"
 #include "sched.h"
 
-static void put_hooks(unsigned int hooks)
-{
-	int id;
-
-	for (id = SP_NR_HOOKS - 1; id >= 0; id--) {
-		if (hooks & BIT(id))
-			sp_hook_put(id);
-	}
-}
-
 /* All of @hooks, or none and the one that failed in *@failed. */
 static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 		     enum sp_hook_id *failed)
@@ -37,7 +27,7 @@ static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 			err = sp_blind_check(id);
 		}
 		if (err) {
-			put_hooks(got);
+			sp_hooks_put(got);
 			*failed = id;
 			return err;
 		}
@@ -55,7 +45,7 @@ static int attach_tracer(struct sp_instance *inst,
 	int err;
 
 	err = get_hooks(inst, needs | BIT(SP_HOOK_SCHED), &failed);
-	if (err == -ENOMEM)
+	if (err == -ENOMEM || err == -EINTR)
 		return err;
 	if (err) {
 		inst->status[tracer->id].error = -err;
@@ -93,7 +83,7 @@ static void start_cpu(void *data)
  * The window opens only when every task has its record. Until then probes keep
  * the records up to date, and count nothing.
  */
-static void open_window(struct sp_instance *inst)
+static int open_window(struct sp_instance *inst)
 {
 	const unsigned int early = BIT(SP_HOOK_SCHED) | BIT(SP_HOOK_WAKING);
 	unsigned int id;
@@ -102,18 +92,24 @@ static void open_window(struct sp_instance *inst)
 	smp_store_release(&inst->events, inst->hooks & early);
 	if (inst->tracers) {
 		on_each_cpu(start_cpu, inst, 1);
-		sp_sched_scan(inst);
+		if (!sp_sched_scan(inst))
+			return -EINTR;
 	}
 
 	sp_blind_start(inst);
 	inst->nested_before = sp_probes_nested();
 	for (id = 0; id < SP_NR_HOOKS; id++)
 		inst->missed_before[id] = sp_hook_missed(id);
+
+	/* Events would go unseen inside the window if this task were kept waiting. */
+	preempt_disable();
 	WRITE_ONCE(inst->start_ns, local_clock());
 	/* Pairs with sp_counting(). */
 	smp_store_release(&inst->counting, inst->tracers);
 	/* Pairs with sp_local_heeds(). */
 	smp_store_release(&inst->events, inst->hooks);
+	preempt_enable();
+	return 0;
 }
 
 static int build(struct sp_instance *inst)
@@ -126,7 +122,7 @@ static int build(struct sp_instance *inst)
 		if (inst->settings->tracers & BIT(id))
 			err = attach_tracer(inst, sp_tracers[id]);
 	}
-	return err ?: sp_layout_alloc(inst);
+	return err ?: sp_layout_alloc(inst) ?: open_window(inst);
 }
 
 struct sp_instance *sp_instance_start(const struct sp_settings *settings)
@@ -141,8 +137,8 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	if (!inst)
 		return ERR_PTR(-ENOMEM);
 
-	mutex_init(&inst->lock);
-	INIT_LIST_HEAD(&inst->node);
+	init_rwsem(&inst->lock);
+	kref_init(&inst->refs);
 	sp_reclaim_setup(inst);
 	inst->start_ns = SP_NOT_STARTED;
 	inst->pid_ns = get_pid_ns(settings->private ? task_active_pid_ns(current) :
@@ -156,7 +152,6 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 		sp_instance_destroy(inst);
 		return ERR_PTR(err);
 	}
-	open_window(inst);
 	return inst;
 }
 
@@ -176,29 +171,42 @@ static void take_last_look(struct sp_instance *inst)
 	}
 }
 
+/* Readers of the default instance go on meanwhile. */
 void sp_instance_stop(struct sp_instance *inst)
 {
-	mutex_lock(&inst->lock);
-	if (!inst->end_ns) {
-		if (inst->events)
-			take_last_look(inst);
-		WRITE_ONCE(inst->events, 0);
-		sp_probes_sync();
-		inst->end_ns = local_clock();
-		sp_locals_stop(inst);
-	}
-	mutex_unlock(&inst->lock);
+	if (inst->end_ns)
+		return;
+
+	/* As at the start, the window has no part in which events go unseen. */
+	preempt_disable();
+	if (inst->events)
+		take_last_look(inst);
+	WRITE_ONCE(inst->events, 0);
+	sp_probes_sync();
+	WRITE_ONCE(inst->end_ns, local_clock());
+	preempt_enable();
+	sp_locals_stop(inst);
+}
+
+static void sp_instance_free(struct kref *refs)
+{
+	struct sp_instance *inst = container_of(refs, struct sp_instance, refs);
+
+	sp_layout_free(inst);
+	sp_hooks_put(inst->hooks);
+	sp_settings_free(inst->settings);
+	put_pid_ns(inst->pid_ns);
+	kfree(inst);
+}
+
+void sp_instance_put(struct sp_instance *inst)
+{
+	kref_put(&inst->refs, sp_instance_free);
 }
 
 void sp_instance_destroy(struct sp_instance *inst)
 {
 	sp_instance_stop(inst);
 	sp_reclaim_cancel(inst);
-	sp_layout_free(inst);
-	put_hooks(inst->hooks);
-
-	sp_settings_free(inst->settings);
-	put_pid_ns(inst->pid_ns);
-	mutex_destroy(&inst->lock);
-	kfree(inst);
+	sp_instance_put(inst);
 }

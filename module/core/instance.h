@@ -4,7 +4,9 @@
 #define SP_INSTANCE_H
 
 #include <linux/irq_work.h>
-#include <linux/mutex.h>
+#include <linux/klist.h>
+#include <linux/kref.h>
+#include <linux/rwsem.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
@@ -79,13 +81,15 @@ struct sp_instance {
 	struct sp_rows rows[SP_NR_ROWS];
 
 	struct delayed_work reclaim;
-	wait_queue_head_t readers;
+	wait_queue_head_t readers;	/* of a drain that is due, or of a reclaim's end */
 	unsigned long next_reclaim;	/* jiffies */
 	u64 stacks_lost_seen;
 	atomic_t copy_ids;
 
-	/* Serializes all that reads, moves or frees rows, records and stacks. */
-	struct mutex lock;
+	/* Shared to read rows, records and stacks; exclusive to move or free them. */
+	struct rw_semaphore lock;
+	bool reclaim_blocked;		/* by readers, at its last try */
+	struct kref refs;
 	u64 end_ns;			/* 0 until it stops */
 	unsigned int hooks;		/* those that it holds */
 	struct {
@@ -93,7 +97,7 @@ struct sp_instance {
 		const char *reason;
 	} status[SP_NR_TRACERS];
 
-	struct list_head node;
+	struct klist_node node;
 	struct sp_local **locals;	/* by CPU; NULL if never online */
 	unsigned int nr_cpus;		/* online when it was made */
 	u64 nested_before;
@@ -212,6 +216,21 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings);
 
 /* Close the window. The data can still be read, and no longer changes. */
 void sp_instance_stop(struct sp_instance *inst);
+
+/* Stop it, and drop the reference that it started with. */
 void sp_instance_destroy(struct sp_instance *inst);
+
+/* Drop a reference from kref_get(). The last one frees it. May sleep. */
+void sp_instance_put(struct sp_instance *inst);
+
+/*
+ * For each step of a long walk: let others run, and say whether to give up,
+ * because the caller is being killed or the module is being unloaded.
+ */
+static inline bool sp_should_stop(void)
+{
+	cond_resched();
+	return fatal_signal_pending(current) || !module_is_live(THIS_MODULE);
+}
 
 #endif /* SP_INSTANCE_H */

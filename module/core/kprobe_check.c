@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/mutex.h>
-
 #include "canary.h"
 #include "kprobe_set.h"
+#include "locks.h"
 #include "probe.h"
 #include "reclaim.h"
 
@@ -75,16 +74,16 @@ void sp_kprobe_watch_stop(struct sp_kprobe_watch *watch)
 
 static void run_mutex_functions(void)
 {
-	static DEFINE_MUTEX(test_mutex);
+	struct mutex *lock = &sp_locks.test;
 
-	mutex_lock(&test_mutex);
-	mutex_unlock(&test_mutex);
-	if (!mutex_lock_interruptible(&test_mutex))
-		mutex_unlock(&test_mutex);
-	if (!mutex_lock_killable(&test_mutex))
-		mutex_unlock(&test_mutex);
-	if (mutex_trylock(&test_mutex))
-		mutex_unlock(&test_mutex);
+	mutex_lock(lock);
+	mutex_unlock(lock);
+	if (!mutex_lock_interruptible(lock))
+		mutex_unlock(lock);
+	if (!mutex_lock_killable(lock))
+		mutex_unlock(lock);
+	if (mutex_trylock(lock))
+		mutex_unlock(lock);
 }
 
 /* Only a tick expires this timer, which then wakes us. */

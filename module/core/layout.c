@@ -119,8 +119,7 @@ static u64 sp_count_threads(void)
 		nr = pid_nr(find_ge_pid(nr + 1, &init_pid_ns));
 		rcu_read_unlock();
 		count += !!nr;
-		cond_resched();
-	} while (nr);
+	} while (nr && !sp_should_stop());
 	return count;
 }
 

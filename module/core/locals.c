@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
-#include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -12,11 +11,13 @@
 #include "unwind.h"
 
 /*
- * Changed under both the mutex and the CPU hotplug lock, so the hotplug
- * callbacks, which have the second for writing, do without the first.
+ * No sleeping lock guards these, for a reader that is kept from running would
+ * hold up CPU hotplug and modprobe with it. A new instance joins the list and
+ * then looks at the CPUs, and a CPU does the reverse, so at least one of the two
+ * makes the instance's part of that CPU.
  */
-static DEFINE_MUTEX(instances_lock);
-static LIST_HEAD(instances);
+DEFINE_KLIST(sp_instances, NULL, NULL);
+static struct cpumask prepared_cpus;
 
 static size_t part_bytes(const struct sp_instance *inst,
 			 const struct sp_tracer *tracer)
@@ -42,13 +43,12 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	unsigned long flags;
 	void *part;
 
-	if (inst->locals[id])
+	if (sp_local_of(inst, id))
 		return 0;
 
 	local = sp_cpu_alloc(sp_local_bytes(inst), id);
 	if (!local)
 		return -ENOMEM;
-	atomic_long_add(PAGE_ALIGN(sp_local_bytes(inst)), &inst->bytes);
 
 	local->inst = inst;
 	local->cpu = per_cpu_ptr(&sp_cpus, id);
@@ -70,11 +70,16 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 		sp_copier_init(local);
 	}
 
-	/* Pairs with sp_local_of(). */
-	smp_store_release(&inst->locals[id], local);
 	flags = sp_cpu_lock(id);
-	hlist_add_head(&local->node, &local->cpu->locals);
+	if (!inst->locals[id]) {
+		/* Pairs with sp_local_of(). */
+		smp_store_release(&inst->locals[id], local);
+		hlist_add_head(&local->node, &local->cpu->locals);
+		atomic_long_add(PAGE_ALIGN(sp_local_bytes(inst)), &inst->bytes);
+		local = NULL;
+	}
 	sp_cpu_unlock(id, flags);
+	sp_cpu_free(local, sp_local_bytes(inst));
 	return 0;
 }
 
@@ -98,13 +103,10 @@ int sp_locals_attach(struct sp_instance *inst)
 	if (!inst->locals)
 		return -ENOMEM;
 
-	cpus_read_lock();
-	mutex_lock(&instances_lock);
-	list_add(&inst->node, &instances);
-	for_each_online_cpu(id)
+	klist_add_tail(&inst->node, &sp_instances);
+	smp_mb();	/* pairs with prepare_cpu() */
+	for_each_cpu(id, &prepared_cpus)
 		err = err ?: add_local(inst, id);
-	mutex_unlock(&instances_lock);
-	cpus_read_unlock();
 	return err;
 }
 
@@ -125,11 +127,7 @@ void sp_locals_detach(struct sp_instance *inst)
 	if (!inst->locals)
 		return;
 
-	cpus_read_lock();
-	mutex_lock(&instances_lock);
-	list_del(&inst->node);
-	mutex_unlock(&instances_lock);
-	cpus_read_unlock();
+	klist_remove(&inst->node);
 
 	/*
 	 * There the kernel reads an irq_work once more after it counts as done.
@@ -156,6 +154,7 @@ static int prepare_cpu(unsigned int id)
 	struct sp_cpu *cpu = per_cpu_ptr(&sp_cpus, id);
 	struct sp_scratch *scratch;
 	struct sp_instance *inst;
+	struct klist_iter iter;
 	unsigned long flags;
 	int err = 0;
 
@@ -168,7 +167,9 @@ static int prepare_cpu(unsigned int id)
 		cpu->scratch = scratch;
 		sp_cpu_unlock(id, flags);
 	}
-	list_for_each_entry(inst, &instances, node)
+	cpumask_set_cpu(id, &prepared_cpus);
+	smp_mb();	/* pairs with sp_locals_attach() */
+	sp_for_each_instance(inst, &iter)
 		err = err ?: add_local(inst, id);
 	return err;
 }
@@ -177,10 +178,12 @@ static int cpu_is_dead(unsigned int id)
 {
 	struct sp_instance *inst;
 	struct sp_local *local;
+	struct klist_iter iter;
 	unsigned long flags;
 
-	list_for_each_entry(inst, &instances, node) {
-		local = inst->locals[id];
+	cpumask_clear_cpu(id, &prepared_cpus);
+	sp_for_each_instance(inst, &iter) {
+		local = sp_local_of(inst, id);
 		if (!local)
 			continue;
 		flags = sp_cpu_lock(id);
@@ -191,55 +194,6 @@ static int cpu_is_dead(unsigned int id)
 	}
 	return 0;
 }
-
-static bool in_module(u64 address, const void *mod)
-{
-	return within_module(address, mod);
-}
-
-static bool in_module_init(u64 address, const void *mod)
-{
-	return within_module_init(address, mod);
-}
-
-static void forget_code(struct sp_instance *inst, sp_gone_fn *gone,
-			const struct module *mod)
-{
-	const struct sp_tracer *tracer;
-	struct sp_local *local;
-
-	mutex_lock(&inst->lock);
-	sp_stacks_forget(&inst->stacks, gone, mod);
-	sp_for_each_tracer(tracer, inst) {
-		sp_for_each_local(local, inst) {
-			if (tracer->forget)
-				tracer->forget(local, gone, mod);
-		}
-	}
-	mutex_unlock(&inst->lock);
-}
-
-/* Other code can come to the same address, and would lend its name to a frame. */
-static int module_changed(struct notifier_block *nb, unsigned long state,
-			  void *mod)
-{
-	struct sp_instance *inst;
-
-	sp_unwind_flush();
-	if (state == MODULE_STATE_COMING)
-		return NOTIFY_OK;
-
-	mutex_lock(&instances_lock);
-	list_for_each_entry(inst, &instances, node)
-		forget_code(inst, state == MODULE_STATE_LIVE ? in_module_init :
-							       in_module, mod);
-	mutex_unlock(&instances_lock);
-	return NOTIFY_OK;
-}
-
-static struct notifier_block module_notifier = {
-	.notifier_call = module_changed,
-};
 
 static void free_scratch(void)
 {
@@ -261,22 +215,12 @@ int sp_locals_init(void)
 	err = sp_hotplug_register(prepare_cpu, cpu_is_dead);
 	sp_memory_unclaim(bytes);
 	if (err)
-		goto err_scratch;
-	err = register_module_notifier(&module_notifier);
-	if (err)
-		goto err_hotplug;
-	return 0;
-
-err_hotplug:
-	sp_hotplug_unregister();
-err_scratch:
-	free_scratch();
+		free_scratch();
 	return err;
 }
 
 void sp_locals_uninit(void)
 {
-	unregister_module_notifier(&module_notifier);
 	sp_hotplug_unregister();
 	free_scratch();
 }

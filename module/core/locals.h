@@ -1,9 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Instances' parts of each CPU, as CPUs and modules come and go. */
+/* Instances' parts of each CPU, as CPUs come and go. */
 #ifndef SP_LOCALS_H
 #define SP_LOCALS_H
 
-struct sp_instance;
+#include "instance.h"
+
+/* The instances that have a part of each CPU. */
+extern struct klist sp_instances;
+
+static inline struct sp_instance *sp_next_instance(struct klist_iter *iter)
+{
+	struct klist_node *node = klist_next(iter);
+
+	return node ? container_of(node, struct sp_instance, node) : NULL;
+}
+
+/* The body may sleep, and @inst stays meanwhile. It must not leave the loop. */
+#define sp_for_each_instance(inst, iter)				\
+	for (klist_iter_init(&sp_instances, iter); ((inst) = sp_next_instance(iter));)
 
 /* The size of one CPU's part. */
 size_t sp_local_bytes(const struct sp_instance *inst);

@@ -6,6 +6,7 @@
 
 #include "memory.h"
 #include "names.h"
+#include "unload.h"
 
 #define FIRST_BITS	10
 
@@ -107,6 +108,15 @@ struct namer {
 	char text[KSYM_SYMBOL_LEN];
 };
 
+/* Whether @module is sure to have been at an address when that was recorded. */
+static bool sp_module_is_trusted(struct sp_snapshot *snap, const char *module)
+{
+	if (!*module || sp_unload_count() == snap->unloads)
+		return true;
+	snap->unnamed = true;
+	return false;
+}
+
 static void add_symbol(struct namer *namer, const struct sp_symbol *symbol,
 		       const char *module)
 {
@@ -116,7 +126,6 @@ static void add_symbol(struct namer *namer, const struct sp_symbol *symbol,
 	sp_snapshot_add_text(snap, SP_REC_SYMBOL, symbol,
 			     offsetof(struct sp_symbol, text), namer->text, module);
 	note_name(snap, symbol->address, at);
-	cond_resched();
 }
 
 static void name_frame(struct namer *namer, u64 address)
@@ -125,7 +134,7 @@ static void name_frame(struct namer *namer, u64 address)
 	const char *module = "";
 	bool found;
 
-	if (find_name(namer->snap, address))
+	if (namer->snap->error || find_name(namer->snap, address))
 		return;
 
 	found = look_up(namer->text, address, &symbol.offset, &module);
@@ -134,7 +143,7 @@ static void name_frame(struct namer *namer, u64 address)
 		found = look_up(namer->text, address - 1, &symbol.offset, &module);
 		symbol.offset++;
 	}
-	if (!found) {
+	if (!found || !sp_module_is_trusted(namer->snap, module)) {
 		symbol.offset = 0;
 		module = "";
 		strscpy(namer->text,
@@ -158,8 +167,10 @@ static void name_lock(struct namer *namer, u64 address)
 	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
 	    !look_up(namer->text, address, &symbol.offset, &module) ||
-	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key")) {
+	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key") ||
+	    !sp_module_is_trusted(namer->snap, module)) {
 		symbol.offset = 0;
+		module = "";
 		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
 			 siphash_1u64(address, &lock_secret) >> 16);
 	}
@@ -285,10 +296,9 @@ void sp_names_add(struct sp_snapshot *snap)
 	}
 
 	namer->snap = snap;
-	for (at = 0; at < len && !snap->error; at += rec.size) {
+	for (at = 0; at < len && sp_snapshot_goes_on(snap); at += rec.size) {
 		rec = *sp_snapshot_at(snap, at);
 		name_record(namer, rec.type, at + sizeof(rec), at + rec.size);
-		cond_resched();
 	}
 	kfree(namer);
 }

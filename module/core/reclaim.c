@@ -8,6 +8,8 @@
 #define REST_FACTOR	4
 #define MIN_REST_MS	20
 #define MAX_REST_MS	1000
+/* How long a new reader stands back for a reclaim that other readers keep out. */
+#define MAX_YIELD_MS	250
 
 /* Unbound, so that one busy CPU cannot keep it from running. */
 static struct workqueue_struct *reclaim_wq;
@@ -18,13 +20,14 @@ static void mark_party(struct sp_stacks *stacks, const struct sp_party *party)
 	sp_stacks_mark(stacks, party->ustack);
 }
 
-static void mark_row(struct sp_rows *rows, void *row, void *stacks)
+static bool mark_row(struct sp_rows *rows, void *row, void *stacks)
 {
 	const struct sp_party *parties = row;
 	u32 i;
 
 	for (i = 0; i < rows->type->nr_parties; i++)
 		mark_party(stacks, &parties[i]);
+	return true;
 }
 
 /*
@@ -117,7 +120,12 @@ static void reclaim_work(struct work_struct *work)
 		return;
 	}
 
-	mutex_lock(&inst->lock);
+	/* Waiting for the lock would keep new readers behind one that is stalled. */
+	WRITE_ONCE(inst->reclaim_blocked, !down_write_trylock(&inst->lock));
+	if (inst->reclaim_blocked) {
+		queue_delayed_work(reclaim_wq, &inst->reclaim, msecs_to_jiffies(MIN_REST_MS));
+		return;
+	}
 	began = jiffies;
 	make_room(inst);
 	rest = clamp((jiffies - began) * REST_FACTOR,
@@ -125,7 +133,14 @@ static void reclaim_work(struct work_struct *work)
 		     msecs_to_jiffies(MAX_REST_MS));
 	WRITE_ONCE(inst->next_reclaim, jiffies + rest);
 	WRITE_ONCE(inst->due, false);
-	mutex_unlock(&inst->lock);
+	up_write(&inst->lock);
+	wake_up_interruptible(&inst->readers);
+}
+
+void sp_reclaim_yield(struct sp_instance *inst)
+{
+	wait_event_interruptible_timeout(inst->readers, !READ_ONCE(inst->reclaim_blocked),
+					 msecs_to_jiffies(MAX_YIELD_MS));
 }
 
 static void kick_readers(struct irq_work *work)

@@ -11,6 +11,9 @@ void sp_reclaim_setup(struct sp_instance *inst);
 void sp_reclaim_setup_local(struct sp_local *local);
 void sp_reclaim_cancel(struct sp_instance *inst);
 
+/* Before reading: let a reclaim go first, or readers that overlap would starve it. */
+void sp_reclaim_yield(struct sp_instance *inst);
+
 /* Free the stacks that nothing names. Under the instance's lock. */
 void sp_reclaim_stacks(struct sp_instance *inst);
 

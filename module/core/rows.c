@@ -22,16 +22,35 @@ void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
 	return sp_tree_grow(&rows->table, link, key);
 }
 
+/* It goes by cell, so it meets rows that are being made or freed, and no tree. */
+void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg)
+{
+	const struct sp_rows *rows;
+	u64 *word, lock;
+	u32 index;
+
+	for (rows = inst->rows; rows < inst->rows + SP_NR_ROWS; rows++) {
+		if (!rows->type || !rows->type->lock_at)
+			continue;
+		for (index = 1; index <= READ_ONCE(rows->table.pool.touched); index++) {
+			word = sp_table_row(&rows->table, index) + rows->type->lock_at;
+			lock = READ_ONCE(*word);
+			if (gone(lock, arg))
+				cmpxchg(word, lock, lock & ~BIT_ULL(62));
+			cond_resched();
+		}
+	}
+}
+
 static void visit_tree(struct sp_rows *rows, u32 root, sp_row_fn *fn, void *arg)
 {
 	struct sp_walk walk;
 	u32 index;
 
 	sp_walk_start(&walk, root);
-	while ((index = sp_walk_next(&rows->table, &walk))) {
-		fn(rows, sp_table_row(&rows->table, index), arg);
+	while ((index = sp_walk_next(&rows->table, &walk)) &&
+	       fn(rows, sp_table_row(&rows->table, index), arg))
 		cond_resched();
-	}
 }
 
 void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
@@ -109,19 +128,15 @@ static bool evicts(struct move *move, unsigned int class)
 static void move_tree(struct sp_rows *rows, u32 from, u32 *to,
 		      struct move *move)
 {
-	struct sp_party *party;
 	struct sp_walk walk;
 	u32 index;
+	void *row;
 
 	sp_walk_start(&walk, from);
 	while ((index = sp_walk_next(&rows->table, &walk))) {
-		party = sp_table_row(&rows->table, index);
-		if (move->exited_tid && rows->type->nr_parties &&
-		    party->tid == move->exited_tid) {
-			party->tid = 0;
-			party->tgid = 0;
-		}
-		if (evicts(move, weight_class(rows, party)) ||
+		row = sp_table_row(&rows->table, index);
+		sp_row_drop_ids(rows, row, move->exited_tid);
+		if (evicts(move, weight_class(rows, row)) ||
 		    !sp_tree_absorb(&rows->table, to, index))
 			lose_row(rows, index);
 		cond_resched();
@@ -171,7 +186,7 @@ static void take_from_probes(struct sp_instance *inst, enum sp_rows_id id,
 	struct sp_rows *rows = &inst->rows[id];
 	u32 roots[BATCH], owners[BATCH];
 
-	while (index < last) {
+	while (index < last && !sp_should_stop()) {
 		for (nr = 0; nr < BATCH && index < last;) {
 			owners[nr] = ++index;
 			roots[nr] = take_root(&sp_task_at(&inst->tasks,
@@ -222,12 +237,13 @@ struct census {
 	u32 classes[65];
 };
 
-static void count_row(struct sp_rows *rows, void *row, void *arg)
+static bool count_row(struct sp_rows *rows, void *row, void *arg)
 {
 	struct census *census = arg;
 
 	if (rows == census->rows)
 		census->classes[weight_class(rows, row)]++;
+	return true;
 }
 
 static noinline_for_stack void plan_eviction(struct sp_instance *inst,

@@ -10,6 +10,7 @@
 #ifndef SP_ROWS_H
 #define SP_ROWS_H
 
+#include "stacks.h"
 #include "tasks.h"
 
 struct sp_instance;
@@ -19,6 +20,7 @@ struct sp_row_type {
 	const char *name;
 	u32 size;
 	u32 nr_parties;		/* the struct sp_party that a row starts with */
+	u32 lock_at;		/* the offset of a lock's address, or 0 */
 	void (*merge)(void *into, const void *from);
 	/* How much would be lost with a row: its time, and *@count events. */
 	u64 (*weigh)(const void *row, u64 *count);
@@ -46,6 +48,17 @@ struct sp_rows {
 	u64 evicted_count;
 };
 
+/* If @row is about the thread @exited_tid, which can be 0, merge it with its namesakes. */
+static inline void sp_row_drop_ids(const struct sp_rows *rows, void *row, u32 exited_tid)
+{
+	struct sp_party *party = row;
+
+	if (exited_tid && rows->type->nr_parties && party->tid == exited_tid) {
+		party->tid = 0;
+		party->tgid = 0;
+	}
+}
+
 /* For a tracer's declare(). The memory follows, when all have spoken. */
 void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
 		     const struct sp_row_type *type, size_t key_bytes);
@@ -53,9 +66,13 @@ void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
 void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
 		   const void *key);
 
+/* Give the locks for which @gone is true an address that has no name, at any time. */
+void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg);
+
 /* The rest run under the instance's lock. */
 
-typedef void sp_row_fn(struct sp_rows *rows, void *row, void *arg);
+/* Returns false to end the walk of this tree. */
+typedef bool sp_row_fn(struct sp_rows *rows, void *row, void *arg);
 
 /* Call @fn for the rows of the record @index, or for those in the archives. */
 void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
@@ -66,7 +83,7 @@ void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg);
 /* Archive the rows of dead tasks, and free their records. */
 void sp_rows_reap(struct sp_instance *inst);
 
-/* Archive every row. Once they were read, sp_rows_drop_archives() frees them. */
+/* Archive every row, unless killed. Once they were read, the second frees them. */
 void sp_rows_harvest(struct sp_instance *inst);
 void sp_rows_drop_archives(struct sp_instance *inst);
 

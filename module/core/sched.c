@@ -328,7 +328,7 @@ static void scan_task(struct sp_instance *inst, struct task_struct *p)
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
 }
 
-void sp_sched_scan(struct sp_instance *inst)
+bool sp_sched_scan(struct sp_instance *inst)
 {
 	struct sp_local *local;
 	struct task_struct *p;
@@ -344,7 +344,8 @@ void sp_sched_scan(struct sp_instance *inst)
 		if (p)
 			scan_task(inst, p);
 		rcu_read_unlock();
-		cond_resched();
+		if (sp_should_stop())
+			return false;
 	} while (nr);
 
 	/* Another CPU can have pulled a task, and run it, as it got its record. */
@@ -353,4 +354,5 @@ void sp_sched_scan(struct sp_instance *inst)
 		correct_curr(local, SP_RUNNING);
 		sp_cpu_unlock(local->id, flags);
 	}
+	return true;
 }

@@ -20,8 +20,8 @@ void sp_sched_offline(struct sp_local *local);
 /* The record of the task that is running here, made if it should have one. */
 struct sp_task *sp_sched_current(struct sp_local *local);
 
-/* Give a record to every task that is there already. May sleep. */
-void sp_sched_scan(struct sp_instance *inst);
+/* Give a record to every task that is there already. False if that was given up. */
+bool sp_sched_scan(struct sp_instance *inst);
 
 /* The wait of @task, which is not running, as if it ended at @now_ns. */
 static __always_inline void sp_wait_until(const struct sp_instance *inst,

@@ -19,22 +19,20 @@ static int grow(struct sp_snapshot *snap, size_t needed)
 	if (!data)
 		return -ENOMEM;
 
-	for (at = 0; at < snap->len; at += SZ_64K) {
+	for (at = 0; at < snap->len && sp_snapshot_goes_on(snap); at += SZ_64K)
 		memcpy(data + at, snap->data + at,
 		       min_t(size_t, snap->len - at, SZ_64K));
-		cond_resched();
-	}
 	vfree(snap->data);
 	snap->data = data;
 	snap->room = room;
-	return 0;
+	return snap->error;
 }
 
 void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes)
 {
 	size_t needed = snap->len + sizeof(struct sp_rec) + round_up(bytes, 8);
 
-	if (!snap->error && needed > snap->room)
+	if (sp_snapshot_goes_on(snap) && needed > snap->room)
 		snap->error = grow(snap, needed);
 	return snap->error ? NULL : sp_payload(snap->data + snap->len);
 }
@@ -104,7 +102,6 @@ void sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 					   rec->size - sizeof(*rec));
 		}
 		sp_cpu_unlock(local->id, flags);
-		cond_resched();
 	} while (pos < end);
 }
 

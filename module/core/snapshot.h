@@ -42,6 +42,8 @@ struct sp_snapshot {
 	u64 longest_stuck_ns;		/* see stuck.h */
 	u64 longest_killable_ns;
 	struct sp_stack *stack;		/* a buffer for anybody */
+	unsigned int unloads;		/* sp_unload_count() as it began */
+	bool unnamed;			/* a name was not trusted because of that */
 	int error;			/* sticks, so nobody else need check */
 };
 
@@ -52,8 +54,9 @@ struct sp_snapshot {
  * @flags: of enum sp_snapshot_flags
  * @types: a bit for each enum sp_rec_type of rows and events that is wanted
  *
- * Context: May sleep. Tracing goes on meanwhile.
- * Return: 0, or -ENOMEM with the snapshot empty and nothing forgotten.
+ * Context: May sleep. Tracing goes on meanwhile, and so do other readers, unless
+ * this is a drain.
+ * Return: 0, or -ENOMEM or -EINTR with the snapshot empty and nothing forgotten.
  */
 int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 		     unsigned int flags, unsigned int types);
@@ -73,6 +76,14 @@ static inline struct sp_rec *sp_snapshot_at(const struct sp_snapshot *snap,
 #define sp_for_each_rec(rec, snap)					\
 	for ((rec) = sp_snapshot_at(snap, 0); (rec);			\
 	     (rec) = sp_snapshot_at(snap, (void *)(rec) - (snap)->data + (rec)->size))
+
+/* For each step of a long walk: lets others run, and is false after any failure. */
+static inline bool sp_snapshot_goes_on(struct sp_snapshot *snap)
+{
+	if (sp_should_stop())
+		snap->error = -EINTR;
+	return !snap->error;
+}
 
 /* Room for a payload, or NULL. Earlier pointers into the snapshot go stale. */
 void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes);

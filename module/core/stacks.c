@@ -87,7 +87,7 @@ size_t sp_stacks_bytes(u32 capacity)
 	u32 cells = cells_for(capacity);
 
 	return sp_pool_bytes(cells, sizeof(struct head)) +
-	       2 * bitmap_bytes(cells) + buckets_for(capacity) * sizeof(u32);
+	       3 * bitmap_bytes(cells) + buckets_for(capacity) * sizeof(u32);
 }
 
 void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
@@ -99,7 +99,8 @@ void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
 	zeroed += sp_pool_bytes(cells, sizeof(struct head));
 	stacks->marked = zeroed;
 	stacks->condemned = zeroed + bitmap_bytes(cells);
-	stacks->buckets = zeroed + 2 * bitmap_bytes(cells);
+	stacks->heads = zeroed + 2 * bitmap_bytes(cells);
+	stacks->buckets = zeroed + 3 * bitmap_bytes(cells);
 	stacks->mask = buckets_for(capacity) - 1;
 	stacks->nr = 0;
 	raw_spin_lock_init(&stacks->lock);
@@ -275,6 +276,7 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 		id = SP_STACK_LOST;
 	if (!id) {
 		link_head(stacks, index);
+		__set_bit(index, stacks->heads);
 		stacks->nr++;
 	}
 	raw_spin_unlock_irqrestore(&stacks->lock, flags);
@@ -300,7 +302,7 @@ void sp_stacks_read(const struct sp_stacks *stacks, u32 id,
 	out->time_ns = head->time_ns;
 	cursor_start(&cursor, head);
 	for (i = 0; i < out->nr; i++)
-		out->frames[i] = *cursor_next(stacks, &cursor);
+		out->frames[i] = READ_ONCE(*cursor_next(stacks, &cursor));
 }
 
 void sp_stacks_unmark(struct sp_stacks *stacks)
@@ -350,14 +352,16 @@ void sp_stacks_sweep(struct sp_stacks *stacks)
 	bool used;
 
 	for_each_set_bit(index, stacks->condemned, stacks->pool.capacity + 1) {
-		__clear_bit(index, stacks->condemned);
 		used = test_bit(index, stacks->marked);
 
 		raw_spin_lock_irqsave(&stacks->lock, flags);
-		if (used)
+		__clear_bit(index, stacks->condemned);
+		if (used) {
 			link_head(stacks, index);
-		else
+		} else {
+			__clear_bit(index, stacks->heads);
 			stacks->nr--;
+		}
 		raw_spin_unlock_irqrestore(&stacks->lock, flags);
 
 		if (!used)
@@ -393,33 +397,29 @@ static void scatter(struct sp_stacks *stacks, u32 index)
 {
 	struct head *head = cell_at(stacks, index);
 	u32 *link = &stacks->buckets[head->hash & stacks->mask];
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&stacks->lock, flags);
+	head->hash = index * SP_HASH_FACTOR >> 32;
+	if (test_bit(index, stacks->condemned))
+		return;
 	while (*link != index)
 		link = &((struct head *)cell_at(stacks, *link))->next;
 	/* Pairs with sp_stacks_find(). */
 	smp_store_release(link, head->next);
-	head->hash = index * SP_HASH_FACTOR >> 32;
 	link_head(stacks, index);
-	raw_spin_unlock_irqrestore(&stacks->lock, flags);
 }
 
 void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg)
 {
-	u32 bucket, index, next;
+	unsigned long index, flags;
 	struct head *head;
 
-	for (bucket = 0; bucket <= stacks->mask; bucket++) {
-		/* Pairs with link_head(). */
-		index = smp_load_acquire(&stacks->buckets[bucket]);
-		for (; index; index = next) {
-			head = cell_at(stacks, index);
-			next = head->next;
-			if (!(head_flags(head) & SP_STACK_USER) &&
-			    forget_frames_of(stacks, head, gone, arg))
-				scatter(stacks, index);
-		}
+	for_each_set_bit(index, stacks->heads, stacks->pool.capacity + 1) {
+		head = cell_at(stacks, index);
+		raw_spin_lock_irqsave(&stacks->lock, flags);
+		if (test_bit(index, stacks->heads) && !(head_flags(head) & SP_STACK_USER) &&
+		    forget_frames_of(stacks, head, gone, arg))
+			scatter(stacks, index);
+		raw_spin_unlock_irqrestore(&stacks->lock, flags);
 		cond_resched();
 	}
 }

@@ -12,7 +12,7 @@
  *	sp_stacks_mark() for each id in use
  *	sp_stacks_sweep()	frees the rest, and restores those
  *
- * One caller at a time does that, or anything else that is not for probes.
+ * One caller at a time does that, and nobody reads stacks meanwhile.
  */
 #ifndef SP_STACKS_H
 #define SP_STACKS_H
@@ -40,8 +40,9 @@ struct sp_stacks {
 	u32 mask;
 	unsigned long *marked;
 	unsigned long *condemned;
+	unsigned long *heads;	/* the first cell of each stack, also if condemned */
 	struct sp_pool pool;
-	raw_spinlock_t lock;	/* the hash chains and @nr */
+	raw_spinlock_t lock;	/* the hash chains, @condemned, @heads and @nr */
 	u32 nr;
 };
 
@@ -101,7 +102,7 @@ void sp_stacks_sweep(struct sp_stacks *stacks);
 
 typedef bool sp_gone_fn(u64 address, const void *arg);
 
-/* Replace the kernel frames for which @gone is true by SP_FRAME_UNLOADED. */
+/* Replace the kernel frames for which @gone is true by SP_FRAME_UNLOADED, at any time. */
 void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg);
 
 #endif /* SP_STACKS_H */

@@ -131,6 +131,12 @@ void sp_task_retire(struct sp_tasks *tasks, struct sp_task *task);
 /* The list of the dead, linked by next_dead. They go back to the pool. */
 u32 sp_tasks_take_dead(struct sp_tasks *tasks);
 
+/* The records in use, but for those of the dead. */
+static inline u32 sp_tasks_alive(const struct sp_tasks *tasks)
+{
+	return max_t(s32, READ_ONCE(tasks->pool.used) - READ_ONCE(tasks->nr_dead), 0);
+}
+
 static inline void sp_task_write_begin(struct sp_task *task)
 {
 	task->seq |= 1;

@@ -318,7 +318,7 @@ static int find_cgroup(struct sp_cgroup_filter *filter, const char *text)
 static int parse_cgroup(const struct sp_setting *setting, void *value,
 			char *text)
 {
-	struct sp_cgroup_filter *filter = kzalloc(sizeof(*filter), GFP_KERNEL);
+	struct sp_cgroup_filter *filter = kzalloc(sizeof(*filter), SP_GFP);
 	int err;
 
 	if (!filter)

@@ -3,11 +3,13 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "../core/locks.h"
+#include "../core/memory.h"
 #include "../core/values.h"
 #include "default.h"
 #include "files.h"
 
-/* One open file. Its seq_file's lock covers it. */
+/* One open file. sp_locks.change covers it. */
 struct control {
 	const struct sp_setting *setting;	/* NULL for "reset" */
 	char *list;		/* what the writes so far add up to, or NULL */
@@ -17,10 +19,12 @@ struct control {
 static int control_show(struct seq_file *m, void *unused)
 {
 	const struct control *control = m->private;
-	int err = control->setting ? sp_default_show(control->setting, m) : -EINVAL;
 
+	if (!control->setting)
+		return -EINVAL;
+	sp_default_show(control->setting, m);
 	seq_putc(m, '\n');
-	return err;
+	return 0;
 }
 
 static int control_open(struct inode *inode, struct file *file)
@@ -30,7 +34,7 @@ static int control_open(struct inode *inode, struct file *file)
 
 	if (!sp_may_open())
 		return -EPERM;
-	control = kzalloc(sizeof(*control), GFP_KERNEL);
+	control = kzalloc(sizeof(*control), SP_GFP);
 	if (!control)
 		return -ENOMEM;
 	control->setting = pde_data(inode);
@@ -55,9 +59,9 @@ static int extend_list(struct control *control, const char *items)
 	char *list, *text;
 	int err;
 
-	list = control->list ? kasprintf(GFP_KERNEL, "%s,%s", control->list, items) :
-			       kstrdup(items, GFP_KERNEL);
-	text = kstrdup(list, GFP_KERNEL);
+	list = control->list ? kasprintf(SP_GFP, "%s,%s", control->list, items) :
+			       kstrdup(items, SP_GFP);
+	text = kstrdup(list, SP_GFP);
 	if (!text)
 		err = -ENOMEM;
 	else if (strlen(text) >= SP_MAX_SETTING)
@@ -86,7 +90,7 @@ static int take_value(struct control *control, char *value)
 static ssize_t control_write(struct file *file, const char __user *from,
 			     size_t len, loff_t *pos)
 {
-	struct seq_file *m = file->private_data;
+	const struct seq_file *m = file->private_data;
 	struct control *control = m->private;
 	bool mid_line;
 	char *text;
@@ -99,7 +103,7 @@ static ssize_t control_write(struct file *file, const char __user *from,
 		return PTR_ERR(text);
 	mid_line = text[len - 1] != '\n';
 
-	err = mutex_lock_killable(&m->lock);
+	err = mutex_lock_killable(&sp_locks.change);
 	if (!err) {
 		if (!*pos) {
 			kfree(control->list);
@@ -108,7 +112,7 @@ static ssize_t control_write(struct file *file, const char __user *from,
 		}
 		err = take_value(control, sp_trim(text));
 		control->mid_line = mid_line;
-		mutex_unlock(&m->lock);
+		mutex_unlock(&sp_locks.change);
 	}
 	kfree(text);
 	if (err)

@@ -1,17 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sizes.h>
 
+#include "../core/locks.h"
 #include "../core/memory.h"
 #include "default.h"
 #include "params.h"
 
 /*
- * The pointer changes under both locks. A change can take several RCU grace
- * periods, and holds only the first meanwhile, so that reports do not wait.
+ * The pointer changes under both this lock and sp_locks.change. A reader takes a
+ * reference, so that it holds up neither a change nor another reader.
  */
-static DEFINE_MUTEX(change_lock);
-static DEFINE_MUTEX(readers_lock);
+static DEFINE_SPINLOCK(instance_lock);
 static struct sp_instance *instance;
+
+static struct sp_instance *sp_default_get(void)
+{
+	struct sp_instance *inst;
+
+	spin_lock(&instance_lock);
+	inst = instance;
+	kref_get(&inst->refs);
+	spin_unlock(&instance_lock);
+	return inst;
+}
 
 static int replace(const struct sp_settings *settings)
 {
@@ -33,9 +44,9 @@ static int replace(const struct sp_settings *settings)
 				  inst->status[id].reason);
 	}
 
-	mutex_lock(&readers_lock);
+	spin_lock(&instance_lock);
 	swap(instance, inst);
-	mutex_unlock(&readers_lock);
+	spin_unlock(&instance_lock);
 	if (inst)
 		sp_instance_destroy(inst);
 	return 0;
@@ -46,9 +57,7 @@ int sp_default_change(const struct sp_setting *setting, char *text)
 	struct sp_settings *settings;
 	int err;
 
-	if (mutex_lock_killable(&change_lock))
-		return -EINTR;
-
+	lockdep_assert_held(&sp_locks.change);
 	settings = sp_settings_copy(instance->settings);
 	err = settings ? 0 : -ENOMEM;
 	if (!err && setting)
@@ -59,39 +68,33 @@ int sp_default_change(const struct sp_setting *setting, char *text)
 	else if (!err)
 		err = replace(settings);
 
-	mutex_unlock(&change_lock);
 	sp_settings_free(settings);
 	return err;
 }
 
-int sp_default_show(const struct sp_setting *setting, struct seq_file *m)
+void sp_default_show(const struct sp_setting *setting, struct seq_file *m)
 {
-	if (mutex_lock_killable(&readers_lock))
-		return -EINTR;
-	sp_settings_show(instance->settings, setting, m);
-	mutex_unlock(&readers_lock);
-	return 0;
+	struct sp_instance *inst = sp_default_get();
+
+	sp_settings_show(inst->settings, setting, m);
+	sp_instance_put(inst);
 }
 
 struct sp_settings *sp_default_settings(void)
 {
-	struct sp_settings *settings;
+	struct sp_instance *inst = sp_default_get();
+	struct sp_settings *settings = sp_settings_copy(inst->settings);
 
-	if (mutex_lock_killable(&readers_lock))
-		return NULL;
-	settings = sp_settings_copy(instance->settings);
-	mutex_unlock(&readers_lock);
+	sp_instance_put(inst);
 	return settings;
 }
 
 int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types)
 {
-	int err;
+	struct sp_instance *inst = sp_default_get();
+	int err = sp_snapshot_take(snap, inst, SP_SNAP_ONGOING, types);
 
-	if (mutex_lock_killable(&readers_lock))
-		return -EINTR;
-	err = sp_snapshot_take(snap, instance, SP_SNAP_ONGOING, types);
-	mutex_unlock(&readers_lock);
+	sp_instance_put(inst);
 	return err;
 }
 
@@ -102,6 +105,7 @@ int sp_default_init(void)
 
 	if (!settings)
 		return -ENOMEM;
+	mutex_init(&sp_locks.change);
 	err = sp_params_apply(settings) ?: replace(settings);
 	sp_settings_free(settings);
 	return err;

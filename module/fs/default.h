@@ -11,10 +11,10 @@ void sp_default_uninit(void);
 
 /*
  * Replace it by one with @setting changed to @text, or with NULL by one that is
- * just empty. A failure changes nothing.
+ * just empty. A failure changes nothing. Under sp_locks.change.
  */
 int sp_default_change(const struct sp_setting *setting, char *text);
-int sp_default_show(const struct sp_setting *setting, struct seq_file *m);
+void sp_default_show(const struct sp_setting *setting, struct seq_file *m);
 
 /* A copy of its settings, for sp_settings_free(), or NULL. */
 struct sp_settings *sp_default_settings(void);

@@ -14,7 +14,7 @@
 #define ALL_TYPES	UINT_MAX
 
 struct session {
-	struct mutex lock;
+	unsigned long busy;		/* bit 0: a read or a write is going on */
 	bool greeted;
 	struct sp_settings *settings;
 	struct sp_instance *inst;	/* set once; poll() takes no lock */
@@ -104,14 +104,13 @@ static ssize_t private_write(struct file *file, const char __user *from,
 {
 	struct session *session = file->private_data;
 	char *text = sp_text_from_user(from, len);
-	int err;
+	int err = -EBUSY;
 
 	if (IS_ERR(text))
 		return PTR_ERR(text);
-	err = mutex_lock_killable(&session->lock);
-	if (!err) {
+	if (!test_and_set_bit_lock(0, &session->busy)) {
 		err = obey(session, sp_trim(text));
-		mutex_unlock(&session->lock);
+		clear_bit_unlock(0, &session->busy);
 	}
 	kfree(text);
 	return err ?: (ssize_t)len;
@@ -123,15 +122,15 @@ static ssize_t private_read(struct file *file, char __user *to, size_t len,
 	struct session *session = file->private_data;
 	ssize_t done;
 
-	if (mutex_lock_killable(&session->lock))
-		return -EINTR;
+	if (test_and_set_bit_lock(0, &session->busy))
+		return -EBUSY;
 	/* A copy does not reschedule, so it must not grow with the snapshot. */
 	done = min3(len, session->snap.len - session->sent, (size_t)SZ_256K);
 	if (done && copy_to_user(to, session->snap.data + session->sent, done))
 		done = -EFAULT;
 	else
 		session->sent += done;
-	mutex_unlock(&session->lock);
+	clear_bit_unlock(0, &session->busy);
 	return done;
 }
 
@@ -168,7 +167,6 @@ static int private_open(struct inode *inode, struct file *file)
 		return -ENODEV;
 	}
 
-	mutex_init(&session->lock);
 	file->private_data = session;
 	return nonseekable_open(inode, file);
 }
@@ -184,7 +182,6 @@ static int private_release(struct inode *inode, struct file *file)
 	}
 	sp_snapshot_free(&session->snap);
 	sp_settings_free(session->settings);
-	mutex_destroy(&session->lock);
 	kfree(session);
 	module_put(THIS_MODULE);
 	return 0;

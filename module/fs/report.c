@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 #include <linux/vmalloc.h>
 
 #include "../core/memory.h"
@@ -53,7 +52,8 @@ static size_t gather(struct sp_report *report)
 			}
 			nr++;
 		}
-		cond_resched();
+		if (!sp_snapshot_goes_on(&report->snap))
+			break;
 	}
 	return nr;
 }
@@ -66,12 +66,8 @@ static int compare_stacks(const struct sp_stack *a, const struct sp_stack *b)
 	       memcmp(a->frames, b->frames, a->nr * sizeof(*a->frames));
 }
 
-static int by_key(const void *left, const void *right)
+static int by_key(const struct sp_item *a, const struct sp_item *b)
 {
-	const struct sp_item *a = *(const struct sp_item *const *)left;
-	const struct sp_item *b = *(const struct sp_item *const *)right;
-
-	cond_resched();
 	if (a->section != b->section)
 		return COMPARE(a->section, b->section);
 	if (a->section->apart)
@@ -81,24 +77,48 @@ static int by_key(const void *left, const void *right)
 	       compare_stacks(a->stacks[1], b->stacks[1]);
 }
 
-static int by_weight(const void *left, const void *right)
+static int by_weight(const struct sp_item *a, const struct sp_item *b)
 {
-	const struct sp_item *a = *(const struct sp_item *const *)left;
-	const struct sp_item *b = *(const struct sp_item *const *)right;
-
-	cond_resched();
 	return COMPARE(a->section, b->section) ?: COMPARE(b->weight, a->weight) ?:
 	       COMPARE(a, b);
 }
 
+/* A merge sort, since the kernel's sort() can be neither paused nor given up. */
+static void sp_sort_items(struct sp_report *report, size_t nr,
+			  int (*compare)(const struct sp_item *a, const struct sp_item *b))
+{
+	size_t width, at, left, middle, right, end;
+	struct sp_item **from;
+
+	for (width = 1; width < nr; width *= 2) {
+		swap(report->order, report->spare);
+		from = report->spare;
+		for (at = 0; at < nr;) {
+			left = at;
+			middle = min(at + width, nr);
+			end = min(middle + width, nr);
+			for (right = middle; at < end; at++) {
+				if (!sp_snapshot_goes_on(&report->snap))
+					return;
+				if (right == end ||
+				    (left < middle && compare(from[left], from[right]) <= 0))
+					report->order[at] = from[left++];
+				else
+					report->order[at] = from[right++];
+			}
+		}
+	}
+}
+
 static void arrange(struct sp_report *report, size_t nr)
 {
-	struct sp_item **order = report->order, *first;
+	struct sp_item **order, *first;
 	size_t i;
 
-	sort(order, nr, sizeof(*order), by_key, NULL);
-	for (i = 0; i < nr; i++) {
-		if (!i || by_key(&order[report->nr - 1], &order[i])) {
+	sp_sort_items(report, nr, by_key);
+	order = report->order;
+	for (i = 0; i < nr && sp_snapshot_goes_on(&report->snap); i++) {
+		if (!i || by_key(order[report->nr - 1], order[i])) {
 			order[report->nr++] = order[i];
 			continue;
 		}
@@ -107,7 +127,7 @@ static void arrange(struct sp_report *report, size_t nr)
 		order[i]->twin = first->twin;
 		first->twin = order[i];
 	}
-	sort(order, report->nr, sizeof(*order), by_weight, NULL);
+	sp_sort_items(report, report->nr, by_weight);
 }
 
 static void clear(struct sp_report *report)
@@ -133,14 +153,17 @@ static int refresh(struct sp_report *report)
 		return err;
 
 	nr = gather(report);
-	if (nr) {
+	if (nr && !report->snap.error) {
 		report->items = sp_buffer_alloc(nr * (sizeof(*report->items) +
-						      sizeof(*report->order)));
+						      2 * sizeof(*report->order)));
 		if (!report->items)
 			return -ENOMEM;
 		report->order = (void *)(report->items + nr);
+		report->spare = report->order + nr;
 		arrange(report, gather(report));
 	}
+	if (report->snap.error)
+		return report->snap.error;
 	report->header = sp_payload(report->snap.data);
 	return 0;
 }

@@ -55,6 +55,7 @@ struct sp_report {
 	const struct sp_header *header;
 	struct sp_item *items;
 	struct sp_item **order;
+	struct sp_item **spare;			/* as large, for sorting */
 	size_t nr;				/* in @order */
 	struct sp_hist hist;			/* a buffer for show() */
 };

@@ -44,6 +44,7 @@ static const struct sp_row_type holder_rows = {
 	.name = "holder_rows",
 	.size = sizeof(struct sp_holder_row),
 	.nr_parties = 1,
+	.lock_at = offsetof(struct sp_holder_row, lock),
 	.merge = holder_merge,
 	.weigh = holder_weigh,
 };
@@ -336,10 +337,10 @@ void sp_holders_ongoing(struct sp_holders *holders, struct sp_snapshot *snap)
 	struct queue queue;
 	u32 index;
 
-	for (index = 1; index <= READ_ONCE(holders->queues.touched); index++) {
+	for (index = 1; index <= READ_ONCE(holders->queues.touched) &&
+	     sp_snapshot_goes_on(snap); index++) {
 		if (copy_queue(holders, index, &queue))
 			add_holder(holders, snap, &queue);
-		cond_resched();
 	}
 }
 

@@ -341,8 +341,8 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 	if (!run)
 		return;
 	flags = sp_cpu_lock(local->id);
-	now = snap->inst->end_ns ?: local_clock();
-	if (!snap->inst->end_ns)
+	now = READ_ONCE(snap->inst->end_ns) ?: local_clock();
+	if (sp_local_heeds(local, SP_HOOK_SCHED))
 		longrun_local_last(local);
 	if (local->curr && own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,

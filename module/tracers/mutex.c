@@ -7,6 +7,7 @@
  */
 #include "../core/capture.h"
 #include "../core/filter.h"
+#include "../core/locks.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
 #include "../core/unwind.h"
@@ -75,6 +76,7 @@ static const struct sp_row_type mutex_rows = {
 	.name = "mutex_rows",
 	.size = sizeof(struct sp_mutex_row),
 	.nr_parties = 1,
+	.lock_at = offsetof(struct sp_mutex_row, lock),
 	.merge = mutex_merge,
 	.weigh = mutex_weigh,
 };
@@ -336,7 +338,7 @@ static __always_inline void mutex_event(struct sp_local *local,
 	struct sp_task *task = sp_sched_current(local);
 	struct actor actor;
 
-	if (unlikely(!task || !lock))
+	if (unlikely(!task || !lock || sp_lock_is_ours(lock)))
 		return;
 
 	cast(&actor, local, task);
@@ -382,7 +384,7 @@ static bool is_listed(const struct sp_instance *inst, const struct sp_task *task
 	if (hold->state == SP_HOLD_WAITING)
 		return hold->selected;
 	/* A hold is only assumed, so ask the lock while that tells of the window. */
-	if (!inst->end_ns && sp_mutex_owner(hold->lock) != task->key)
+	if (!READ_ONCE(inst->end_ns) && sp_mutex_owner(hold->lock) != task->key)
 		return false;
 	return (hold->selected && !inst->settings->mutex_contended) ||
 	       sp_holders_is_awaited(&data->holders, hold->lock);

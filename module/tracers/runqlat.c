@@ -11,7 +11,7 @@ struct runqlat_local {
 	bool grouped;
 	struct sp_hist hist;
 	/* What readers took from @hist. A maximum cannot be subtracted. */
-	struct sp_runq_cpu taken;
+	struct sp_hist taken;
 };
 
 /* One for each record: an exiting task can wait after it has lost its ids. */
@@ -155,20 +155,23 @@ static void runqlat_collect(struct sp_snapshot *snap)
 {
 	struct runqlat_local *own;
 	struct sp_local *local;
+	struct sp_runq_cpu *row;
 	unsigned long flags;
 
 	sp_for_each_local(local, snap->inst) {
+		row = local->selected ? sp_snapshot_reserve(snap, sizeof(*row)) : NULL;
+		if (!row)
+			continue;
 		own = local->data[SP_TRACER_RUNQLAT];
 		flags = sp_cpu_lock(local->id);
-		sp_hist_merge(&own->taken.hist, &own->hist);
+		sp_hist_merge(&own->taken, &own->hist);
 		memset(&own->hist, 0, sizeof(own->hist));
+		row->hist = own->taken;
 		sp_cpu_unlock(local->id, flags);
 
-		own->taken.cpu = local->id;
-		if (local->selected)
-			sp_snapshot_add(snap, SP_REC_RUNQ_CPU, 0, &own->taken,
-					sizeof(own->taken));
-		cond_resched();
+		row->cpu = local->id;
+		row->reserved = 0;
+		sp_snapshot_commit(snap, SP_REC_RUNQ_CPU, 0, sizeof(*row));
 	}
 	sp_snapshot_lost(snap, SP_TRACER_RUNQLAT, SP_ROWS_RUNQLAT, 0);
 }

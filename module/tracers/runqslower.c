@@ -242,7 +242,7 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 
 	own = local->data[SP_TRACER_RUNQSLOWER];
 	flags = sp_cpu_lock(local->id);
-	if (!snap->inst->end_ns)
+	if (sp_local_heeds(local, SP_HOOK_SCHED))
 		runqslower_local_last(local);
 	bytes = describe_wait(event, snap->inst, task, wait,
 			      &own->turns[(own->nr_turns - 1) % NR_TURNS]);

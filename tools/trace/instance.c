@@ -10,6 +10,7 @@
 #include "trace/instance.h"
 
 #define OPEN_TRIES	100
+#define UNLOAD_TRIES	20
 
 static int instance = -1;
 static pid_t loader;	/* this process, if it loaded the module */
@@ -94,6 +95,34 @@ int instance_open(bool load)
 	refuse_open(errno);
 }
 
+static bool awaits_rcu(void)
+{
+	FILE *stats = fopen(MODULE_PROC "/stats", "re");
+	bool waiting = false;
+	char line[256];
+
+	if (!stats)
+		return false;
+	while (fgets(line, sizeof(line), stats))
+		waiting |= streq(line, "hooks.awaiting_rcu 1\n");
+	fclose(stats);
+	return waiting;
+}
+
+/* Unloading waits for RCU too, and meanwhile no other trace could start. */
+static void unload_module(void)
+{
+	for (int tries = 0; awaits_rcu(); tries++) {
+		if (tries == UNLOAD_TRIES) {
+			notice("the module stays loaded, because RCU is stalled; rmmod schedprobe later");
+			return;
+		}
+		usleep(50000);
+	}
+	/* The kernel refuses while another instance or a report is open. */
+	syscall(SYS_delete_module, "schedprobe", O_NONBLOCK);
+}
+
 void instance_close(void)
 {
 	char tracers[64];
@@ -101,10 +130,9 @@ void instance_close(void)
 	if (instance >= 0)
 		close(instance);
 	instance = -1;
-	/* The kernel refuses while another instance or a report is open. */
 	if (loader == getpid() && read_line(MODULE_PROC "/tracers", tracers, sizeof(tracers)) &&
 	    streq(tracers, "none"))
-		syscall(SYS_delete_module, "schedprobe", O_NONBLOCK);
+		unload_module();
 	loader = 0;
 }
 

@@ -273,7 +273,7 @@ int session_end(struct session *s)
 {
 	int status;
 
-	/* After the report: removing a kprobe waits for RCU, which a hog can stall. */
+	/* The report first: closing waits a while for the probes to go. */
 	fflush(stdout);
 	instance_close();
 	status = program_wait(&s->program);
