@@ -41,6 +41,7 @@
 #include "core/user.c"
 #include "core/values.c"
 
+#include "tracers/history.c"
 #include "tracers/holders.c"
 #include "tracers/holds.c"
 #include "tracers/longrun.c"

@@ -295,7 +295,7 @@ void sp_copy_collect(struct sp_snapshot *snap)
 	sp_for_each_local(local, snap->inst) {
 		if (!local->copier)
 			return;
-		sp_snapshot_ring(snap, local, &local->copier->ring);
+		sp_snapshot_ring(snap, local, &local->copier->ring, NULL);
 		taken += READ_ONCE(local->copier->taken);
 		skipped += READ_ONCE(local->copier->skipped);
 	}

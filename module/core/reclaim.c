@@ -6,6 +6,8 @@
 
 /* The worker rests this many times as long as it worked. */
 #define REST_FACTOR	4
+/* No data is lost if settling comes late, only detail. */
+#define SETTLE_FACTOR	100
 #define MIN_REST_MS	20
 #define MAX_REST_MS	1000
 /* How long a new reader stands back for a reclaim that other readers keep out. */
@@ -108,11 +110,23 @@ static void make_room(struct sp_instance *inst)
 		sp_reclaim_stacks(inst);
 }
 
+static void sp_settle(struct sp_instance *inst)
+{
+	const struct sp_tracer *tracer;
+
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->settle)
+			tracer->settle(inst);
+	}
+}
+
 static void reclaim_work(struct work_struct *work)
 {
 	struct sp_instance *inst =
 		container_of(work, struct sp_instance, reclaim.work);
-	unsigned long began, rest;
+	u64 began_ns = local_clock(), settled_ns, rest_ns;
+	unsigned long rest;
+	bool locked;
 
 	/* Only under PREEMPT_RT, in place of kick_readers(). */
 	if (inst->settings->private) {
@@ -120,20 +134,26 @@ static void reclaim_work(struct work_struct *work)
 		return;
 	}
 
+	sp_settle(inst);
+	settled_ns = local_clock();
+
 	/* Waiting for the lock would keep new readers behind one that is stalled. */
-	WRITE_ONCE(inst->reclaim_blocked, !down_write_trylock(&inst->lock));
-	if (inst->reclaim_blocked) {
-		queue_delayed_work(reclaim_wq, &inst->reclaim, msecs_to_jiffies(MIN_REST_MS));
+	locked = down_write_trylock(&inst->lock);
+	if (locked) {
+		make_room(inst);
+		up_write(&inst->lock);
+	}
+	WRITE_ONCE(inst->reclaim_blocked, !locked);
+
+	rest_ns = sp_elapsed(began_ns, settled_ns) * SETTLE_FACTOR +
+		  sp_elapsed(settled_ns, local_clock()) * REST_FACTOR;
+	rest = msecs_to_jiffies(clamp_t(u64, rest_ns / NSEC_PER_MSEC, MIN_REST_MS, MAX_REST_MS));
+	if (!locked) {
+		queue_delayed_work(reclaim_wq, &inst->reclaim, rest);
 		return;
 	}
-	began = jiffies;
-	make_room(inst);
-	rest = clamp((jiffies - began) * REST_FACTOR,
-		     msecs_to_jiffies(MIN_REST_MS),
-		     msecs_to_jiffies(MAX_REST_MS));
 	WRITE_ONCE(inst->next_reclaim, jiffies + rest);
 	WRITE_ONCE(inst->due, false);
-	up_write(&inst->lock);
 	wake_up_interruptible(&inst->readers);
 }
 

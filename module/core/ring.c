@@ -57,6 +57,7 @@ void *sp_ring_reserve(struct sp_ring *ring, u32 payload)
 void sp_ring_commit(struct sp_ring *ring, enum sp_rec_type type, u32 payload)
 {
 	append(ring, type, sizeof(struct sp_rec) + payload);
+	ring->added++;
 }
 
 struct sp_rec *sp_ring_next(const struct sp_ring *ring, u64 *pos)

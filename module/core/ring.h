@@ -15,6 +15,7 @@ struct sp_ring {
 	u64 head;
 	u64 tail;
 	u64 read;		/* how far the reader has got */
+	u64 added;		/* records, ever */
 	u64 dropped;		/* records refused or overwritten */
 	bool overwrite;
 };

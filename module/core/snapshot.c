@@ -37,12 +37,17 @@ void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes)
 	return snap->error ? NULL : sp_payload(snap->data + snap->len);
 }
 
+bool sp_snapshot_wants(const struct sp_snapshot *snap, enum sp_rec_type type)
+{
+	return (snap->types | ALWAYS) & BIT(type);
+}
+
 void sp_snapshot_commit(struct sp_snapshot *snap, enum sp_rec_type type,
 			u16 flags, size_t bytes)
 {
 	struct sp_rec *rec = snap->data + snap->len;
 
-	if (!((snap->types | ALWAYS) & BIT(type)))
+	if (!sp_snapshot_wants(snap, type))
 		return;
 	memset(sp_payload(rec) + bytes, 0, -bytes % 8);
 	rec->type = type;
@@ -79,30 +84,39 @@ void sp_snapshot_add_text(struct sp_snapshot *snap, enum sp_rec_type type,
 }
 
 /* One record at a time, and none that came after the first. */
-void sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
-		      struct sp_ring *ring)
+u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
+		     struct sp_ring *ring,
+		     size_t (*finish)(struct sp_snapshot *snap, void *payload))
 {
-	u64 pos = 0, end = U64_MAX;
+	u64 pos = 0, end, not_copied;
 	const struct sp_rec *rec;
 	unsigned long flags;
+	struct sp_rec head;
 	void *to;
 
-	do {
-		to = sp_snapshot_reserve(snap, ring->max_record);
-		if (!to)
-			return;
+	flags = sp_cpu_lock(local->id);
+	end = ring->head;
+	not_copied = ring->added;
+	sp_cpu_unlock(local->id, flags);
 
+	while (pos < end && (to = sp_snapshot_reserve(snap, ring->max_record))) {
 		flags = sp_cpu_lock(local->id);
-		end = min(end, ring->head);
 		rec = sp_ring_next(ring, &pos);
-		ring->read = pos;
-		if (rec) {
-			memcpy(to, sp_payload(rec), rec->size - sizeof(*rec));
-			sp_snapshot_commit(snap, rec->type, 0,
-					   rec->size - sizeof(*rec));
+		if (rec && pos <= end) {
+			head = *rec;
+			memcpy(to, sp_payload(rec), head.size - sizeof(head));
+			ring->read = pos;
 		}
 		sp_cpu_unlock(local->id, flags);
-	} while (pos < end);
+		if (!rec || pos > end)
+			break;
+
+		sp_snapshot_commit(snap, head.type, 0,
+				   finish ? finish(snap, to) : head.size - sizeof(head));
+		not_copied--;
+	}
+	/* So the records and this number together never fall. */
+	return ring->overwrite ? not_copied : READ_ONCE(ring->dropped);
 }
 
 static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
@@ -171,6 +185,10 @@ u64 sp_local_sum(const struct sp_instance *inst, enum sp_tracer_id id,
 
 void sp_snapshot_free(struct sp_snapshot *snap)
 {
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_TRACERS; id++)
+		vfree(snap->scratch[id]);
 	vfree(snap->data);
 	vfree(snap->names);
 	memset(snap, 0, sizeof(*snap));

@@ -26,6 +26,7 @@ struct sp_snapshot {
 	struct sp_name_slot *names;
 	size_t nr_names;
 	unsigned int name_bits;
+	void *scratch[SP_NR_TRACERS];	/* for vfree(); kept from one taking to the next */
 
 	/* The settings that are needed to show it. */
 	enum sp_group_by runqlat_by;
@@ -97,9 +98,17 @@ void sp_snapshot_add_text(struct sp_snapshot *snap, enum sp_rec_type type,
 			  const void *head, size_t head_bytes, const char *first,
 			  const char *second);
 
-/* Add what @ring has, which is under the lock of @local's CPU. */
-void sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
-		      struct sp_ring *ring);
+/* Whether records of @type are kept. */
+bool sp_snapshot_wants(const struct sp_snapshot *snap, enum sp_rec_type type);
+
+/*
+ * Add what @ring has, which is under the lock of @local's CPU. @finish, if any,
+ * can change each payload up to the ring's largest, and returns its size.
+ * Returns how many records the ring has refused, or had and no longer has.
+ */
+u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
+		     struct sp_ring *ring,
+		     size_t (*finish)(struct sp_snapshot *snap, void *payload));
 
 /* Add the counter GROUP.NAME. @setting is the one to raise, or "". */
 void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,

@@ -87,6 +87,11 @@ struct sp_tracer {
 	/* The CPU is gone, or probes pass the instance by. May sleep. */
 	void (*local_stop)(struct sp_local *local);
 
+	/* Do what probes left undone, after their sp_instance_kick(). Default instance only. */
+	void (*settle)(struct sp_instance *inst);
+	/* Replace the addresses of a module that goes, outside of the store and the tables. */
+	void (*forget)(struct sp_local *local, sp_gone_fn *gone, const void *arg);
+
 	/* The rest run under inst->lock. The core sees to rows in tables. */
 
 	/* Add counters and events to a snapshot. */
@@ -98,8 +103,6 @@ struct sp_tracer {
 	void (*consume)(struct sp_local *local);
 	/* Mark the stacks that it names outside of records and rows. */
 	void (*mark)(struct sp_instance *inst);
-	/* Replace the addresses of a module that goes, outside of the store. */
-	void (*forget)(struct sp_local *local, sp_gone_fn *gone, const void *arg);
 };
 
 extern const struct sp_tracer *const sp_tracers[SP_NR_TRACERS];

@@ -356,10 +356,9 @@ static void longrun_collect(struct sp_snapshot *snap)
 	u64 dropped = 0, timers = 0;
 
 	sp_for_each_local(local, snap->inst) {
-		sp_snapshot_ring(snap, local, &own_data(local)->ring);
+		dropped += sp_snapshot_ring(snap, local, &own_data(local)->ring, NULL);
 		if (snap->flags & SP_SNAP_ONGOING)
 			add_running(snap, local);
-		dropped += READ_ONCE(own_data(local)->ring.dropped);
 		timers += own_data(local)->by_timer;
 	}
 	sp_snapshot_overrun(snap, "longrun", dropped);

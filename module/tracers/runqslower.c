@@ -1,35 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Long waits for a CPU, with the tasks that had it meanwhile. */
+/*
+ * Long waits for a CPU, with the tasks that had it meanwhile.
+ *
+ * Under overload every wait is long, so a probe notes only the wait. Its reader
+ * looks the occupants up in the CPU's history. The default instance may have no
+ * reader for hours, so there the worker does that before the turns lose detail.
+ */
 #include <linux/sizes.h>
+#include <linux/vmalloc.h>
 
+#include "../core/memory.h"
 #include "../core/ring.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
+#include "history.h"
 
-#define NR_TURNS	256
-/* Other CPUs read without a lock, and leave the oldest turns to the writer. */
-#define READ_TURNS	224
-/* The longest SP_MAX_OCCUPANTS are chosen from so many. */
-#define CANDIDATES	32
+/* The "nr" of a wait whose occupants have not been looked up. */
+#define UNEXPLAINED	U16_MAX
+#define NO_DEADLINE	U64_MAX
 
 #define MAX_PAYLOAD	(sizeof(struct sp_runq_wait) + \
-			 CANDIDATES * sizeof(struct sp_occupant))
+			 SP_MAX_OCCUPANTS * sizeof(struct sp_occupant))
 #define MAX_RECORD	(sizeof(struct sp_rec) + MAX_PAYLOAD)
 
-/* A task's turn on a CPU. It ends where the next begins. */
-struct turn {
-	u64 start_ns;
-	u32 tid;
-	u32 tgid;
-	char comm[SP_COMM_LEN];		/* all zeros for the idle task */
+struct runqslower_local {
+	u64 threshold_ns;
+	/* The turn from which on the worker is due. Any CPU writes it, with no lock. */
+	u64 deadline;
+	u64 deadline_head;		/* of @ring, when this CPU set it */
+	struct sp_ring ring;
+	struct sp_history history;
 };
 
-struct runqslower_local {
-	u64 nr_turns;
-	u64 threshold_ns;
-	struct sp_ring ring;
-	struct turn turns[NR_TURNS];
+/* The history that a reader copied last, which often serves the next wait too. */
+struct sp_explainer {
+	const struct sp_local *queue;
+	u64 since_ns;
+	u64 until_ns;
+	struct sp_history_copy copy;
 };
+
+static struct runqslower_local *runqslower_data(const struct sp_local *local)
+{
+	return local->data[SP_TRACER_RUNQSLOWER];
+}
 
 static u32 wait_ring_bytes(const struct sp_instance *inst)
 {
@@ -44,52 +58,50 @@ static size_t runqslower_local_bytes(const struct sp_instance *inst)
 
 static void runqslower_local_init(struct sp_local *local)
 {
-	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
+	struct runqslower_local *own = runqslower_data(local);
 	const struct sp_settings *settings = local->inst->settings;
 
 	own->threshold_ns = settings->runqslower_us * NSEC_PER_USEC;
+	own->deadline = NO_DEADLINE;
 	sp_ring_init(&own->ring, own + 1, wait_ring_bytes(local->inst), MAX_RECORD,
 		     !settings->private);
 }
 
 /* For a memcpy(), GCC 7 realigns the probe's frame, which the unwind cache shuns. */
-static __always_inline void name_turn(struct turn *turn, const struct task_struct *p)
+static __always_inline void sp_copy_comm(u64 *to, const void *from)
 {
-	((u64 *)turn->comm)[0] = ((const u64 *)p->comm)[0];
-	((u64 *)turn->comm)[1] = ((const u64 *)p->comm)[1];
+	to[0] = ((const u64 *)from)[0];
+	to[1] = ((const u64 *)from)[1];
 }
 
-/* The task that has the CPU may have got another name since its turn began. */
-static __always_inline void rename_turn(struct runqslower_local *own,
-					const struct task_struct *p)
+/* Name the latest turn. That is done again at its end, since names can change. */
+static __always_inline void sp_name_turn(struct runqslower_local *own,
+					 const struct task_struct *p)
 {
-	struct turn *turn = &own->turns[(own->nr_turns - 1) % NR_TURNS];
+	static const u64 none[2];
 
-	if (!sp_is_idle(p))
-		name_turn(turn, p);
+	sp_copy_comm(sp_history_turn(&own->history, 0)->task.comm,
+		     sp_is_idle(p) ? (const void *)none : p->comm);
 }
 
 static void runqslower_local_last(struct sp_local *local)
 {
-	if (local->curr)
-		rename_turn(local->data[SP_TRACER_RUNQSLOWER], local->curr);
+	if (local->curr && sp_local_heeds(local, SP_HOOK_SCHED))
+		sp_name_turn(runqslower_data(local), local->curr);
 }
 
 static __always_inline void runqslower_switched(struct sp_local *local, struct task_struct *prev,
-				struct task_struct *next)
+						struct task_struct *next)
 {
-	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
-	struct turn *turn = &own->turns[own->nr_turns % NR_TURNS];
+	struct runqslower_local *own = runqslower_data(local);
+	struct sp_turn *turn;
 
-	rename_turn(own, prev);
-	turn->start_ns = sp_probe_now(local->cpu);
-	sp_task_ids(local->inst, next, &turn->tid, &turn->tgid);
-	if (sp_is_idle(next))
-		memset(turn->comm, 0, sizeof(turn->comm));
-	else
-		name_turn(turn, next);
-	/* Pairs with add_occupants(). */
-	smp_store_release(&own->nr_turns, own->nr_turns + 1);
+	sp_name_turn(own, prev);
+	turn = sp_history_add(&own->history, sp_probe_now(local->cpu));
+	sp_task_ids(local->inst, next, &turn->task.tid, &turn->task.tgid);
+	sp_name_turn(own, next);
+	if (unlikely(own->history.nr_turns >= READ_ONCE(own->deadline)))
+		sp_instance_kick(local->inst);
 }
 
 static void runqslower_local_start(struct sp_local *local)
@@ -97,131 +109,119 @@ static void runqslower_local_start(struct sp_local *local)
 	runqslower_switched(local, current, current);
 }
 
-static void name_occupant(struct sp_occupant *occupant, const struct turn *turn)
+/* All but the occupants. @prev is the last turn before the wait ended. */
+static __always_inline void sp_describe_wait(struct sp_runq_wait *event,
+					     const struct sp_local *local,
+					     const struct sp_task *task,
+					     const struct sp_wait *wait,
+					     const struct sp_turn *prev)
 {
-	memset(occupant, 0, sizeof(*occupant));
-	memcpy(occupant->comm, turn->comm, strnlen(turn->comm, SP_COMM_LEN - 1));
-	occupant->tid = turn->tid;
-	occupant->tgid = turn->tgid;
-}
-
-static void add_turn(struct sp_runq_wait *event, const struct turn *turn, u64 ns)
-{
-	u32 i;
-
-	if (!turn->tid && !turn->comm[0]) {
-		event->idle_ns += ns;
-		return;
-	}
-	/* Outside of the reader's PID namespace, tasks have only their names. */
-	for (i = 0; i < event->nr; i++) {
-		if (event->ran[i].tid == turn->tid &&
-		    (turn->tid ||
-		     !strncmp(event->ran[i].comm, turn->comm, SP_COMM_LEN - 1)))
-			break;
-	}
-	if (i == CANDIDATES)
-		return;
-	if (i == event->nr)
-		name_occupant(&event->ran[event->nr++], turn);
-	event->ran[i].ran_ns += ns;
-}
-
-static void keep_longest(struct sp_runq_wait *event)
-{
-	u32 kept = min_t(u32, event->nr, SP_MAX_OCCUPANTS), i, j;
-
-	for (i = 0; i < kept; i++) {
-		for (j = i + 1; j < event->nr; j++) {
-			if (event->ran[j].ran_ns > event->ran[i].ran_ns)
-				swap(event->ran[i], event->ran[j]);
-		}
-	}
-	event->nr = kept;
-}
-
-static void add_occupants(struct sp_runq_wait *event, struct runqslower_local *of)
-{
-	/* Pairs with runqslower_switched(). */
-	u64 nr_turns = smp_load_acquire(&of->nr_turns), i = nr_turns;
-	u64 start = event->end_ns - event->wait_ns, end = event->end_ns, from;
-	const struct turn *turn;
-
-	while (i && nr_turns - i < READ_TURNS && end > start) {
-		turn = &of->turns[--i % NR_TURNS];
-		from = max(turn->start_ns, start);
-		if (from < end) {
-			add_turn(event, turn, end - from);
-			end = from;
-		}
-	}
-
-	smp_rmb();	/* the turns first, then whether they were overwritten */
-	if (READ_ONCE(of->nr_turns) - i >= NR_TURNS) {
-		event->nr = 0;
-		event->idle_ns = 0;
-	}
-	keep_longest(event);
-}
-
-/* Returns the size of the event. @prev is the last turn before it ended. */
-static u32 describe_wait(struct sp_runq_wait *event, const struct sp_instance *inst,
-			 const struct sp_task *task, const struct sp_wait *wait,
-		    const struct turn *prev)
-{
-	const struct sp_local *queue = sp_local_of(inst, task->cpu);
-
-	memset(event, 0, sizeof(*event));
 	event->task = task->self;
 	event->task.kstack = SP_STACK_NONE;
 	event->task.ustack = SP_STACK_NONE;
 	event->end_ns = wait->end_ns;
 	event->wait_ns = wait->runq_ns;
 	event->cpu = task->cpu;
-	if (task->ready_ns < inst->start_ns)
-		event->flags |= SP_EVENT_CLIPPED;
+	event->flags = (task->ready_ns < local->inst->start_ns ? SP_EVENT_CLIPPED : 0) |
+		       (task->cpu != local->id ? SP_EVENT_MIGRATED : 0);
+	event->nr = UNEXPLAINED;
 
-	name_occupant(&event->prev, prev);
-	event->prev.ran_ns = min(sp_elapsed(prev->start_ns, wait->end_ns),
-				 wait->runq_ns);
-	if (queue)
-		add_occupants(event, queue->data[SP_TRACER_RUNQSLOWER]);
-	return sizeof(*event) + event->nr * sizeof(*event->ran);
+	sp_copy_comm((u64 *)event->prev.comm, prev->task.comm);
+	event->prev.tid = prev->task.tid;
+	event->prev.tgid = prev->task.tgid;
+	event->prev.ran_ns = min(sp_elapsed(prev->start_ns, wait->end_ns), wait->runq_ns);
 }
 
 static __always_inline bool is_slow(const struct sp_local *local,
 				    const struct sp_task *task,
 				    const struct sp_wait *wait)
 {
-	const struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
-
-	return wait->runq_ns >= own->threshold_ns && local->selected &&
+	return wait->runq_ns >= runqslower_data(local)->threshold_ns && local->selected &&
 	       task->activity == SP_RUNNABLE && (task->flags & SP_TASK_MATCHED);
+}
+
+/*
+ * Have the worker come before half of @queue's exact turns are gone. Events that
+ * are overwritten by then need none, so steady overload keeps putting it off.
+ */
+static void sp_set_deadline(struct runqslower_local *own, struct runqslower_local *queue)
+{
+	bool lapped = queue == own && own->ring.tail >= own->deadline_head;
+
+	if (!lapped && READ_ONCE(queue->deadline) != NO_DEADLINE)
+		return;
+	WRITE_ONCE(queue->deadline, READ_ONCE(queue->history.nr_turns) + SP_NR_TURNS / 2);
+	if (queue == own)
+		own->deadline_head = own->ring.head;
 }
 
 static noinline void add_event(struct sp_local *local, const struct sp_task *task,
 			       const struct sp_wait *wait)
 {
-	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
-	struct sp_runq_wait *event = sp_ring_reserve(&own->ring, MAX_PAYLOAD);
-	u32 bytes;
+	struct runqslower_local *own = runqslower_data(local);
+	bool drained = local->inst->settings->private;
+	u32 bytes = drained ? sizeof(struct sp_runq_wait) : MAX_PAYLOAD;
+	struct sp_runq_wait *event = sp_ring_reserve(&own->ring, bytes);
 
 	if (event) {
-		bytes = describe_wait(event, local->inst, task, wait,
-				      &own->turns[(own->nr_turns - 2) % NR_TURNS]);
-		if (task->cpu != local->id)
-			event->flags |= SP_EVENT_MIGRATED;
+		sp_describe_wait(event, local, task, wait, sp_history_turn(&own->history, 1));
 		sp_ring_commit(&own->ring, SP_REC_RUNQ_WAIT, bytes);
 	}
-	if (local->inst->settings->private)
+	if (drained)
 		sp_instance_kick(local->inst);
+	else
+		sp_set_deadline(own, runqslower_data(sp_local_of(local->inst, task->cpu) ?: local));
 }
 
 static __always_inline void runqslower_waited(struct sp_local *local, struct sp_task *task,
-			      struct task_struct *p, const struct sp_wait *wait)
+					      struct task_struct *p, const struct sp_wait *wait)
 {
 	if (unlikely(is_slow(local, task, wait)))
 		add_event(local, task, wait);
+}
+
+static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_instance *inst,
+			    struct sp_runq_wait *event)
+{
+	struct sp_local *queue = sp_local_of(inst, event->cpu);
+	size_t len = strnlen(event->prev.comm, SP_COMM_LEN - 1);
+	u64 start_ns = event->end_ns - event->wait_ns;
+	unsigned long flags;
+
+	memset(event->prev.comm + len, 0, SP_COMM_LEN - len);
+	event->nr = 0;
+	event->idle_ns = 0;
+	if (!queue)
+		return;
+
+	if (queue != explainer->queue || start_ns < explainer->since_ns ||
+	    event->end_ns > explainer->until_ns) {
+		explainer->queue = queue;
+		explainer->since_ns = start_ns;
+		flags = sp_cpu_lock(queue->id);
+		explainer->until_ns = local_clock();
+		runqslower_local_last(queue);
+		sp_history_copy(&explainer->copy, &runqslower_data(queue)->history, start_ns);
+		sp_cpu_unlock(queue->id, flags);
+	}
+	sp_history_explain(&explainer->copy, event);
+}
+
+/* Add the occupants to an event in a snapshot, if it lacks them. Returns its size. */
+static size_t sp_finish_wait(struct sp_snapshot *snap, void *payload)
+{
+	void **explainer = &snap->scratch[SP_TRACER_RUNQSLOWER];
+	struct sp_runq_wait *event = payload;
+
+	if (event->nr == UNEXPLAINED && sp_snapshot_wants(snap, SP_REC_RUNQ_WAIT)) {
+		if (!*explainer)
+			*explainer = sp_buffer_alloc(sizeof(struct sp_explainer));
+		if (*explainer)
+			sp_explain_wait(*explainer, snap->inst, event);
+		else
+			snap->error = -ENOMEM;
+	}
+	return sizeof(*event) + (event->nr == UNEXPLAINED ? 0 : event->nr * sizeof(*event->ran));
 }
 
 static void runqslower_ongoing(struct sp_snapshot *snap,
@@ -229,10 +229,8 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 			       const struct sp_wait *wait)
 {
 	struct sp_local *local = sp_local_of(snap->inst, task->cpu);
-	const struct runqslower_local *own;
 	struct sp_runq_wait *event;
 	unsigned long flags;
-	u32 bytes;
 
 	if (!wait || !local || !is_slow(local, task, wait))
 		return;
@@ -240,35 +238,86 @@ static void runqslower_ongoing(struct sp_snapshot *snap,
 	if (!event)
 		return;
 
-	own = local->data[SP_TRACER_RUNQSLOWER];
 	flags = sp_cpu_lock(local->id);
-	if (sp_local_heeds(local, SP_HOOK_SCHED))
-		runqslower_local_last(local);
-	bytes = describe_wait(event, snap->inst, task, wait,
-			      &own->turns[(own->nr_turns - 1) % NR_TURNS]);
+	runqslower_local_last(local);
+	sp_describe_wait(event, local, task, wait,
+			 sp_history_turn(&runqslower_data(local)->history, 0));
 	sp_cpu_unlock(local->id, flags);
-	sp_snapshot_commit(snap, SP_REC_RUNQ_WAIT, SP_REC_ONGOING, bytes);
+	sp_snapshot_commit(snap, SP_REC_RUNQ_WAIT, SP_REC_ONGOING, sp_finish_wait(snap, event));
 }
 
 static void runqslower_collect(struct sp_snapshot *snap)
 {
-	struct runqslower_local *own;
+	struct sp_explainer *explainer;
 	struct sp_local *local;
 	u64 dropped = 0;
 
-	sp_for_each_local(local, snap->inst) {
-		own = local->data[SP_TRACER_RUNQSLOWER];
-		sp_snapshot_ring(snap, local, &own->ring);
-		dropped += READ_ONCE(own->ring.dropped);
-	}
+	sp_for_each_local(local, snap->inst)
+		dropped += sp_snapshot_ring(snap, local, &runqslower_data(local)->ring,
+					    sp_finish_wait);
 	sp_snapshot_overrun(snap, "runqslower", dropped);
+
+	/* The next snapshot can be of another instance, at the same address. */
+	explainer = snap->scratch[SP_TRACER_RUNQSLOWER];
+	if (explainer)
+		explainer->queue = NULL;
 }
 
 static void runqslower_consume(struct sp_local *local)
 {
-	struct runqslower_local *own = local->data[SP_TRACER_RUNQSLOWER];
+	sp_ring_consume(&runqslower_data(local)->ring);
+}
 
-	sp_ring_consume(&own->ring);
+/* Explain the waits in one CPU's ring, in place. */
+static void sp_settle_ring(struct sp_explainer *explainer, const struct sp_local *local)
+{
+	struct sp_ring *ring = &runqslower_data(local)->ring;
+	u64 buffer[MAX_PAYLOAD / sizeof(u64)], pos = 0, end = READ_ONCE(ring->head);
+	struct sp_runq_wait *event = (void *)buffer;
+	unsigned long flags;
+	struct sp_rec *rec;
+
+	while (pos < end) {
+		cond_resched();
+		flags = sp_cpu_lock(local->id);
+		rec = sp_ring_next(ring, &pos);
+		if (rec)
+			memcpy(buffer, sp_payload(rec), sizeof(*event));
+		sp_cpu_unlock(local->id, flags);
+		if (!rec || event->nr != UNEXPLAINED)
+			continue;
+
+		sp_explain_wait(explainer, local->inst, event);
+		flags = sp_cpu_lock(local->id);
+		if (ring->tail <= pos - MAX_RECORD)
+			memcpy(sp_payload(rec), buffer,
+			       sizeof(*event) + event->nr * sizeof(*event->ran));
+		sp_cpu_unlock(local->id, flags);
+	}
+}
+
+static void runqslower_settle(struct sp_instance *inst)
+{
+	struct sp_explainer *explainer;
+	struct runqslower_local *own;
+	struct sp_local *local;
+	bool due = false;
+
+	sp_for_each_local(local, inst) {
+		own = runqslower_data(local);
+		due |= READ_ONCE(own->history.nr_turns) >= READ_ONCE(own->deadline);
+	}
+	explainer = due ? sp_buffer_alloc(sizeof(*explainer)) : NULL;
+	if (!explainer)
+		return;
+
+	sp_for_each_local(local, inst)
+		WRITE_ONCE(runqslower_data(local)->deadline, NO_DEADLINE);
+	/* An event is either in its ring by now, or sets a new deadline. */
+	sp_probes_sync();
+	sp_for_each_local(local, inst)
+		sp_settle_ring(explainer, local);
+	vfree(explainer);
 }
 
 static const struct sp_tracer sp_tracer_runqslower = {
@@ -280,4 +329,5 @@ static const struct sp_tracer sp_tracer_runqslower = {
 	.ongoing = runqslower_ongoing,
 	.collect = runqslower_collect,
 	.consume = runqslower_consume,
+	.settle = runqslower_settle,
 };
