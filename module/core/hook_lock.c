@@ -150,13 +150,22 @@ const struct sp_hook sp_hook_lock = {
 	.kprobes = &entry_kprobes,
 };
 
+/*
+ * The spinlock that this CPU waits for. Every contended one on the host passes
+ * both tracepoints, the second with the lock held and with no word of its kind.
+ */
+static DEFINE_PER_CPU(const void *, awaited_spinlock);
+
 static noinline void probe_contention_begin(void *data, void *lock, unsigned int type)
 {
 	unsigned long flags;
 	struct sp_cpu *cpu;
 
-	if (!(type & (IS_ENABLED(CONFIG_PREEMPT_RT) ? LCB_F_RT : LCB_F_MUTEX)))
+	if (likely(!(type & (IS_ENABLED(CONFIG_PREEMPT_RT) ? LCB_F_RT : LCB_F_MUTEX)))) {
+		if (likely(type & LCB_F_SPIN))
+			this_cpu_write(awaited_spinlock, lock);
 		return;
+	}
 	/* With lockdep there is no fast path, and every lock comes by here. */
 	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && (type & LCB_F_SPIN) &&
 	    !sp_mutex_owner((unsigned long)lock))
@@ -175,15 +184,22 @@ static noinline void probe_contention_begin(void *data, void *lock, unsigned int
 }
 
 /*
- * This comes for every kind of lock, with no word of which. It must not go on
- * for a spinlock, which could be one of ours. Those never fail, and never look
- * like a mutex of the current task's.
+ * An interrupt's spinlock can have displaced the awaited one. This must not go
+ * on for any, since it could be one of ours. They never fail, and never look like
+ * a mutex of the current task's.
  */
+static noinline void sp_contention_ended(unsigned long lock, int ret)
+{
+	if (ret || sp_mutex_owner(lock) == current)
+		report(SP_HOOK_LOCK_WAIT, ret ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, lock, NULL);
+}
+
 static void probe_contention_end(void *data, void *lock, int ret)
 {
-	if (ret || sp_mutex_owner((unsigned long)lock) == current)
-		report(SP_HOOK_LOCK_WAIT, ret ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN,
-		       (unsigned long)lock, NULL);
+	if (likely(this_cpu_read(awaited_spinlock) == lock))
+		this_cpu_write(awaited_spinlock, NULL);
+	else
+		sp_contention_ended((unsigned long)lock, ret);
 }
 
 static const struct sp_tracepoint wait_tracepoints[] = {
@@ -271,11 +287,16 @@ bool sp_lock_wait_needs_entry(void)
 
 static int attach_lock_wait(void)
 {
+	unsigned int id;
 	int err;
 
 	sp_check_contention_probes(probe_contention_begin, probe_contention_end);
-	if (by_tracepoint())
+	if (by_tracepoint()) {
+		/* The last detaching can have come between a wait's two events. */
+		for_each_possible_cpu(id)
+			per_cpu(awaited_spinlock, id) = NULL;
 		return sp_tracepoints_attach(wait_tracepoints);
+	}
 
 	err = sp_detour_init();
 	if (err)
