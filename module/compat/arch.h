@@ -176,25 +176,6 @@ static inline unsigned long sp_user_thread_pointer(void)
 #endif
 }
 
-/* Read the current task's memory, in any context and without a page fault. */
-static inline bool sp_user_read(void *to, unsigned long address, size_t bytes)
-{
-	const void __user *from = (const void __user *)address;
-#ifdef HAVE_THREAD_USERSP
-	unsigned long left;
-
-	/* Some of these kernels return what was copied, and others what was not. */
-	if (__range_not_ok(from, bytes, TASK_SIZE))
-		return false;
-	pagefault_disable();
-	left = __copy_from_user_inatomic(to, from, bytes);
-	pagefault_enable();
-	return !left;
-#else
-	return !copy_from_user_nmi(to, from, bytes);
-#endif
-}
-
 #else /* CONFIG_ARM64 */
 
 unsigned long sp_entry_caller(struct pt_regs *regs);
@@ -220,8 +201,12 @@ static inline unsigned long sp_user_thread_pointer(void)
 	return read_sysreg(tpidr_el0);
 }
 
-bool sp_user_read(void *to, unsigned long address, size_t bytes);
-
 #endif
+
+/*
+ * Read the current task's memory, in a probe and without a page fault. The
+ * kernel's helpers for that can take a lock, to check a vmalloc()ed buffer.
+ */
+bool sp_user_read(void *to, unsigned long address, size_t bytes);
 
 #endif /* SP_COMPAT_ARCH_H */

@@ -85,7 +85,6 @@ u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
 	return U32_MAX;
 }
 
-/* copy_from_user_nofault() can take a lock, to check a vmalloc()ed buffer. */
 bool sp_user_read(void *to, unsigned long address, size_t bytes)
 {
 	const void __user *from = (const void __user *)address;

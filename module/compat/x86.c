@@ -149,6 +149,19 @@ unsigned long sp_user_stack_pointer(const struct task_struct *p,
 }
 #endif
 
+bool sp_user_read(void *to, unsigned long address, size_t bytes)
+{
+	unsigned long left;
+
+	if (address > TASK_SIZE || bytes > TASK_SIZE - address)
+		return false;
+	rmb();	/* an lfence: no read may run ahead of that test */
+	pagefault_disable();
+	left = copy_user_generic(to, (const void *)address, bytes);
+	pagefault_enable();
+	return !left;
+}
+
 u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
 {
 	const u64 values[] = {
