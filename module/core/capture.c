@@ -3,6 +3,13 @@
 #include "unwind.h"
 #include "user.h"
 
+/* A walk that stopped at the limit has as many frames, and says that there were more. */
+static __always_inline bool sp_trace_exceeds(const struct sp_trace *trace, u32 depth)
+{
+	return unlikely(trace->nr >= depth) &&
+	       (trace->nr > depth || (trace->flags & SP_STACK_TRUNCATED));
+}
+
 static noinline u32 store_new(struct sp_local *local,
 			      const struct sp_trace *trace)
 {
@@ -22,6 +29,7 @@ static noinline u32 store_part(struct sp_local *local, const struct sp_trace *tr
 {
 	struct sp_trace part = *trace;
 
+	local->stacks_truncated++;
 	part.nr = depth;
 	part.flags |= SP_STACK_TRUNCATED;
 	return sp_stacks_find(&local->inst->stacks, &part) ?: store_new(local, &part);
@@ -30,7 +38,7 @@ static noinline u32 store_part(struct sp_local *local, const struct sp_trace *tr
 noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
 			      u32 depth)
 {
-	if (unlikely(trace->nr > depth))
+	if (unlikely(sp_trace_exceeds(trace, depth)))
 		return store_part(local, trace, depth);
 	return sp_stacks_find_hashed(&local->inst->stacks, trace,
 				     sp_hash_frames(trace)) ?: store_new(local, trace);
@@ -45,7 +53,7 @@ static noinline u32 capture_kernel(struct sp_local *local)
 	if (likely(!(cpu->captured & SP_CAPTURED_KERNEL)))
 		sp_unwind_fill(cpu, false);
 	trace = &cpu->scratch->kernel;
-	if (unlikely(trace->nr > inst->settings->stack_depth))
+	if (unlikely(sp_trace_exceeds(trace, inst->settings->stack_depth)))
 		return store_part(local, trace, inst->settings->stack_depth);
 	return sp_stacks_find_hashed(&inst->stacks, trace,
 				     cpu->scratch->kernel_hash) ?: store_new(local, trace);
@@ -103,6 +111,6 @@ void sp_capture_other(struct sp_local *local, struct task_struct *p,
 		trace.exec_id = sp_user_exec_id(p);
 		trace.flags = SP_STACK_USER | SP_STACK_TRUNCATED;
 		trace.nr = 1;
-		party->ustack = sp_capture_store(local, &trace, 1);
+		party->ustack = sp_capture_store(local, &trace, SP_MAX_DEPTH);
 	}
 }

@@ -151,13 +151,15 @@ static void add_fill(struct sp_snapshot *snap, const char *group,
 static void add_memory_counters(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
-	u64 untracked = 0, stacks_lost = 0;
+	u64 untracked = 0, stacks_lost = 0, truncated = 0, negative = 0;
 	const struct sp_local *local;
 	unsigned int id;
 
 	sp_for_each_local(local, inst) {
 		untracked += READ_ONCE(local->untracked_events);
 		stacks_lost += READ_ONCE(local->stacks_lost);
+		truncated += READ_ONCE(local->stacks_truncated);
+		negative += READ_ONCE(local->negative_durations);
 	}
 	sp_snapshot_gauge(snap, "memory", "bytes", atomic_long_read(&inst->bytes));
 	sp_snapshot_gauge(snap, "memory", "shrunk_bytes", inst->shrunk_bytes);
@@ -167,6 +169,9 @@ static void add_memory_counters(struct sp_snapshot *snap)
 	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
 	add_fill(snap, "stack_cells", &inst->stacks.pool);
 	sp_snapshot_loss(snap, "stacks", "lost", stacks_lost, "max_stacks");
+	sp_snapshot_loss(snap, "stacks", "truncated", truncated,
+			 inst->settings->stack_depth < SP_MAX_DEPTH ? "stack_depth" : "");
+	sp_snapshot_loss(snap, "clock", "negative_durations", negative, "");
 	for (id = 0; id < SP_NR_ROWS; id++) {
 		if (inst->rows[id].type)
 			add_fill(snap, inst->rows[id].type->name,

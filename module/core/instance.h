@@ -41,6 +41,8 @@ struct sp_local {
 	struct irq_work kick;
 
 	u64 stacks_lost;
+	u64 stacks_truncated;		/* at the limit of their depth */
+	u64 negative_durations;
 	u64 untracked_events;
 	s64 untracked_ns;		/* see untracked.c */
 	s64 untracked_waiting;
@@ -162,6 +164,15 @@ static inline unsigned int sp_counting(struct sp_instance *inst)
 {
 	/* Pairs with the instance's start. */
 	return smp_load_acquire(&inst->counting);
+}
+
+/* As sp_elapsed(), for a probe's measurement: a negative one counts as a loss. */
+static __always_inline u64 sp_duration(struct sp_local *local, u64 from, u64 to)
+{
+	if (likely((s64)(to - from) >= 0))
+		return to - from;
+	local->negative_durations++;
+	return 0;
 }
 
 /* @ns, or the start of the window if that is later. */

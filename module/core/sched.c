@@ -152,8 +152,12 @@ static __always_inline void switch_in(struct sp_local *local, struct sp_task *ta
 {
 	local->task = task;
 	sp_task_write_begin(task);
-	if (likely(task->activity != SP_RUNNING))
+	if (likely(task->activity != SP_RUNNING)) {
+		/* Another CPU's clock can have given either time. */
+		if (unlikely(now < task->ready_ns || task->ready_ns < task->since_ns))
+			local->negative_durations++;
 		sp_tracers_waited(local, task, p, now);
+	}
 	task->since_ns = now;
 	task->activity = SP_RUNNING;
 	sp_task_write_end(task);

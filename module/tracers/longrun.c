@@ -36,6 +36,7 @@ struct longrun_local {
 	struct sp_run run;
 	struct sp_samples samples;
 
+	u64 truncated_samples;
 	u64 period_ns;		/* between ticks; 0 if they can stop */
 	struct sp_ticker ticker;
 	struct sp_ring ring;
@@ -178,8 +179,10 @@ static void take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
 	} else if (local->inst->settings->kernel_stacks) {
 		sp_unwind_regs(local->cpu, regs, &trace);
 		sample->nr = min_t(u32, trace.nr, own->samples.depth);
-		if (sample->nr < trace.nr)
+		if (sample->nr < trace.nr) {
 			sample->flags = SP_SAMPLE_TRUNCATED;
+			own->truncated_samples++;
+		}
 		memcpy(sample->frames, trace.frames, sample->nr * sizeof(u64));
 	}
 	sp_copy_current(local, &party);
@@ -362,6 +365,10 @@ static void longrun_collect(struct sp_snapshot *snap)
 		timers += own_data(local)->by_timer;
 	}
 	sp_snapshot_overrun(snap, "longrun", dropped);
+	sp_snapshot_loss(snap, "longrun", "truncated_stacks",
+			 sp_local_sum(snap->inst, SP_TRACER_LONGRUN,
+				      offsetof(struct longrun_local, truncated_samples)),
+			 sample_depth(snap->inst) < MAX_SAMPLE_DEPTH ? "stack_depth" : "");
 	sp_snapshot_gauge(snap, "longrun", "timer_cpus", timers);
 }
 

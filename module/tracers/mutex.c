@@ -262,7 +262,7 @@ static __always_inline void unlock(const struct actor *actor, u64 lock)
 	}
 
 	if (hold->selected && !settings->mutex_contended) {
-		ns = sp_elapsed(hold->since_ns, now);
+		ns = sp_duration(actor->local, hold->since_ns, now);
 		row = mutex_row(actor, hold, settings->mutex_by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
@@ -305,7 +305,7 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 	else if (sp_may_have_waiters(&actor->data->holders, lock))
 		tell_holders(actor, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
 
-	ns = sp_elapsed(hold->since_ns, now);
+	ns = sp_duration(actor->local, hold->since_ns, now);
 	row = waited && hold->selected ? mutex_row(actor, hold, lock, ns) : NULL;
 	if (row) {
 		add_span(&row->wait, ns);

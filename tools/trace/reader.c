@@ -189,6 +189,9 @@ static const char *loss_words(const char *counter)
 		{ ".blind_ns", "or less went unseen, because kprobes were switched off" },
 		{ ".lost_holds", "holds were lost" },
 		{ "stacks.lost", "stacks were lost" },
+		{ "stacks.truncated", "stacks were cut at the depth limit" },
+		{ ".truncated_stacks", "stacks were cut at the depth limit" },
+		{ ".negative_durations", "times were negative, since the CPUs' clocks disagree, and count as 0" },
 		{ "user_copies.skipped", "user stacks were walked by frame pointer only" },
 	};
 
