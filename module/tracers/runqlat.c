@@ -14,12 +14,6 @@ struct runqlat_local {
 	struct sp_hist taken;
 };
 
-/* One for each record: an exiting task can wait after it has lost its ids. */
-struct last_pid_ns {
-	u32 tid;
-	u32 ino;
-};
-
 static void runqlat_merge(void *to, const void *data)
 {
 	const struct sp_runq_row *from = data;
@@ -57,11 +51,12 @@ static void runqlat_declare(struct sp_instance *inst)
 		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &runqlat_rows, RUNQLAT_KEY);
 }
 
+/* Each record's PID namespace: an exiting task can wait after it has lost its ids. */
 static size_t runqlat_bytes(const struct sp_instance *inst)
 {
 	if (inst->settings->runqlat_by != SP_BY_PIDNS)
 		return 0;
-	return sp_pool_bytes(inst->settings->max_tasks, sizeof(struct last_pid_ns));
+	return sp_pool_bytes(inst->settings->max_tasks, sizeof(u32));
 }
 
 static size_t runqlat_local_bytes(const struct sp_instance *inst)
@@ -77,16 +72,25 @@ static void runqlat_local_init(struct sp_local *local)
 	own->grouped = local->inst->rows[SP_ROWS_RUNQLAT].type;
 }
 
+static void runqlat_added(struct sp_local *local, const struct sp_task *task,
+			    struct task_struct *p)
+{
+	u32 *inos = local->inst->data[SP_TRACER_RUNQLAT];
+
+	if (!inos)
+		return;
+	rcu_read_lock();
+	inos[sp_task_index(&local->inst->tasks, task)] = sp_task_pid_ns_ino(p);
+	rcu_read_unlock();
+}
+
+/* 0 if @p had lost its ids before it got its record. */
 static u32 pid_ns_of(const struct sp_instance *inst, const struct sp_task *task,
 		     struct task_struct *p)
 {
-	struct last_pid_ns *last = inst->data[SP_TRACER_RUNQLAT];
-	u32 ino = sp_task_pid_ns_ino(p);
+	const u32 *inos = inst->data[SP_TRACER_RUNQLAT];
 
-	last += sp_task_index(&inst->tasks, task);
-	if (ino || last->tid != task->self.tid)
-		*last = (struct last_pid_ns){ task->self.tid, ino };
-	return last->ino;
+	return sp_task_pid_ns_ino(p) ?: inos[sp_task_index(&inst->tasks, task)];
 }
 
 static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
@@ -118,11 +122,12 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 				  struct task_struct *p, u32 bucket, u64 ns)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
-	struct sp_runq_row key, *row;
+	struct sp_runq_row key, *row = NULL;
 
 	name_group(&key, local->inst, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
-	row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, RUNQLAT_KEY);
+	if (key.group || local->inst->settings->runqlat_by != SP_BY_PIDNS)
+		row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, RUNQLAT_KEY);
 	if (!row) {
 		sp_loss_add(&own->lost, ns);
 		return;

@@ -22,6 +22,7 @@ void sp_tracers_added(struct sp_local *local, struct sp_task *task, struct task_
 {
 	if (local->inst->tracers & ON(THREADS))
 		threads_added(local->inst, task, p);
+	runqlat_added(local, task, p);
 }
 
 __always_inline void sp_tracers_switched(struct sp_local *local,
