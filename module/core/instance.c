@@ -79,6 +79,25 @@ static void start_cpu(void *data)
 	sp_probe_exit(cpu);
 }
 
+/* Tell the tracers on each CPU that the window is about to open, or to close. */
+static void sp_announce_window(struct sp_instance *inst, bool opens)
+{
+	void (*announce)(struct sp_local *local);
+	const struct sp_tracer *tracer;
+	struct sp_local *local;
+	unsigned long flags;
+
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		sp_for_each_tracer(tracer, inst) {
+			announce = opens ? tracer->local_open : tracer->local_last;
+			if (announce)
+				announce(local);
+		}
+		sp_cpu_unlock(local->id, flags);
+	}
+}
+
 /*
  * The window opens only when every task has its record. Until then probes keep
  * the records up to date, and count nothing.
@@ -103,6 +122,7 @@ static int open_window(struct sp_instance *inst)
 
 	/* Events would go unseen inside the window if this task were kept waiting. */
 	preempt_disable();
+	sp_announce_window(inst, true);
 	WRITE_ONCE(inst->start_ns, local_clock());
 	/* Pairs with sp_counting(). */
 	smp_store_release(&inst->counting, inst->tracers);
@@ -155,22 +175,6 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	return inst;
 }
 
-static void take_last_look(struct sp_instance *inst)
-{
-	const struct sp_tracer *tracer;
-	struct sp_local *local;
-	unsigned long flags;
-
-	sp_for_each_local(local, inst) {
-		flags = sp_cpu_lock(local->id);
-		sp_for_each_tracer(tracer, inst) {
-			if (tracer->local_last)
-				tracer->local_last(local);
-		}
-		sp_cpu_unlock(local->id, flags);
-	}
-}
-
 /* Readers of the default instance go on meanwhile. */
 void sp_instance_stop(struct sp_instance *inst)
 {
@@ -180,7 +184,7 @@ void sp_instance_stop(struct sp_instance *inst)
 	/* As at the start, the window has no part in which events go unseen. */
 	preempt_disable();
 	if (inst->events)
-		take_last_look(inst);
+		sp_announce_window(inst, false);
 	WRITE_ONCE(inst->events, 0);
 	sp_probes_sync();
 	WRITE_ONCE(inst->end_ns, local_clock());

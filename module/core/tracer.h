@@ -82,7 +82,8 @@ struct sp_tracer {
 	void (*local_init)(struct sp_local *local);
 	/* In a probe on that CPU, as the instance starts. */
 	void (*local_start)(struct sp_local *local);
-	/* Under that CPU's lock, just before the instance stops. */
+	/* Under that CPU's lock, just before the window opens, and before it closes. */
+	void (*local_open)(struct sp_local *local);
 	void (*local_last)(struct sp_local *local);
 	/* The CPU is gone, or probes pass the instance by. May sleep. */
 	void (*local_stop)(struct sp_local *local);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tasks that keep a CPU for long, with backtraces from all through the run. */
+#include <linux/kernel_stat.h>
 #include <linux/sizes.h>
 
 #include "../core/copy.h"
@@ -22,6 +23,8 @@ struct longrun_local {
 	u64 start_ns;
 	u64 threshold_ns;
 	u64 stime;		/* the task's, at the switch or the last tick */
+	u64 steal;		/* the CPU's, then */
+	const u64 *steal_counter;
 	bool begun;		/* what follows is about the present run */
 	bool by_timer;
 
@@ -32,6 +35,7 @@ struct longrun_local {
 	u32 starved_ticks;
 	u64 last_tick_ns;
 	u64 charged_ns;		/* from then to the last look at the task */
+	u64 stolen_ns;		/* likewise, by the hypervisor */
 	u64 next_sample_ns;
 	struct sp_run run;
 	struct sp_samples samples;
@@ -112,10 +116,17 @@ static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
 
 	if (own->by_timer || !own->period_ns || !SP_CPUTIME_BY_TICK)
 		return 0;
-	/* Some of the charge can be from before the window. */
-	if (own->last_tick_ns == local->inst->start_ns)
-		return 0;
 	return sp_cputime_ns(sp_task_stime(p) - own->stime);
+}
+
+/* Count the kernel time of @p, which has the CPU, and the stolen time from now on. */
+static __always_inline void sp_restart_charges(const struct sp_local *local,
+					       const struct task_struct *p)
+{
+	struct longrun_local *own = own_data(local);
+
+	own->stime = sp_task_stime(p);
+	own->steal = READ_ONCE(*own->steal_counter);
 }
 
 /* Bring what is known of the run's task, @p, up to date. */
@@ -138,6 +149,7 @@ static void look_at_run(struct sp_local *local, struct task_struct *p)
 
 	own->selected = selects(local, p);
 	own->charged_ns = charged_ns(local, p);
+	own->stolen_ns = sp_cputime_ns(READ_ONCE(*own->steal_counter) - own->steal);
 	sp_task_comm(run->task.comm, p);
 	/* A task that is exiting can have lost its ids already. */
 	if (pid_alive(p) || !run->task.tid)
@@ -155,10 +167,12 @@ static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now,
 {
 	u64 ns = sp_elapsed(own->last_tick_ns, now), gap = 0;
 	u64 rest = sp_elapsed(missed_ns, ns);
+	/* Old kernels charge no task for a tick in which they account stolen time. */
+	u64 unexplained = sp_elapsed(own->stolen_ns, rest);
 
 	if (own->has_ticked && own->period_ns &&
-	    rest > 2 * own->period_ns + GAP_SLACK_NS)
-		gap = rest - own->period_ns;
+	    unexplained > 2 * own->period_ns + GAP_SLACK_NS)
+		gap = unexplained - own->period_ns;
 	run->gap_ns += gap;
 	run->user_ns += own->in_user ? rest : 0;
 	run->starved_ns += own->starving ? ns : 0;
@@ -206,7 +220,8 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 	gap = account(own, &own->run, now, missed_ns);
 	own->last_tick_ns = now;
 	own->charged_ns = 0;
-	own->stime = sp_task_stime(current);
+	own->stolen_ns = 0;
+	sp_restart_charges(local, current);
 
 	/* The first tick after a gap finds the code that caused it. */
 	if (!own->selected || !own->samples.room ||
@@ -285,7 +300,7 @@ static __always_inline void longrun_switched(struct sp_local *local, struct task
 	if (unlikely(now - own->start_ns >= own->threshold_ns))
 		end_run(local, prev, now);
 	own->start_ns = now;
-	own->stime = sp_task_stime(next);
+	sp_restart_charges(local, next);
 	own->begun = false;
 	if (unlikely(own->by_timer) && !sp_is_idle(next))
 		sp_ticker_arm(&own->ticker);
@@ -298,6 +313,7 @@ static void longrun_local_init(struct sp_local *local)
 	const struct sp_settings *settings = inst->settings;
 	u64 period = min_t(u64, interval_ns(inst), MAX_PERIOD_NS);
 
+	own->steal_counter = &kcpustat_cpu(local->id).cpustat[CPUTIME_STEAL];
 	own->threshold_ns = settings->longrun_us * NSEC_PER_USEC;
 	sp_samples_init(&own->samples, own + 1, settings->longrun_samples,
 			sample_depth(inst));
@@ -320,6 +336,12 @@ static void longrun_local_init(struct sp_local *local)
 static void longrun_local_start(struct sp_local *local)
 {
 	longrun_switched(local, current, current);
+}
+
+static void longrun_local_open(struct sp_local *local)
+{
+	if (local->curr)
+		sp_restart_charges(local, local->curr);
 }
 
 /* The CPU's task cannot leave it while its lock is held and probes heed us. */
@@ -425,6 +447,7 @@ static const struct sp_tracer sp_tracer_longrun = {
 	.local_bytes = longrun_local_bytes,
 	.local_init = longrun_local_init,
 	.local_start = longrun_local_start,
+	.local_open = longrun_local_open,
 	.local_last = longrun_local_last,
 	.local_stop = longrun_local_stop,
 	.collect = longrun_collect,
