@@ -32,6 +32,7 @@
 #include "core/stacks.c"
 #include "core/table.c"
 #include "core/tasks.c"
+#include "core/total.c"
 #include "core/unload.c"
 #include "core/untracked.c"
 #include "core/unwind.c"

@@ -37,7 +37,7 @@
 #include <linux/types.h>
 
 #define SP_VERSION	"1.0"
-#define SP_PROTOCOL	1
+#define SP_PROTOCOL	2
 
 #define SP_COMM_LEN	16
 
@@ -50,6 +50,9 @@
 #define SP_MAX_DEPTH		255
 #define SP_MAX_COPY_BYTES	65536
 #define SP_MAX_RUN_SAMPLES	512
+
+/* Time summed over threads. In 64 bits, 100,000 of them would wrap it in two days. */
+typedef unsigned __int128 __attribute__((aligned(8))) sp_total_t;
 
 enum sp_tracer_id {
 	SP_TRACER_OFFCPU,
@@ -143,7 +146,7 @@ enum sp_counter_kind {
  * [lost] row is its counter TRACER.lost_ns.
  */
 struct sp_counter {
-	__u64 value;
+	sp_total_t value;
 	__u32 kind;
 	char text[];
 };
@@ -241,9 +244,9 @@ struct sp_party {
 /* Blocked time is @total_ns - @runq_ns. */
 struct sp_wait_sum {
 	__u64 count;
-	__u64 total_ns;
+	sp_total_t total_ns;
 	__u64 max_ns;
-	__u64 runq_ns;
+	sp_total_t runq_ns;
 };
 
 struct sp_offcpu_row {
@@ -271,7 +274,7 @@ struct sp_offwake_row {
 #define SP_HIST_BUCKETS	(42 * SP_HIST_STEPS)
 
 struct sp_hist {
-	__u64 total_ns;
+	sp_total_t total_ns;
 	__u64 max_ns;
 	__u64 buckets[SP_HIST_BUCKETS];
 };
@@ -292,7 +295,7 @@ struct sp_runq_row {
 	__u64 group;
 	__u64 octave;
 	char comm[SP_COMM_LEN];
-	__u64 total_ns;
+	sp_total_t total_ns;
 	__u64 max_ns;
 	__u64 buckets[SP_HIST_STEPS];
 };
@@ -356,7 +359,7 @@ struct sp_run {
 
 struct sp_span_sum {
 	__u64 count;
-	__u64 total_ns;
+	sp_total_t total_ns;
 	__u64 max_ns;
 };
 
@@ -382,10 +385,10 @@ struct sp_holder_row {
 	struct sp_party holder;
 	__u64 lock;
 	__u64 count;
-	__u64 waited_ns;	/* summed over the waiters */
-	__u64 running_ns;
-	__u64 runnable_ns;
-	__u64 blocked_ns;
+	sp_total_t waited_ns;	/* summed over the waiters */
+	sp_total_t running_ns;
+	sp_total_t runnable_ns;
+	sp_total_t blocked_ns;
 };
 
 enum sp_activity {

@@ -158,6 +158,7 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 		return ERR_PTR(-ENOMEM);
 
 	init_rwsem(&inst->lock);
+	spin_lock_init(&inst->untracked_lock);
 	kref_init(&inst->refs);
 	sp_reclaim_setup(inst);
 	inst->start_ns = SP_NOT_STARTED;

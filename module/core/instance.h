@@ -44,7 +44,7 @@ struct sp_local {
 	u64 stacks_truncated;		/* at the limit of their depth */
 	u64 negative_durations;
 	u64 untracked_events;
-	s64 untracked_ns;		/* see untracked.c */
+	sp_total_t untracked_ns;	/* see untracked.c */
 	s64 untracked_waiting;
 };
 
@@ -92,6 +92,8 @@ struct sp_instance {
 	struct rw_semaphore lock;
 	bool reclaim_blocked;		/* by readers, at its last try */
 	struct kref refs;
+	spinlock_t untracked_lock;
+	sp_total_t untracked_ns;	/* the most that a reader has found */
 	u64 end_ns;			/* 0 until it stops */
 	unsigned int hooks;		/* those that it holds */
 	struct {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "instance.h"
+#include "total.h"
 
 /* Roots are taken this many at a time, with one wait for probes. */
 #define BATCH		64
@@ -106,7 +107,7 @@ static unsigned int weight_class(const struct sp_rows *rows, const void *row)
 {
 	u64 count;
 
-	return fls64(rows->type->weigh(row, &count));
+	return min(sp_total_bits(rows->type->weigh(row, &count)), 64U);
 }
 
 /* What to do to rows as they move. */

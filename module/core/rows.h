@@ -23,13 +23,13 @@ struct sp_row_type {
 	u32 lock_at;		/* the offset of a lock's address, or 0 */
 	void (*merge)(void *into, const void *from);
 	/* How much would be lost with a row: its time, and *@count events. */
-	u64 (*weigh)(const void *row, u64 *count);
+	sp_total_t (*weigh)(const void *row, u64 *count);
 };
 
 /* What found no row. It starts the local data of each tracer that has rows. */
 struct sp_loss {
 	u64 count;
-	u64 ns;
+	sp_total_t ns;
 };
 
 static inline void sp_loss_add(struct sp_loss *loss, u64 ns)
@@ -44,7 +44,7 @@ struct sp_rows {
 	u32 kick_at;			/* this many rows call for action */
 	u32 archive;
 	u32 *kept;	/* by task: rows that an eviction took and spared */
-	u64 evicted_ns;
+	sp_total_t evicted_ns;
 	u64 evicted_count;
 };
 

@@ -120,7 +120,7 @@ u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 }
 
 static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
-			const char *group, const char *name, u64 value,
+			const char *group, const char *name, sp_total_t value,
 			const char *setting)
 {
 	struct sp_counter counter = { .value = value, .kind = kind };
@@ -132,31 +132,31 @@ static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
 }
 
 void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,
-		       const char *name, u64 value)
+		       const char *name, sp_total_t value)
 {
 	add_counter(snap, SP_COUNTER_GAUGE, group, name, value, "");
 }
 
 void sp_snapshot_total(struct sp_snapshot *snap, const char *group,
-		       const char *name, u64 value)
+		       const char *name, sp_total_t value)
 {
 	add_counter(snap, SP_COUNTER_TOTAL, group, name, value, "");
 }
 
 void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
-		      const char *name, u64 value, const char *setting)
+		      const char *name, sp_total_t value, const char *setting)
 {
 	add_counter(snap, SP_COUNTER_LOSS, group, name, value, setting);
 }
 
 void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows, u64 untracked_ns)
+		      enum sp_rows_id rows, sp_total_t untracked_ns)
 {
 	const struct sp_instance *inst = snap->inst;
 	u64 count = inst->rows[rows].evicted_count +
 		    sp_local_sum(inst, id, offsetof(struct sp_loss, count));
-	u64 ns = inst->rows[rows].evicted_ns +
-		 sp_local_sum(inst, id, offsetof(struct sp_loss, ns));
+	sp_total_t ns = inst->rows[rows].evicted_ns +
+			sp_local_total(inst, id, offsetof(struct sp_loss, ns));
 
 	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_ns", ns + untracked_ns,
 			 untracked_ns > ns ? "max_tasks" : "max_rows");
@@ -180,6 +180,21 @@ u64 sp_local_sum(const struct sp_instance *inst, enum sp_tracer_id id,
 
 	sp_for_each_local(local, inst)
 		sum += READ_ONCE(*(const u64 *)(local->data[id] + offset));
+	return sum;
+}
+
+sp_total_t sp_local_total(const struct sp_instance *inst, enum sp_tracer_id id,
+			  size_t offset)
+{
+	const struct sp_local *local;
+	unsigned long flags;
+	sp_total_t sum = 0;
+
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		sum += *(const sp_total_t *)(local->data[id] + offset);
+		sp_cpu_unlock(local->id, flags);
+	}
 	return sum;
 }
 

@@ -39,7 +39,7 @@ struct sp_snapshot {
 	unsigned int flags;
 	unsigned int types;		/* a bit for each kind of row to keep */
 	u64 now_ns;			/* for what is ongoing */
-	u64 left_out_ns[SP_NR_TRACERS];	/* of that, by the filters */
+	sp_total_t left_out_ns[SP_NR_TRACERS]; /* of that, by the filters */
 	u64 longest_stuck_ns;		/* see stuck.h */
 	u64 longest_killable_ns;
 	struct sp_stack *stack;		/* a buffer for anybody */
@@ -112,18 +112,18 @@ u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 
 /* Add the counter GROUP.NAME. @setting is the one to raise, or "". */
 void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,
-		       const char *name, u64 value);
+		       const char *name, sp_total_t value);
 void sp_snapshot_total(struct sp_snapshot *snap, const char *group,
-		       const char *name, u64 value);
+		       const char *name, sp_total_t value);
 void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
-		      const char *name, u64 value, const char *setting);
+		      const char *name, sp_total_t value, const char *setting);
 
 /*
  * Add the counters of what a tracer's table @rows has not kept: see struct
  * sp_loss. @untracked_ns is time that was lost for want of task records.
  */
 void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows, u64 untracked_ns);
+		      enum sp_rows_id rows, sp_total_t untracked_ns);
 
 /* Add the counter of events that did not stay in a tracer's rings. */
 void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value);
@@ -131,5 +131,8 @@ void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value)
 /* The sum over all CPUs of the u64 at @offset in a tracer's local data. */
 u64 sp_local_sum(const struct sp_instance *inst, enum sp_tracer_id id,
 		 size_t offset);
+/* The same for an sp_total_t. */
+sp_total_t sp_local_total(const struct sp_instance *inst, enum sp_tracer_id id,
+			  size_t offset);
 
 #endif /* SP_SNAPSHOT_H */

@@ -42,17 +42,25 @@ void sp_untracked_in(struct sp_local *local, const struct task_struct *p)
 	}
 }
 
-u64 sp_untracked_ns(const struct sp_instance *inst, u64 end_ns)
+/* One CPU's part can be negative, so these sums are modulo 2^128. */
+sp_total_t sp_untracked_ns(struct sp_instance *inst, u64 end_ns)
 {
 	u64 window = sp_elapsed(inst->start_ns, end_ns);
 	const struct sp_local *local;
 	unsigned long flags;
-	s64 sum = 0;
+	sp_total_t sum = 0;
 
 	sp_for_each_local(local, inst) {
 		flags = sp_cpu_lock(local->id);
-		sum += local->untracked_ns + local->untracked_waiting * window;
+		sum += local->untracked_ns + (sp_total_t)local->untracked_waiting * window;
 		sp_cpu_unlock(local->id, flags);
 	}
-	return max_t(s64, sum, 0);
+
+	/* The CPUs were read one by one, which can be a little off. A counter must not fall. */
+	spin_lock(&inst->untracked_lock);
+	if (sum >> 127 || sum < inst->untracked_ns)
+		sum = inst->untracked_ns;
+	inst->untracked_ns = sum;
+	spin_unlock(&inst->untracked_lock);
+	return sum;
 }

@@ -18,6 +18,6 @@ void sp_untracked_out(struct sp_local *local, const struct task_struct *p,
 void sp_untracked_in(struct sp_local *local, const struct task_struct *p);
 
 /* All such time up to @end_ns. The filters on length do not apply. */
-u64 sp_untracked_ns(const struct sp_instance *inst, u64 end_ns);
+sp_total_t sp_untracked_ns(struct sp_instance *inst, u64 end_ns);
 
 #endif /* SP_UNTRACKED_H */

@@ -7,9 +7,12 @@ const char *const sp_state_names[SP_NR_STATES] = {
 	"preempted", "sleeping", "uninterruptible", "idle", "stopped",
 };
 
-void sp_print_fixed(struct seq_file *m, u64 ns, u64 unit_ns)
+void sp_print_fixed(struct seq_file *m, sp_total_t ns, u64 unit_ns)
 {
-	seq_printf(m, "%llu.%03llu", ns / unit_ns, ns % unit_ns * 1000 / unit_ns);
+	u64 rest;
+
+	sp_total_div(ns, unit_ns, &rest);
+	seq_printf(m, "%s.%03llu", sp_total_text(ns, unit_ns).text, rest * 1000 / unit_ns);
 }
 
 void sp_print_task(struct seq_file *m, const char *comm, u32 tid)
@@ -78,7 +81,7 @@ static const char *in_group(const struct sp_counter *counter, const char *group)
 	return counter->text + len + 1;
 }
 
-u64 sp_report_counter(const struct sp_report *report, const char *name)
+sp_total_t sp_report_counter(const struct sp_report *report, const char *name)
 {
 	const struct sp_counter *counter;
 	const struct sp_rec *rec;
@@ -126,12 +129,12 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 		if (rec->type != SP_REC_COUNTER || !counter->value)
 			continue;
 		if (!strcmp(counter->text, "memory.shrunk_bytes"))
-			seq_printf(m, "Memory was short, so the tables are %llu KiB smaller than usual\n",
-				   counter->value / 1024);
+			seq_printf(m, "Memory was short, so the tables are %s KiB smaller than usual\n",
+				   sp_total_text(counter->value, 1024).text);
 		if (counter->kind != SP_COUNTER_LOSS || is_of_another_tracer(report, counter))
 			continue;
-		seq_printf(m, "WARNING: data was lost: %s is %llu", counter->text,
-			   counter->value);
+		seq_printf(m, "WARNING: data was lost: %s is %s", counter->text,
+			   sp_total_text(counter->value, 1).text);
 		setting = counter->text + strlen(counter->text) + 1;
 		if (*setting)
 			seq_printf(m, "; raise /proc/schedprobe/%s", setting);
@@ -143,10 +146,10 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 
 void sp_print_lost(struct seq_file *m, struct sp_report *report)
 {
-	u64 ns = sp_report_counter(report, "lost_ns");
+	sp_total_t ns = sp_report_counter(report, "lost_ns");
 
 	if (ns)
-		seq_printf(m, "\n%llu us  [lost]\n", sp_us(ns));
+		seq_printf(m, "\n%s us  [lost]\n", sp_us(ns).text);
 }
 
 const struct sp_tracer_status *sp_report_status(const struct sp_report *report,

@@ -3,15 +3,17 @@
 #ifndef SP_PRINT_H
 #define SP_PRINT_H
 
+#include "../core/total.h"
 #include "report.h"
 
-static inline u64 sp_us(u64 ns)
+/* In whole microseconds. The text lasts to the end of the caller's statement. */
+static inline struct sp_digits sp_us(sp_total_t ns)
 {
-	return ns / NSEC_PER_USEC;
+	return sp_total_text(ns, NSEC_PER_USEC);
 }
 
 /* @ns in units of @unit_ns, with three decimals. */
-void sp_print_fixed(struct seq_file *m, u64 ns, u64 unit_ns);
+void sp_print_fixed(struct seq_file *m, sp_total_t ns, u64 unit_ns);
 
 /* "name (id)" */
 void sp_print_task(struct seq_file *m, const char *comm, u32 tid);
@@ -37,7 +39,7 @@ void sp_print_lost(struct seq_file *m, struct sp_report *report);
 void sp_print_off(struct seq_file *m, const struct sp_report *report);
 
 /* The value of the counter TRACER.@name, or 0. */
-u64 sp_report_counter(const struct sp_report *report, const char *name);
+sp_total_t sp_report_counter(const struct sp_report *report, const char *name);
 
 /* Of the tracer @id, or NULL if it was not asked for. */
 const struct sp_tracer_status *sp_report_status(const struct sp_report *report,

@@ -20,7 +20,7 @@ struct sp_item {
 		u64 number;
 	} key;
 	const struct sp_stack *stacks[2];	/* of the parties */
-	u64 weight;
+	sp_total_t weight;
 	bool ongoing;
 	const void *row;
 	const struct sp_section *section;

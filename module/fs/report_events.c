@@ -34,7 +34,7 @@ static void show_slow(struct seq_file *m, struct sp_report *report,
 	u64 known_ns = event->idle_ns;
 	u32 i;
 
-	seq_printf(m, "\n%llu us  ", sp_us(event->wait_ns));
+	seq_printf(m, "\n%s us  ", sp_us(event->wait_ns).text);
 	sp_print_task(m, event->task.comm, event->task.tid);
 	seq_printf(m, "  %s  cpu=%u",
 		   event->task.tag == SP_STATE_PREEMPTED ? "preempted" : "woken",
@@ -49,15 +49,15 @@ static void show_slow(struct seq_file *m, struct sp_report *report,
 		   event->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
 
 	for (i = 0; i < event->nr; i++) {
-		seq_printf(m, "    %llu us  ", sp_us(event->ran[i].ran_ns));
+		seq_printf(m, "    %s us  ", sp_us(event->ran[i].ran_ns).text);
 		sp_print_task(m, event->ran[i].comm, event->ran[i].tid);
 		seq_putc(m, '\n');
 		known_ns += event->ran[i].ran_ns;
 	}
-	if (sp_us(event->idle_ns))
-		seq_printf(m, "    %llu us  [idle]\n", sp_us(event->idle_ns));
-	if (sp_us(sp_elapsed(known_ns, event->wait_ns)))
-		seq_printf(m, "    %llu us  [others]\n", sp_us(event->wait_ns - known_ns));
+	if (event->idle_ns >= NSEC_PER_USEC)
+		seq_printf(m, "    %s us  [idle]\n", sp_us(event->idle_ns).text);
+	if (sp_elapsed(known_ns, event->wait_ns) >= NSEC_PER_USEC)
+		seq_printf(m, "    %s us  [others]\n", sp_us(event->wait_ns - known_ns).text);
 }
 
 static const struct sp_section wait_sections[] = {

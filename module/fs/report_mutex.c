@@ -65,8 +65,8 @@ static void show_spans(struct seq_file *m, const struct sp_report *report,
 		count += span->count;
 		max_ns = max(max_ns, span->max_ns);
 	}
-	seq_printf(m, "%14llu %10llu %12llu %13llu  ", item->weight, count,
-		   item->weight / max(count, 1ULL), max_ns);
+	seq_printf(m, "%14s %10llu %12s %13llu  ", sp_total_text(item->weight, 1).text, count,
+		   sp_total_text(item->weight, max(count, 1ULL)).text, max_ns);
 	show_place(m, report, item);
 }
 
@@ -95,9 +95,10 @@ static bool fill_holder(const struct sp_report *report, struct sp_item *item)
 static void show_holder(struct seq_file *m, struct sp_report *report,
 			const struct sp_item *item)
 {
-	u64 count = 0, running_ns = 0, runnable_ns = 0, blocked_ns = 0;
+	sp_total_t running_ns = 0, runnable_ns = 0, blocked_ns = 0;
 	const struct sp_holder_row *row = item->row;
 	const struct sp_item *each;
+	u64 count = 0;
 
 	sp_for_each_twin(each, item) {
 		row = each->row;
@@ -106,12 +107,13 @@ static void show_holder(struct seq_file *m, struct sp_report *report,
 		runnable_ns += row->runnable_ns;
 		blocked_ns += row->blocked_ns;
 	}
-	seq_printf(m, "%llu us  ", sp_us(item->weight));
+	seq_printf(m, "%s us  ", sp_us(item->weight).text);
 	sp_print_symbol(m, report, row->lock);
 	seq_puts(m, " held by ");
 	sp_print_task(m, row->holder.comm, row->holder.tid);
-	seq_printf(m, "  count=%llu running=%lluus runnable=%lluus blocked=%lluus\n",
-		   count, sp_us(running_ns), sp_us(runnable_ns), sp_us(blocked_ns));
+	seq_printf(m, "  count=%llu running=%sus runnable=%sus blocked=%sus\n",
+		   count, sp_us(running_ns).text, sp_us(runnable_ns).text,
+		   sp_us(blocked_ns).text);
 	sp_print_stack(m, report, item, 0);
 }
 
@@ -130,7 +132,7 @@ static void show_open(struct seq_file *m, struct sp_report *report,
 	static const char *const activities[] = { "running", "runnable", "blocked" };
 	const struct sp_mutex_open *open = item->row;
 
-	seq_printf(m, "%llu us  ", sp_us(open->length_ns));
+	seq_printf(m, "%s us  ", sp_us(open->length_ns).text);
 	sp_print_symbol(m, report, open->lock);
 	seq_puts(m, open->kind == SP_OPEN_HELD ? " held by " : " awaited by ");
 	sp_print_task(m, open->task.comm, open->task.tid);

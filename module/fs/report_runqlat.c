@@ -45,7 +45,7 @@ static void show_bars(struct seq_file *m, const struct sp_hist *hist,
 	}
 }
 
-static void show_time(struct seq_file *m, const char *name, u64 ns)
+static void show_time(struct seq_file *m, const char *name, sp_total_t ns)
 {
 	seq_printf(m, " %s=", name);
 	sp_print_fixed(m, ns, NSEC_PER_USEC);
@@ -56,14 +56,14 @@ static void show_hist(struct seq_file *m, const struct sp_report *report)
 {
 	enum sp_unit unit = report->snap.runqlat_unit;
 	const struct sp_hist *hist = &report->hist;
-	u64 count = sp_hist_count(hist);
+	u64 count = sp_hist_count(hist), rest;
 
 	if (count)
 		show_bars(m, hist, unit);
 	seq_printf(m, "count=%llu", count);
 	if (count) {
 		show_time(m, "total", hist->total_ns);
-		show_time(m, "mean", hist->total_ns / count);
+		show_time(m, "mean", sp_total_div(hist->total_ns, count, &rest));
 		show_time(m, "p50", sp_hist_quantile_ns(hist, unit, 500));
 		show_time(m, "p99", sp_hist_quantile_ns(hist, unit, 990));
 		show_time(m, "p99.9", sp_hist_quantile_ns(hist, unit, 999));

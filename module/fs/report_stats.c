@@ -29,7 +29,7 @@ static void show_counter(struct seq_file *m, struct sp_report *report,
 {
 	const struct sp_counter *counter = item->row;
 
-	seq_printf(m, "%s %llu\n", counter->text, counter->value);
+	seq_printf(m, "%s %s\n", counter->text, sp_total_text(counter->value, 1).text);
 }
 
 static const struct sp_section stats_sections[] = {

@@ -17,24 +17,24 @@ static void show_sleeper(struct seq_file *m, const struct sp_report *report,
 		ongoing |= each->ongoing;
 	}
 
-	seq_printf(m, "\n%llu us  ", sp_us(sum.total_ns));
+	seq_printf(m, "\n%s us  ", sp_us(sum.total_ns).text);
 	sp_print_task(m, task->comm, task->tid);
-	seq_printf(m, "  %s  count=%llu max=%lluus blocked=%lluus runq=%lluus%s\n",
-		   sp_state_names[task->tag], sum.count, sp_us(sum.max_ns),
-		   sp_us(sp_elapsed(sum.runq_ns, sum.total_ns)), sp_us(sum.runq_ns),
-		   ongoing ? " [still waiting]" : "");
+	seq_printf(m, "  %s  count=%llu max=%sus blocked=%sus runq=%sus%s\n",
+		   sp_state_names[task->tag], sum.count, sp_us(sum.max_ns).text,
+		   sp_us(sum.total_ns > sum.runq_ns ? sum.total_ns - sum.runq_ns : 0).text,
+		   sp_us(sum.runq_ns).text, ongoing ? " [still waiting]" : "");
 	sp_print_stack(m, report, item, 0);
 }
 
 static void show_foot(struct seq_file *m, struct sp_report *report)
 {
-	u64 ns = sp_report_counter(report, "left_out_ns") +
-		 sp_report_counter(report, "left_out_ongoing_ns");
+	sp_total_t ns = sp_report_counter(report, "left_out_ns") +
+			sp_report_counter(report, "left_out_ongoing_ns");
 
 	sp_print_lost(m, report);
 	if (ns)
-		seq_printf(m, "\nLeft out by the filters on state, length and CPU: %llu us\n",
-			   sp_us(ns));
+		seq_printf(m, "\nLeft out by the filters on state, length and CPU: %s us\n",
+			   sp_us(ns).text);
 }
 
 static bool fill_offcpu(const struct sp_report *report, struct sp_item *item)

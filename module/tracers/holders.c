@@ -14,7 +14,7 @@ struct queue {
 	const struct task_struct *holder;	/* only compared; may be NULL */
 	u64 tenure_ns;				/* when that began */
 	struct sp_off_times off;		/* the holder's, then */
-	u64 waited_ns;				/* in it, up to @settled_ns */
+	sp_total_t waited_ns;			/* in it, up to @settled_ns */
 	u64 settled_ns;
 };
 
@@ -31,7 +31,7 @@ static void holder_merge(void *to, const void *data)
 }
 
 /* The waits are in the waiters' rows too, and are lost only with those. */
-static u64 holder_weigh(const void *data, u64 *count)
+static sp_total_t holder_weigh(const void *data, u64 *count)
 {
 	const struct sp_holder_row *row = data;
 
@@ -125,7 +125,7 @@ static void begin_tenure(const struct sp_holders *holders,
 
 static void settle(struct queue *queue, u64 now)
 {
-	queue->waited_ns += sp_elapsed(queue->settled_ns, now) * queue->waiters;
+	queue->waited_ns += (sp_total_t)sp_elapsed(queue->settled_ns, now) * queue->waiters;
 	queue->settled_ns = now;
 }
 
@@ -161,11 +161,12 @@ static bool describe_tenure(const struct sp_holders *holders, const struct queue
 						 seen->off.blocked_ns), span);
 		row->runnable_ns = min(sp_elapsed(queue->off.runnable_ns,
 						  seen->off.runnable_ns),
-				       span - row->blocked_ns);
+				       span - (u64)row->blocked_ns);
 	} else if (found) {
 		/* It won a race for the fast path. */
 		span = min(span, sp_elapsed(walk.hold.since_ns, now));
-		row->waited_ns = min(row->waited_ns, span * queue->waiters);
+		if (row->waited_ns > (sp_total_t)span * queue->waiters)
+			row->waited_ns = (sp_total_t)span * queue->waiters;
 	}
 	row->running_ns = span - row->blocked_ns - row->runnable_ns;
 	return found;

@@ -27,6 +27,10 @@ struct mutex_local {
 	struct sp_spares spares;
 	u64 lost_holds;
 	u64 lost_holders;
+	/* Whether or not they found a row, or still have it. */
+	u64 waits;
+	sp_total_t wait_ns;
+	sp_total_t hold_ns;
 };
 
 /* The current task, for the length of one event. */
@@ -63,7 +67,7 @@ static void mutex_merge(void *to, const void *data)
 	into->interrupted += from->interrupted;
 }
 
-static u64 mutex_weigh(const void *data, u64 *count)
+static sp_total_t mutex_weigh(const void *data, u64 *count)
 {
 	const struct sp_mutex_row *row = data;
 
@@ -263,6 +267,8 @@ static __always_inline void unlock(const struct actor *actor, u64 lock)
 
 	if (hold->selected && !settings->mutex_contended) {
 		ns = sp_duration(actor->local, hold->since_ns, now);
+		actor->own->waits += hold->state != SP_HOLD_WAITED;
+		actor->own->hold_ns += ns;
 		row = mutex_row(actor, hold, settings->mutex_by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
@@ -306,10 +312,14 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 		tell_holders(actor, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
 
 	ns = sp_duration(actor->local, hold->since_ns, now);
-	row = waited && hold->selected ? mutex_row(actor, hold, lock, ns) : NULL;
-	if (row) {
-		add_span(&row->wait, ns);
-		row->interrupted += !taken;
+	if (waited && hold->selected) {
+		actor->own->waits++;
+		actor->own->wait_ns += ns;
+		row = mutex_row(actor, hold, lock, ns);
+		if (row) {
+			add_span(&row->wait, ns);
+			row->interrupted += !taken;
+		}
 	}
 
 	if (!taken || !hold->entered) {
@@ -427,6 +437,15 @@ static void mutex_collect(struct sp_snapshot *snap)
 	if (snap->flags & SP_SNAP_ONGOING)
 		sp_holders_ongoing(&data->holders, snap);
 
+	sp_snapshot_total(snap, "mutex", "waits",
+			  sp_local_sum(inst, SP_TRACER_MUTEX,
+				       offsetof(struct mutex_local, waits)));
+	sp_snapshot_total(snap, "mutex", "wait_ns",
+			  sp_local_total(inst, SP_TRACER_MUTEX,
+					 offsetof(struct mutex_local, wait_ns)));
+	sp_snapshot_total(snap, "mutex", "hold_ns",
+			  sp_local_total(inst, SP_TRACER_MUTEX,
+					 offsetof(struct mutex_local, hold_ns)));
 	sp_snapshot_lost(snap, SP_TRACER_MUTEX, SP_ROWS_MUTEX, 0);
 	sp_snapshot_loss(snap, "mutex", "lost_holds",
 			 sp_local_sum(inst, SP_TRACER_MUTEX,

@@ -7,7 +7,7 @@
 
 struct offcpu_local {
 	struct sp_wait_counts counts;
-	u64 state_ns[SP_NR_STATES];	/* whether or not it found a row */
+	sp_total_t state_ns[SP_NR_STATES];	/* whether or not it found a row */
 };
 
 static void offcpu_merge(void *into, const void *from)
@@ -16,7 +16,7 @@ static void offcpu_merge(void *into, const void *from)
 		      &((const struct sp_offcpu_row *)from)->sum);
 }
 
-static u64 offcpu_weigh(const void *data, u64 *count)
+static sp_total_t offcpu_weigh(const void *data, u64 *count)
 {
 	const struct sp_offcpu_row *row = data;
 
@@ -86,9 +86,9 @@ static void offcpu_collect(struct sp_snapshot *snap)
 
 	sp_waits_collect(snap, SP_TRACER_OFFCPU, SP_ROWS_OFFCPU);
 	sp_stuck_collect(snap);
-	for (state = 0; state < SP_NR_STATES; state++, at += sizeof(u64))
+	for (state = 0; state < SP_NR_STATES; state++, at += sizeof(sp_total_t))
 		sp_snapshot_total(snap, "offcpu", names[state],
-				  sp_local_sum(snap->inst, SP_TRACER_OFFCPU, at));
+				  sp_local_total(snap->inst, SP_TRACER_OFFCPU, at));
 }
 
 static const struct sp_tracer sp_tracer_offcpu = {

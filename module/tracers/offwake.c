@@ -20,7 +20,7 @@ static void offwake_merge(void *into, const void *from)
 		      &((const struct sp_offwake_row *)from)->sum);
 }
 
-static u64 offwake_weigh(const void *data, u64 *count)
+static sp_total_t offwake_weigh(const void *data, u64 *count)
 {
 	const struct sp_offwake_row *row = data;
 

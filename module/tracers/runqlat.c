@@ -26,7 +26,7 @@ static void runqlat_merge(void *to, const void *data)
 		into->buckets[i] += from->buckets[i];
 }
 
-static u64 runqlat_weigh(const void *data, u64 *count)
+static sp_total_t runqlat_weigh(const void *data, u64 *count)
 {
 	const struct sp_runq_row *row = data;
 	unsigned int i;

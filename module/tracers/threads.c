@@ -22,7 +22,7 @@ static void threads_merge(void *to, const void *data)
 	into->exited |= from->exited;
 }
 
-static u64 threads_weigh(const void *data, u64 *count)
+static sp_total_t threads_weigh(const void *data, u64 *count)
 {
 	const struct sp_thread_row *row = data;
 

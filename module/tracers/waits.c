@@ -13,12 +13,11 @@ void sp_wait_merge(struct sp_wait_sum *into, const struct sp_wait_sum *from)
 void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id,
 		      enum sp_rows_id rows)
 {
-	const struct sp_instance *inst = snap->inst;
+	struct sp_instance *inst = snap->inst;
 	const char *name = sp_tracer_names[id];
 
 	sp_snapshot_lost(snap, id, rows, sp_untracked_ns(inst, snap->now_ns));
 	sp_snapshot_total(snap, name, "left_out_ns",
-			  sp_local_sum(inst, id, offsetof(struct sp_wait_counts,
-							  left_out_ns)));
+			  sp_local_total(inst, id, offsetof(struct sp_wait_counts, left_out_ns)));
 	sp_snapshot_gauge(snap, name, "left_out_ongoing_ns", snap->left_out_ns[id]);
 }

@@ -9,14 +9,14 @@
 /* The start of the tracer's local data. */
 struct sp_wait_counts {
 	struct sp_loss lost;
-	u64 left_out_ns;
+	sp_total_t left_out_ns;
 };
 
 /* Whether a wait belongs in a row. If a selected task's does not, it is noted. */
 static __always_inline bool sp_wait_counts(const struct sp_instance *inst,
 					   const struct sp_task *task,
 					   const struct sp_wait *wait,
-					   u64 *left_out_ns)
+					   sp_total_t *left_out_ns)
 {
 	if (likely((task->flags & SP_TASK_PROFILED) &&
 		   sp_filter_length(inst, wait->total_ns)))

@@ -347,7 +347,7 @@ stretch()
 	benchload meter sh -ec "cd $proc; echo 1 >reset
 		cat offcpu offwake runqlat runqslower longrun mutex stats
 		exec 3<>instance
-		for command in 'hello 1' tracers=all user_stacks=1 start 'drain ongoing'; do
+		for command in 'hello 2' tracers=all user_stacks=1 start 'drain ongoing'; do
 			echo \$command >&3
 		done
 		cat <&3 >/dev/null" >report 2>stderr ||

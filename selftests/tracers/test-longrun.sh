@@ -93,7 +93,7 @@ drain_hog()
 stop_during_a_run()
 {
 	exec 3<>"$PROC/instance"
-	for command in 'hello 1' tracers=longrun comm=hog start; do
+	for command in 'hello 2' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
 	sleep 0.5

@@ -34,7 +34,7 @@ struct search {
 	size_t nr_starts;
 };
 
-static bool is_nearly_all(u64 ns, const struct task *task)
+static bool is_nearly_all(total_t ns, const struct task *task)
 {
 	return ns >= task->life_ns - task->life_ns / 10;
 }
@@ -90,7 +90,7 @@ static bool is_idle_wait(const struct search *s, const struct wait_kind *wait)
 static bool is_idle(const struct search *s, const struct task *task)
 {
 	const struct wait_kind *wait;
-	u64 ns = 0;
+	total_t ns = 0;
 
 	task_for_each_wait(wait, task)
 		ns += is_idle_wait(s, wait) ? wait->blocked_ns : 0;

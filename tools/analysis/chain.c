@@ -18,7 +18,7 @@ static bool is_in_convoy(const struct wait_kind *wait, const struct hop *hop)
 static bool find_convoy(struct follower *f, const struct hop *hop, struct place *release)
 {
 	const struct task *first = tasks_find(f->tasks, hop->task.tid), *task;
-	u64 within_ns = 0, all_ns = 0, longest_ns = 0;
+	total_t within_ns = 0, all_ns = 0, longest_ns = 0;
 	const struct wait_kind *wait;
 	bool closed = false;
 
@@ -128,7 +128,8 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 	const struct wait_kind *wait, *longest = NULL;
 	struct tally wakers = {};
 	const struct task *task;
-	u64 ns = 0, count = 0;
+	total_t ns = 0;
+	u64 count = 0;
 	struct kin kin;
 
 	group_for_each_wait(wait, task, &f->group) {

@@ -46,8 +46,8 @@ struct hop {
 	bool ongoing;		/* most of @ns is a wait that has not ended */
 	bool stopped;		/* by a signal or a debugger */
 	u32 traits;		/* enum wait_traits */
-	u64 ns;
-	u64 life_ns;		/* of all these threads */
+	total_t ns;
+	total_t life_ns;		/* of all these threads */
 	struct place place;	/* that its waits are grouped by */
 	struct evidence evidence;	/* for showing it */
 	u32 lock;		/* a string: the kernel mutex that it waits for */
@@ -61,7 +61,7 @@ struct chain {
 	struct source source;	/* of an interrupt */
 	struct party other;	/* who closes a cycle, or was not traced */
 	u32 cgroup;		/* a string: the one that was throttled, if known */
-	u64 throttled_ns;
+	total_t throttled_ns;
 	struct hop suspects[MAX_SUSPECTS];	/* stuck as well, with CAUSE_STUCK */
 	u32 nr_suspects;
 };

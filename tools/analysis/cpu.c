@@ -16,7 +16,7 @@ static bool find_throttle(struct follower *f, const struct task *task)
 		}
 	}
 	/* The cgroup's time is a sum over CPUs, and begins before the window. */
-	chain->throttled_ns = min_u64(chain->throttled_ns, task->ns[PART_RUNQ]);
+	chain->throttled_ns = min_total(chain->throttled_ns, task->ns[PART_RUNQ]);
 	return chain->throttled_ns;
 }
 
@@ -28,7 +28,7 @@ static bool find_throttle(struct follower *f, const struct task *task)
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct table *waits = &f->profile->tables[TABLE_RUNQ_WAITS];
-	u64 seen_ns = 0, idle_ns = 0, ran_ns = 0;
+	total_t seen_ns = 0, idle_ns = 0, ran_ns = 0;
 	const struct occupant *occupant;
 	const struct runq_wait *wait;
 	struct tally rivals = {};

@@ -3,21 +3,21 @@
 
 #include "analysis/follow.h"
 
-bool tally_add(struct tally *tally, const void *key, size_t size, u64 amount)
+bool tally_add(struct tally *tally, const void *key, size_t size, total_t amount)
 {
 	struct dict_entry *entry = dict_add(&tally->sums, key, size);
 
-	entry->value += amount;
-	if (!tally->best || entry->value > tally->best->value)
+	entry->total += amount;
+	if (!tally->best || entry->total > tally->best->total)
 		tally->best = entry;
 	return tally->best == entry;
 }
 
-u64 tally_get(const struct tally *tally, const void *key, size_t size)
+total_t tally_get(const struct tally *tally, const void *key, size_t size)
 {
 	const struct dict_entry *entry = dict_find(&tally->sums, key, size);
 
-	return entry ? entry->value : 0;
+	return entry ? entry->total : 0;
 }
 
 void tally_free(struct tally *tally)
@@ -82,13 +82,13 @@ void follower_free(struct follower *f)
 	free(f);
 }
 
-void enlist(struct follower *f, const struct task *task, u64 weight)
+void enlist(struct follower *f, const struct task *task, total_t weight)
 {
 	if (!task)
 		return;
 	if (!role_of(f, task)->weight)
 		f->next.tasks[f->next.nr++] = task;
-	role_of(f, task)->weight += min_u64(weight, NSEC_PER_DAY) + 1;
+	role_of(f, task)->weight += (u64)min_total(weight, NSEC_PER_DAY) + 1;
 }
 
 void dismiss(struct follower *f)
@@ -117,7 +117,7 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 {
 	const struct task *task, *foremost = f->next.nr ? f->next.tasks[0] : NULL;
 	struct group spare = f->group;
-	u64 life_ns = 0;
+	total_t life_ns = 0;
 
 	if (!foremost)
 		return end_at(f, CAUSE_UNTRACED, known);
@@ -149,7 +149,7 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 	return true;
 }
 
-void set_link(struct follower *f, u64 ns, u64 count, bool ongoing)
+void set_link(struct follower *f, total_t ns, u64 count, bool ongoing)
 {
 	f->link_ns = ns;
 	f->link_count = count;

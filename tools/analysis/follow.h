@@ -41,10 +41,10 @@ struct follower {
 	/* The threads of the present hop, and what the link to them says of their time. */
 	struct group group;
 	struct group next;
-	u64 link_ns;			/* the time to be explained */
+	total_t link_ns;			/* the time to be explained */
 	u64 link_count;
 	bool link_ongoing;		/* they are still being waited for */
-	u64 running_ns;			/* theirs, if they were mostly runnable */
+	total_t running_ns;			/* theirs, if they were mostly runnable */
 	struct holder_row held;		/* with LINK_HOLDER; a count of 0 is no times */
 };
 
@@ -54,7 +54,7 @@ static inline struct role *role_of(const struct follower *f, const struct task *
 }
 
 /* With one rival a busy thread has half of the CPU, and then the rival is the news. */
-static inline bool is_news(const struct follower *f, u64 rival_ns)
+static inline bool is_news(const struct follower *f, total_t rival_ns)
 {
 	return rival_ns > f->running_ns - f->running_ns / 4;
 }
@@ -67,8 +67,8 @@ static inline bool is_news(const struct follower *f, u64 rival_ns)
 		task_for_each_wait(wait, task)
 
 /* Returns whether @key is now the largest. */
-bool tally_add(struct tally *tally, const void *key, size_t size, u64 amount);
-u64 tally_get(const struct tally *tally, const void *key, size_t size);
+bool tally_add(struct tally *tally, const void *key, size_t size, total_t amount);
+total_t tally_get(const struct tally *tally, const void *key, size_t size);
 bool is_best(const struct tally *tally, const void *key);
 void tally_free(struct tally *tally);
 
@@ -87,9 +87,9 @@ void hop_describe(struct follower *f, struct hop *hop);
 void hop_describe_start(struct follower *f, struct hop *hop, struct site site);
 
 /* Adds a thread, unless it is NULL, to the group of the next hop. */
-void enlist(struct follower *f, const struct task *task, u64 weight);
+void enlist(struct follower *f, const struct task *task, total_t weight);
 void dismiss(struct follower *f);
-void set_link(struct follower *f, u64 ns, u64 count, bool ongoing);
+void set_link(struct follower *f, total_t ns, u64 count, bool ongoing);
 
 /* The rest return whether the chain goes on. */
 

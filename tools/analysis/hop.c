@@ -42,28 +42,28 @@ bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const str
 }
 
 /* Time beyond what is to be explained was spent on something else, and maybe all of it. */
-static u64 fit(u64 ns, u64 wanted_ns)
+static total_t fit(total_t ns, total_t wanted_ns)
 {
-	return ns <= wanted_ns ? ns : (u64)((double)wanted_ns * percent(wanted_ns, ns) / 100);
+	return ns <= wanted_ns ? ns : (total_t)((double)wanted_ns * percent(wanted_ns, ns) / 100);
 }
 
 /* A server waits for requests where the chain has woken it for most of its answers. */
 static bool is_serving(const struct follower *f, const struct tally *requests,
 		       const struct site *site)
 {
-	u64 count = tally_get(requests, site, sizeof(*site));
+	total_t count = tally_get(requests, site, sizeof(*site));
 
 	return count && count >= f->link_count / 2;
 }
 
 /* Returns the worth of the site that explains most, and sets @best to it. */
-static u64 choose_site(const struct follower *f, const struct hop *hop, struct site *best)
+static total_t choose_site(const struct follower *f, const struct hop *hop, struct site *best)
 {
 	struct tally sites = {}, requests = {}, under_lock = {};
 	const struct task *task;
 	const struct wait_kind *wait;
 	const struct dict *sums;
-	u64 best_worth = 0;
+	total_t best_worth = 0;
 
 	group_for_each_wait(wait, task, &f->group) {
 		struct site site = site_of(wait);
@@ -82,7 +82,7 @@ static u64 choose_site(const struct follower *f, const struct hop *hop, struct s
 	sums = under_lock.best ? &under_lock.sums : &sites.sums;
 	for (u32 i = 0; i < sums->nr; i++) {
 		const struct site *site = dict_key(sums, i);
-		u64 worth = sums->entries[i]->value;
+		total_t worth = sums->entries[i]->total;
 
 		if (hop->link == LINK_CONVOY || hop->link == LINK_HOLDER ||
 		    (hop->link == LINK_WAKER && is_serving(f, &requests, site)))
@@ -129,7 +129,7 @@ static void describe_wait(const struct follower *f, struct hop *hop, struct site
 {
 	const struct wait_kind *wait, *longest = NULL;
 	const struct task *task;
-	u64 ongoing_ns = 0;
+	total_t ongoing_ns = 0;
 
 	hop->part = site.part;
 	hop->place = site.place;
@@ -197,7 +197,7 @@ static void find_code(const struct follower *f, struct hop *hop)
 
 void hop_describe(struct follower *f, struct hop *hop)
 {
-	u64 running_ns = 0, runq_ns = 0, blocked_worth;
+	total_t running_ns = 0, runq_ns = 0, blocked_worth;
 	const struct wait_kind *stuck = find_stuck(f);
 	const struct task *task;
 	struct site site = {};
@@ -224,7 +224,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 		runq_ns = f->held.runnable_ns;
 		blocked_worth = blocked_worth ? f->held.blocked_ns : 0;
 	}
-	if (blocked_worth > max_u64(running_ns, runq_ns)) {
+	if (blocked_worth > max_total(running_ns, runq_ns)) {
 		describe_wait(f, hop, site);
 		return;
 	}

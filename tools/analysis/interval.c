@@ -40,6 +40,14 @@ static void settle(u64 *value, u64 *owed)
 	*owed -= amount;
 }
 
+static void settle_total(total_t *value, total_t *owed)
+{
+	total_t amount = min_total(*value, *owed);
+
+	*value -= amount;
+	*owed -= amount;
+}
+
 static void clip_thread(struct thread_row *row, struct debt *debt)
 {
 	struct thread_row *owed = &debt->times;
@@ -62,8 +70,8 @@ static void clip_wait(struct offwake_row *row, struct debt *debt)
 	if (!debt->due || row->task.kstack != owed->task.kstack ||
 	    row->sum.max_ns < owed->sum.total_ns)
 		return;
-	settle(&row->sum.total_ns, &owed->sum.total_ns);
-	settle(&row->runq_ns, &owed->runq_ns);
+	settle_total(&row->sum.total_ns, &owed->sum.total_ns);
+	settle_total(&row->runq_ns, &owed->runq_ns);
 }
 
 static void clip(struct carry *carry, struct profile *profile, bool ongoing)

@@ -49,7 +49,7 @@ static int compare_waits(const void *left, const void *right)
 		if (keys[i][0] != keys[i][1])
 			return compare_u64(keys[i][0], keys[i][1]);
 	}
-	return compare_u64(b->blocked_ns, a->blocked_ns);
+	return compare_total(b->blocked_ns, a->blocked_ns);
 }
 
 /* Stacks tell a mutex from other waits, also where the mutex tracer cannot. */
@@ -58,17 +58,17 @@ static struct wait_kind make_wait(const struct profile *profile, struct task *ta
 {
 	struct wait_kind wait = {
 		.row = *row,
-		.blocked_ns = excess(row->sum.total_ns, row->runq_ns),
+		.blocked_ns = excess_total(row->sum.total_ns, row->runq_ns),
 		.place = place_of(profile, &row->task),
 		.part = part_of(row->state),
 	};
-	u64 moved;
+	total_t moved;
 
 	if (wait.part == PART_RUNQ)
 		wait.blocked_ns = 0;
 	wait.traits = wait_traits_of(profile, &row->task, wait.part == PART_RUNQ);
 	if (wait.traits & WAIT_MUTEX) {
-		moved = min_u64(wait.blocked_ns, task->ns[wait.part]);
+		moved = min_total(wait.blocked_ns, task->ns[wait.part]);
 		task->ns[wait.part] -= moved;
 		task->ns[PART_MUTEX] += moved;
 		wait.part = PART_MUTEX;
@@ -241,7 +241,7 @@ void task_json(struct json *json, const struct task *task)
 	}
 }
 
-struct time_text time_text(u64 ns)
+struct time_text time_text(total_t ns)
 {
 	static const char *const units[] = { "us", "ms", "s" };
 	double value = (double)ns / NSEC_PER_USEC;

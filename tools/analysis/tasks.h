@@ -23,7 +23,7 @@ extern const char *const part_names[NR_PARTS];
 
 struct wait_kind {
 	struct offwake_row row;
-	u64 blocked_ns;		/* without the wait for a CPU that followed */
+	total_t blocked_ns;	/* without the wait for a CPU that followed */
 	struct place place;	/* to group by; show it only through struct evidence */
 	bool borrowed;		/* the user frame of @place is from another wait */
 	u32 traits;		/* enum wait_traits */
@@ -44,8 +44,8 @@ struct task {
 	bool kthread;
 	bool exited;
 	bool older;		/* than the window */
-	u64 ns[NR_PARTS];
-	u64 life_ns;		/* their sum: its life within the window */
+	total_t ns[NR_PARTS];
+	total_t life_ns;		/* their sum: its life within the window */
 	u64 switches;
 	u64 last_ns;
 	struct wait_kind *waits;
@@ -72,7 +72,7 @@ void tasks_free(struct tasks *tasks);
 struct task *tasks_find(const struct tasks *tasks, u32 tid);
 
 /* The time for which it could not go on, and not by its own choice. */
-static inline u64 task_stalled_ns(const struct task *task)
+static inline total_t task_stalled_ns(const struct task *task)
 {
 	return task->ns[PART_RUNQ] + task->ns[PART_IO] + task->ns[PART_MUTEX];
 }
@@ -91,7 +91,7 @@ static inline struct site site_of(const struct wait_kind *wait)
 struct stay {
 	const struct wait_kind *first;
 	const struct wait_kind *end;
-	u64 ns;
+	total_t ns;
 };
 
 /* Steps to the thread's next stay, from one that is all zeros at first. */
@@ -102,8 +102,8 @@ struct stay task_main_stay(const struct task *task);
 /* How much of the time at one place had that user frame in its own stack. */
 struct evidence {
 	struct place place;
-	u64 observed_ns;
-	u64 all_ns;
+	total_t observed_ns;
+	total_t all_ns;
 };
 
 void evidence_add(struct evidence *evidence, const struct wait_kind *wait);
@@ -115,9 +115,9 @@ char *evidence_text(const struct profile *profile, const struct evidence *eviden
 /* Adds members to the object that is open. */
 void task_json(struct json *json, const struct task *task);
 
-static inline double percent(u64 part, u64 whole)
+static inline double percent(total_t part, total_t whole)
 {
-	return whole ? 100.0 * (double)min_u64(part, whole) / (double)whole : 0;
+	return whole ? 100.0 * (double)min_total(part, whole) / (double)whole : 0;
 }
 
 struct time_text {
@@ -125,6 +125,6 @@ struct time_text {
 };
 
 /* Three digits or so, and a unit. */
-struct time_text time_text(u64 ns);
+struct time_text time_text(total_t ns);
 
 #endif /* SP_TASKS_H */

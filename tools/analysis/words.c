@@ -379,7 +379,7 @@ static void say_chains(struct text *text, const struct answer *answer, size_t mo
 	}
 }
 
-static void say_times(struct text *text, const u64 *ns)
+static void say_times(struct text *text, const total_t *ns)
 {
 	for (int part = 0; part < NR_PARTS; part++)
 		say(text, "%8s ", ns[part] ? time_text(ns[part]).text : "-");
@@ -387,7 +387,7 @@ static void say_times(struct text *text, const u64 *ns)
 
 static void say_sum(struct text *text, const struct subject *subjects, size_t nr, const char *kind)
 {
-	u64 ns[NR_PARTS] = {};
+	total_t ns[NR_PARTS] = {};
 
 	if (!nr)
 		return;

@@ -43,17 +43,18 @@ static void put_series(struct metrics *m, const char *suffix, const char *label,
 }
 
 static void put_number(struct metrics *m, const char *suffix, const char *label, const char *text,
-		       u64 number)
+		       total_t number)
 {
 	put_series(m, suffix, label, text);
-	fprintf(m->out, " %" PRIu64 "\n", number);
+	fprintf(m->out, " %s\n", total_text(number).text);
 }
 
 static void put_seconds(struct metrics *m, const char *suffix, const char *label, const char *text,
-			u64 ns)
+			total_t ns)
 {
 	put_series(m, suffix, label, text);
-	fprintf(m->out, " %" PRIu64 ".%09" PRIu64 "\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
+	fprintf(m->out, " %s.%09" PRIu64 "\n", total_text(ns / NSEC_PER_SEC).text,
+		(u64)(ns % NSEC_PER_SEC));
 }
 
 static bool runs(const struct metrics *m, enum sp_tracer_id tracer)
@@ -120,7 +121,7 @@ static void put_offcpu(struct metrics *m)
 
 static void put_mutex(struct metrics *m)
 {
-	u64 count = 0, wait_ns = 0, hold_ns = 0;
+	total_t count = 0, wait_ns = 0, hold_ns = 0;
 	const struct mutex_row *row;
 
 	table_for_each(row, &m->profile->tables[TABLE_MUTEX]) {
@@ -129,6 +130,12 @@ static void put_mutex(struct metrics *m)
 		count += row->wait.count;
 		wait_ns += row->wait.total_ns;
 		hold_ns += row->hold.total_ns;
+	}
+	/* Rows can be given up for lack of room. A recording of an older release has only them. */
+	if (profile_counter(m->profile, "mutex.waits")) {
+		count = profile_counter(m->profile, "mutex.waits");
+		wait_ns = profile_counter(m->profile, "mutex.wait_ns");
+		hold_ns = profile_counter(m->profile, "mutex.hold_ns");
 	}
 	begin(m, "mutex_waits_total", "counter", "Attempts to take a mutex that have ended.");
 	put_number(m, "", NULL, NULL, count);
@@ -233,7 +240,7 @@ static void put_losses(struct metrics *m, bool times)
 static void put_events(struct metrics *m, const char *tracer, enum table_id table)
 {
 	char *name = xasprintf("%s.overwritten", tracer);
-	u64 count = profile_counter(m->profile, name);
+	total_t count = profile_counter(m->profile, name);
 	const struct event *event;
 
 	table_for_each(event, &m->profile->tables[table])

@@ -29,8 +29,11 @@ static const struct {
 
 static void parse_sort(struct options *options, const char *arg)
 {
-	/* In the order of struct span_sum. */
 	static const char *const keys[] = { "count", "total", "max", NULL };
+	static const size_t offsets[] = {
+		offsetof(struct span_sum, count), offsetof(struct span_sum, total_ns),
+		offsetof(struct span_sum, max_ns),
+	};
 	struct klockstat_options *own = (void *)options;
 	char *list = xasprintf("%s", arg), *rest = list, *word;
 
@@ -43,7 +46,7 @@ static void parse_sort(struct options *options, const char *arg)
 
 		if (key < 0)
 			die_usage("--sort %s: give acq_ or hld_ and then max, total or count", arg);
-		own->sort[side] = key * sizeof(u64);
+		own->sort[side] = offsets[key];
 	}
 	free(list);
 }
@@ -91,7 +94,7 @@ struct site {
 
 static const struct field site_fields[] = {
 	{ "count", FIELD_SUM, offsetof(struct site, sum.count) },
-	{ "total_ns", FIELD_SUM, offsetof(struct site, sum.total_ns) },
+	{ "total_ns", FIELD_TOTAL, offsetof(struct site, sum.total_ns) },
 	{ "max_ns", FIELD_MAX, offsetof(struct site, sum.max_ns) },
 	{}
 };
@@ -186,7 +189,10 @@ static void sum_sites(struct view *view, enum side side)
 		site.frames = dict_add(&view->frames, stack.frames, stack.nr * sizeof(u32))->id;
 		table_add(sites, &site);
 	}
-	table_sort_down(sites, offsetof(struct site, sum) + view->own->sort[side]);
+	if (view->own->sort[side] == offsetof(struct span_sum, total_ns))
+		table_sort_down_by_total(sites, offsetof(struct site, sum.total_ns));
+	else
+		table_sort_down(sites, offsetof(struct site, sum) + view->own->sort[side]);
 	sites->nr = min_u64(sites->nr, view->own->limit);
 }
 
@@ -247,7 +253,7 @@ static void view_init(struct view *view, const struct profile *profile,
 		if (dict_find(&view->locks, &open->lock, sizeof(open->lock)))
 			table_add(&view->open, open);
 	}
-	table_sort_down(&view->holders, offsetof(struct holder_row, waited_ns));
+	table_sort_down_by_total(&view->holders, offsetof(struct holder_row, waited_ns));
 	view->holders.nr = min_u64(view->holders.nr, view->own->limit);
 	table_sort(&view->open, compare_open, NULL);
 	sum_sites(view, WAIT);
@@ -307,8 +313,8 @@ static void print_sites(FILE *out, const struct view *view, enum side side)
 
 		print_cell(out, 40, threads ? thread_name(view, &site->task) :
 					      nth_frame(view, stack, 0));
-		fprintf(out, " %10" PRIu64 " %6" PRIu64 " %10" PRIu64 " %10" PRIu64,
-			mean_ns(sum), sum->count, sum->max_ns, sum->total_ns);
+		fprintf(out, " %10" PRIu64 " %6" PRIu64 " %10" PRIu64 " %10s",
+			mean_ns(sum), sum->count, sum->max_ns, total_text(sum->total_ns).text);
 		print_outer_frames(out, view, stack);
 	}
 }
@@ -335,9 +341,9 @@ static void print_holders(FILE *out, const struct view *view)
 	table_for_each(row, &view->holders) {
 		struct stack stack = print_lock_row(out, view, &row->task, row->lock);
 
-		fprintf(out, " %6" PRIu64 " %11" PRIu64 " %11" PRIu64 " %11" PRIu64 " %11" PRIu64,
-			row->count, row->waited_ns, row->running_ns, row->runnable_ns,
-			row->blocked_ns);
+		fprintf(out, " %6" PRIu64 " %11s %11s %11s %11s", row->count,
+			total_text(row->waited_ns).text, total_text(row->running_ns).text,
+			total_text(row->runnable_ns).text, total_text(row->blocked_ns).text);
 		print_outer_frames(out, view, stack);
 	}
 }

@@ -51,7 +51,7 @@ static void print_stacks(FILE *out, const struct profile *profile, const struct 
 
 static void print_total(FILE *out, const struct span_sum *sum)
 {
-	fprintf(out, INDENT INDENT "%" PRIu64 "\n\n", sum->total_ns / NSEC_PER_USEC);
+	fprintf(out, INDENT INDENT "%s\n\n", total_text(sum->total_ns / NSEC_PER_USEC).text);
 }
 
 static void print_ids(FILE *out, const char *label, const struct ids *ids)
@@ -90,7 +90,7 @@ static struct table offcpu_rows(const struct profile *profile, const struct opti
 		}
 		table_add(&rows, &row);
 	}
-	table_sort_up(&rows, offsetof(struct offcpu_row, sum.total_ns));
+	table_sort_up_by_total(&rows, offsetof(struct offcpu_row, sum.total_ns));
 	return rows;
 }
 
@@ -156,7 +156,7 @@ static void cut_at_wakeup(struct offwake_row *row)
 	row->task = (struct party){ .comm = row->task.comm };
 	row->waker.tid = 0;
 	row->waker.tgid = 0;
-	row->sum.total_ns = excess(row->sum.total_ns, row->runq_ns);
+	row->sum.total_ns = excess_total(row->sum.total_ns, row->runq_ns);
 }
 
 static struct table offwake_rows(const struct profile *profile, const struct options *options,
@@ -181,7 +181,7 @@ static struct table offwake_rows(const struct profile *profile, const struct opt
 		}
 		table_add(&rows, &row);
 	}
-	table_sort_up(&rows, offsetof(struct offwake_row, sum.total_ns));
+	table_sort_up_by_total(&rows, offsetof(struct offwake_row, sum.total_ns));
 	return rows;
 }
 

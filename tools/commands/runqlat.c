@@ -89,10 +89,10 @@ static void print_bars(const struct view *view, const struct hist *hist)
 			width, (int)(counts[i] * width / most), stars);
 }
 
-static void print_time(const struct view *view, const char *name, u64 ns)
+static void print_time(const struct view *view, const char *name, total_t ns)
 {
 	if (view->unit == UNIT_NS)
-		fprintf(view->out, " %s=%" PRIu64 "ns", name, ns);
+		fprintf(view->out, " %s=%sns", name, total_text(ns).text);
 	else if (view->unit == UNIT_US)
 		fprintf(view->out, " %s=%.1fus", name, (double)ns / NSEC_PER_USEC);
 	else

@@ -34,7 +34,7 @@ char *view_origin(const struct profile *profile);
 /* The string with its spaces escaped, for layouts that awk splits. To be freed. */
 char *view_word(const char *text);
 
-static inline double to_ms(u64 ns)
+static inline double to_ms(total_t ns)
 {
 	return (double)ns / NSEC_PER_MSEC;
 }

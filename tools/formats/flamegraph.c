@@ -19,12 +19,12 @@ struct node {
 	u32 parent;
 	u32 label;
 	u64 count;
-	u64 ns;
+	total_t ns;
 };
 
 static const struct field node_fields[] = {
 	{ "count", FIELD_SUM, offsetof(struct node, count) },
-	{ "ns", FIELD_SUM, offsetof(struct node, ns) },
+	{ "ns", FIELD_TOTAL, offsetof(struct node, ns) },
 	{}
 };
 
@@ -97,8 +97,8 @@ static void put_nodes(FILE *out, const struct samples *samples, const u32 *label
 	}
 	fputs(",\n\"nodes\":[", out);
 	table_for_each(node, &nodes) {
-		fprintf(out, "%s\n%u,%u,%" PRIu64 ",%" PRIu64, comma, node->parent, node->label,
-			node->count, node->ns);
+		fprintf(out, "%s\n%u,%u,%" PRIu64 ",%s", comma, node->parent, node->label,
+			node->count, total_text(node->ns).text);
 		comma = ",";
 	}
 	fputc(']', out);

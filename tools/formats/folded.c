@@ -25,7 +25,7 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct dict_entry *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return a->value != b->value ? compare_u64(a->value, b->value) : compare_u64(a->id, b->id);
+	return compare_total(a->total, b->total) ?: compare_u64(a->id, b->id);
 }
 
 static void merge_lines(struct dict *lines, struct dict *words, const struct samples *samples)
@@ -42,7 +42,7 @@ static void merge_lines(struct dict *lines, struct dict *words, const struct sam
 		line = grow(line, &room, sample->nr, sizeof(*line));
 		for (u32 j = 0; j < sample->nr; j++)
 			line[j] = word_of[sample->steps[j]];
-		dict_add(lines, line, sample->nr * sizeof(*line))->value += sample->ns;
+		dict_add(lines, line, sample->nr * sizeof(*line))->total += sample->ns;
 	}
 	free(line);
 	free(word_of);
@@ -69,8 +69,8 @@ static void write_folded(FILE *out, const struct profile *profile, const struct 
 				fputc(';', out);
 			fputs(dict_key(&words, line[j]), out);
 		}
-		fprintf(out, " %" PRIu64 "\n",
-			samples.unit == UNIT_NS ? entry->value : entry->value / NSEC_PER_USEC);
+		fprintf(out, " %s\n",
+			total_text(entry->total / (samples.unit == UNIT_NS ? 1 : NSEC_PER_USEC)).text);
 	}
 	dict_clear(&lines);
 	dict_clear(&words);

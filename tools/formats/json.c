@@ -55,10 +55,10 @@ void json_string(struct json *json, const char *name, const char *text)
 	json_close(json, '"');
 }
 
-void json_number(struct json *json, const char *name, u64 number)
+void json_number(struct json *json, const char *name, total_t number)
 {
 	begin_value(json, name);
-	fprintf(json->out, "%" PRIu64, number);
+	fputs(total_text(number).text, json->out);
 }
 
 void json_bool(struct json *json, const char *name, bool value)
@@ -168,6 +168,9 @@ static void json_fields(struct json *json, const void *row, const struct field *
 			break;
 		case FIELD_STACK:
 			json_stack_field(json, field->name, *word);
+			break;
+		case FIELD_TOTAL:
+			json_number(json, field->name, *(const total_t *)value);
 			break;
 		case FIELD_STRUCT:
 			if (*field->name)

@@ -18,7 +18,7 @@ void json_close(struct json *json, char bracket);
 void json_string(struct json *json, const char *name, const char *text);
 /* @string is the id of one of those strings. */
 void json_id(struct json *json, const char *name, u32 string);
-void json_number(struct json *json, const char *name, u64 number);
+void json_number(struct json *json, const char *name, total_t number);
 void json_bool(struct json *json, const char *name, bool value);
 void json_stack(struct json *json, const char *name, struct stack stack);
 

@@ -29,6 +29,7 @@ struct message {
 struct pprof {
 	FILE *out;
 	const struct profile *profile;
+	u64 unit_ns;				/* of the samples' times */
 	struct message top, outer, inner;	/* by depth; each is emptied when it is used */
 	struct dict strings, mappings, functions;
 };
@@ -155,7 +156,7 @@ static void put_sample(struct pprof *p, const struct samples *samples, const str
 		put_varint(&p->inner, sample->steps[i - 1] + 1);
 	put_inner(p, SAMPLE_LOCATIONS);
 	put_varint(&p->inner, sample->count);
-	put_varint(&p->inner, sample->ns);
+	put_varint(&p->inner, (u64)(sample->ns / p->unit_ns));
 	put_inner(p, SAMPLE_VALUES);
 
 	for (u32 i = 0; i < sample->nr; i++) {
@@ -183,7 +184,8 @@ static void put_details(struct pprof *p, const struct samples *samples)
 	const struct counter *counter;
 
 	put_type(p, PROFILE_SAMPLE_TYPE, "events", "count");
-	put_type(p, PROFILE_SAMPLE_TYPE, samples->type, "nanoseconds");
+	put_type(p, PROFILE_SAMPLE_TYPE, samples->type,
+		 p->unit_ns == 1 ? "nanoseconds" : "milliseconds");
 	put_type(p, PROFILE_PERIOD_TYPE, "events", "count");
 	put_number(&p->top, PROFILE_PERIOD, 1);
 	put_number(&p->top, PROFILE_DEFAULT_TYPE, string_id(p, samples->type));
@@ -203,12 +205,23 @@ static void put_details(struct pprof *p, const struct samples *samples)
 	}
 }
 
+/* Readers add the samples up in a signed 64-bit number. */
+static u64 choose_unit_ns(const struct samples *samples)
+{
+	total_t ns = 0;
+
+	for (size_t i = 0; i < samples->nr; i++)
+		ns += samples->samples[i].ns;
+	return ns > INT64_MAX ? NSEC_PER_MSEC : 1;
+}
+
 static void write_pprof(FILE *out, const struct profile *profile, const struct options *options)
 {
 	struct pprof p = { gzip_writer(out), profile };
 	struct samples samples;
 
 	format_samples(&samples, profile, options);
+	p.unit_ns = choose_unit_ns(&samples);
 	string_id(&p, "");
 	/* The first mapping gives the profile its title. */
 	mapping_id(&p, "[schedprobe]", "");

@@ -7,7 +7,10 @@
 
 /* Entries never move. A zero byte follows the key. */
 struct dict_entry {
-	u64 value;		/* the caller's; 0 at first */
+	union {			/* the caller's; 0 at first */
+		u64 value;
+		total_t total;
+	};
 	u32 id;
 	u32 size;
 	u64 hash;

@@ -177,6 +177,21 @@ bool read_line(const char *path, char *line, size_t size)
 	return found;
 }
 
+struct digits total_text(total_t total)
+{
+	const u64 unit = UINT64_C(1000000000000000000);
+	struct digits digits;
+	int length = 0;
+
+	if (total / unit / unit)
+		length = sprintf(digits.text, "%" PRIu64 "%018" PRIu64, (u64)(total / unit / unit),
+				 (u64)(total / unit % unit));
+	else if (total >= unit)
+		length = sprintf(digits.text, "%" PRIu64, (u64)(total / unit));
+	sprintf(digits.text + length, "%0*" PRIu64, length ? 18 : 1, (u64)(total % unit));
+	return digits;
+}
+
 u64 monotonic_ns(void)
 {
 	struct timespec now;

@@ -13,6 +13,8 @@
 
 typedef uint32_t u32;
 typedef uint64_t u64;
+/* Time summed over threads. In 64 bits, 100,000 of them would wrap it in two days. */
+typedef unsigned __int128 __attribute__((aligned(8))) total_t;
 
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #define __noreturn	__attribute__((__noreturn__))
@@ -47,6 +49,33 @@ static inline int compare_u64(u64 a, u64 b)
 {
 	return (a > b) - (a < b);
 }
+
+static inline total_t min_total(total_t a, total_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline total_t max_total(total_t a, total_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline total_t excess_total(total_t a, total_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static inline int compare_total(total_t a, total_t b)
+{
+	return (a > b) - (a < b);
+}
+
+struct digits {
+	char text[40];
+};
+
+/* In decimal. The text lasts to the end of the caller's statement. */
+struct digits total_text(total_t total);
 
 /* NULL equals nothing. */
 static inline bool streq(const char *a, const char *b)

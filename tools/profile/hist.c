@@ -45,7 +45,7 @@ static u64 bucket_middle_ns(const struct hist *hist, unsigned int bucket)
 static void subtract(struct hist *rest, const struct hist *hist)
 {
 	rest->sum.count = excess(rest->sum.count, hist->sum.count);
-	rest->sum.total_ns = excess(rest->sum.total_ns, hist->sum.total_ns);
+	rest->sum.total_ns = excess_total(rest->sum.total_ns, hist->sum.total_ns);
 	for (int i = 0; i < SP_HIST_BUCKETS; i++)
 		rest->buckets[i] = excess(rest->buckets[i], hist->buckets[i]);
 }

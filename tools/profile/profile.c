@@ -115,7 +115,7 @@ u32 profile_add_mark(struct profile *profile, const char *name, u32 flags)
 
 const struct counter *profile_set_counter(struct profile *profile, const char *name,
 					  enum sp_counter_kind kind, const char *warning,
-					  u64 total)
+					  total_t total)
 {
 	struct counter key = {
 		.name = profile_add_string(profile, name),
@@ -124,11 +124,11 @@ const struct counter *profile_set_counter(struct profile *profile, const char *n
 	};
 	struct counter *counter = table_add(&profile->tables[TABLE_COUNTERS], &key);
 
-	counter->value = excess(total, counter->earlier);
+	counter->value = excess_total(total, counter->earlier);
 	return counter;
 }
 
-u64 profile_counter(const struct profile *profile, const char *name)
+total_t profile_counter(const struct profile *profile, const char *name)
 {
 	const struct counter *counter;
 
@@ -147,7 +147,7 @@ char *profile_loss(const struct profile *profile, const struct counter *counter)
 		return NULL;
 	if (ends_with(profile_string(profile, counter->name), "_ns"))
 		return xasprintf("%.3f ms %s", (double)counter->value / NSEC_PER_MSEC, words);
-	return xasprintf("%" PRIu64 " %s", counter->value, words);
+	return xasprintf("%s %s", total_text(counter->value).text, words);
 }
 
 void profile_warn(const struct profile *profile)

@@ -76,9 +76,9 @@ u32 profile_add_mark(struct profile *profile, const char *name, u32 flags);
 /* Sets a counter from its total since the trace began. */
 const struct counter *profile_set_counter(struct profile *profile, const char *name,
 					  enum sp_counter_kind kind, const char *warning,
-					  u64 total);
+					  total_t total);
 /* Returns 0 if there is no such counter. */
-u64 profile_counter(const struct profile *profile, const char *name);
+total_t profile_counter(const struct profile *profile, const char *name);
 /* Returns the words for a loss, to be freed, or NULL if this is none. */
 char *profile_loss(const struct profile *profile, const struct counter *counter);
 /* Prints a warning for each loss, and for each tracer that could not run. */

@@ -47,7 +47,7 @@ static const struct field task_fields[] = {
 
 static const struct field sum_fields[] = {
 	{ "count", FIELD_SUM, offsetof(struct span_sum, count) },
-	{ "total_ns", FIELD_SUM, offsetof(struct span_sum, total_ns) },
+	{ "total_ns", FIELD_TOTAL, offsetof(struct span_sum, total_ns) },
 	{ "max_ns", FIELD_MAX, offsetof(struct span_sum, max_ns) },
 	{}
 };
@@ -56,7 +56,7 @@ static const struct field offcpu_fields[] = {
 	{ "", FIELD_STRUCT, offsetof(struct offcpu_row, task), .fields = task_fields },
 	{ "state", FIELD_ENUM, offsetof(struct offcpu_row, state), .names = state_names },
 	{ "", FIELD_STRUCT, offsetof(struct offcpu_row, sum), .fields = sum_fields },
-	{ "runq_ns", FIELD_SUM, offsetof(struct offcpu_row, runq_ns) },
+	{ "runq_ns", FIELD_TOTAL, offsetof(struct offcpu_row, runq_ns) },
 	{}
 };
 
@@ -67,7 +67,7 @@ static const struct field offwake_fields[] = {
 	  .names = waker_names },
 	{ "waker", FIELD_STRUCT, offsetof(struct offwake_row, waker), .fields = party_fields },
 	{ "", FIELD_STRUCT, offsetof(struct offwake_row, sum), .fields = sum_fields },
-	{ "runq_ns", FIELD_SUM, offsetof(struct offwake_row, runq_ns) },
+	{ "runq_ns", FIELD_TOTAL, offsetof(struct offwake_row, runq_ns) },
 	{}
 };
 
@@ -149,10 +149,10 @@ static const struct field holder_fields[] = {
 	{ "", FIELD_STRUCT, offsetof(struct holder_row, task), .fields = task_fields },
 	{ "lock", FIELD_STRING, offsetof(struct holder_row, lock) },
 	{ "count", FIELD_SUM, offsetof(struct holder_row, count) },
-	{ "waited_ns", FIELD_SUM, offsetof(struct holder_row, waited_ns) },
-	{ "running_ns", FIELD_SUM, offsetof(struct holder_row, running_ns) },
-	{ "runnable_ns", FIELD_SUM, offsetof(struct holder_row, runnable_ns) },
-	{ "blocked_ns", FIELD_SUM, offsetof(struct holder_row, blocked_ns) },
+	{ "waited_ns", FIELD_TOTAL, offsetof(struct holder_row, waited_ns) },
+	{ "running_ns", FIELD_TOTAL, offsetof(struct holder_row, running_ns) },
+	{ "runnable_ns", FIELD_TOTAL, offsetof(struct holder_row, runnable_ns) },
+	{ "blocked_ns", FIELD_TOTAL, offsetof(struct holder_row, blocked_ns) },
 	{}
 };
 
@@ -188,7 +188,7 @@ static const struct field counter_fields[] = {
 	{ "name", FIELD_STRING, offsetof(struct counter, name) },
 	{ "kind", FIELD_ENUM, offsetof(struct counter, kind), .names = counter_names },
 	{ "warning", FIELD_STRING, offsetof(struct counter, warning) },
-	{ "value", FIELD_U64, offsetof(struct counter, value) },
+	{ "value", FIELD_TOTAL, offsetof(struct counter, value) },
 	{}
 };
 

@@ -71,13 +71,13 @@ struct task_row {
 
 struct span_sum {
 	u64 count;
-	u64 total_ns;
+	total_t total_ns;
 	u64 max_ns;
 };
 
 static inline u64 mean_ns(const struct span_sum *sum)
 {
-	return sum->count ? sum->total_ns / sum->count : 0;
+	return sum->count ? (u64)(sum->total_ns / sum->count) : 0;
 }
 
 /* Blocked time is @sum.total_ns - @runq_ns. */
@@ -86,7 +86,7 @@ struct offcpu_row {
 	u32 ongoing;
 	u32 state;
 	struct span_sum sum;
-	u64 runq_ns;
+	total_t runq_ns;
 };
 
 /* A waker that is no task has ids of 0 and a name such as "[hardirq]". */
@@ -97,7 +97,7 @@ struct offwake_row {
 	u32 waker_kind;
 	struct party waker;
 	struct span_sum sum;
-	u64 runq_ns;
+	total_t runq_ns;
 };
 
 /* There is always a group for each CPU, whatever else was asked for. */
@@ -176,10 +176,10 @@ struct holder_row {
 	u32 ongoing;
 	u32 lock;
 	u64 count;
-	u64 waited_ns;		/* summed over the waiters */
-	u64 running_ns;
-	u64 runnable_ns;
-	u64 blocked_ns;
+	total_t waited_ns;	/* summed over the waiters */
+	total_t running_ns;
+	total_t runnable_ns;
+	total_t blocked_ns;
 };
 
 struct open_lock {
@@ -217,8 +217,8 @@ struct counter {
 	u32 name;
 	u32 kind;		/* enum sp_counter_kind */
 	u32 warning;		/* of a loss: the words that follow its value */
-	u64 value;		/* unless it is a gauge, within the window */
-	u64 earlier;		/* and before it; this is in no schema */
+	total_t value;		/* unless it is a gauge, within the window */
+	total_t earlier;	/* and before it; this is in no schema */
 };
 
 #endif /* SP_ROWS_H */

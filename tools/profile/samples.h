@@ -27,7 +27,7 @@ struct sample {
 	const u32 *steps;		/* indexes of samples.steps, root first */
 	u32 nr;
 	u64 count;			/* of waits, backtraces or acquisitions */
-	u64 ns;
+	total_t ns;
 };
 
 /* Starts as { .profile = ... }. Samples with the same steps are merged. */
@@ -55,7 +55,7 @@ void samples_push_name(struct samples *samples, u32 string);
 void samples_push_label(struct samples *samples, const char *text);
 void samples_push_frame(struct samples *samples, u32 frame);
 void samples_push_stack(struct samples *samples, u32 stack, bool innermost_first);
-void samples_commit(struct samples *samples, u64 count, u64 ns);
+void samples_commit(struct samples *samples, u64 count, total_t ns);
 void samples_free(struct samples *samples);
 
 /* A frame's name, with its offset if it has one. To be freed. */

@@ -11,6 +11,9 @@ static void merge(char *into, const char *from, const struct field *field)
 		case FIELD_SUM:
 			*(u64 *)own += *(const u64 *)other;
 			break;
+		case FIELD_TOTAL:
+			*(total_t *)own += *(const total_t *)other;
+			break;
 		case FIELD_MAX:
 			*(u64 *)own = max_u64(*(u64 *)own, *(const u64 *)other);
 			break;
@@ -100,6 +103,29 @@ void table_sort_up(struct table *table, size_t offset)
 void table_sort_down(struct table *table, size_t offset)
 {
 	table_sort(table, compare_down, &offset);
+}
+
+static int compare_totals_up(const void *a, const void *b, void *offset)
+{
+	size_t at = *(size_t *)offset;
+
+	return compare_total(*(const total_t *)((const char *)a + at),
+			     *(const total_t *)((const char *)b + at));
+}
+
+static int compare_totals_down(const void *a, const void *b, void *offset)
+{
+	return -compare_totals_up(a, b, offset);
+}
+
+void table_sort_up_by_total(struct table *table, size_t offset)
+{
+	table_sort(table, compare_totals_up, &offset);
+}
+
+void table_sort_down_by_total(struct table *table, size_t offset)
+{
+	table_sort(table, compare_totals_down, &offset);
 }
 
 void table_clear(struct table *table)

@@ -18,6 +18,7 @@ enum field_type {
 	FIELD_SUM,	/* a u64; these three say how equal keys merge */
 	FIELD_MAX,
 	FIELD_MIN,
+	FIELD_TOTAL,	/* a total_t; equal keys add up */
 	FIELD_STRUCT,	/* described by @fields; without a name, as if inline */
 	FIELD_LIST,	/* a struct list of rows of @table */
 };
@@ -83,6 +84,9 @@ void table_sort(struct table *table, row_compare_fn compare, void *context);
 /* Sorts by the u64 at @offset of each row. */
 void table_sort_up(struct table *table, size_t offset);
 void table_sort_down(struct table *table, size_t offset);
+/* The same by a total_t. */
+void table_sort_up_by_total(struct table *table, size_t offset);
+void table_sort_down_by_total(struct table *table, size_t offset);
 /* Frees the rows, and leaves @table empty. */
 void table_clear(struct table *table);
 

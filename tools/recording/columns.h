@@ -33,10 +33,14 @@ extern const struct schema setting_schema;	/* struct recorded_setting */
 
 void columns_of(struct columns *columns, const struct schema *schema);
 
-static inline bool is_wide(const struct field *field)
+static inline size_t field_size(const struct field *field)
 {
-	return field->type == FIELD_U64 || field->type == FIELD_SUM ||
-	       field->type == FIELD_MAX || field->type == FIELD_MIN;
+	if (field->type == FIELD_TOTAL)
+		return sizeof(total_t);
+	if (field->type == FIELD_U64 || field->type == FIELD_SUM ||
+	    field->type == FIELD_MAX || field->type == FIELD_MIN)
+		return sizeof(u64);
+	return sizeof(u32);
 }
 
 #endif /* SP_COLUMNS_H */

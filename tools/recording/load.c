@@ -9,6 +9,8 @@
 
 /* Of a table in the file, where a later release may have added some. */
 #define MAX_FILE_COLUMNS	256
+/* No host comes near it, and no file has enough rows to make their sum wrap. */
+#define MAX_TOTAL		((total_t)1 << 90)
 
 /* From the ids of the file to those of the profile. */
 struct id_map {
@@ -100,7 +102,7 @@ static bool next_line(struct loader *l)
 	return l->size <= l->max_size || too_large(l);
 }
 
-static bool parse_number(struct loader *l, const char *text, u64 max, u64 *number)
+static bool parse_total(struct loader *l, const char *text, total_t max, total_t *number)
 {
 	*number = 0;
 	if (!text || !*text)
@@ -110,11 +112,20 @@ static bool parse_number(struct loader *l, const char *text, u64 max, u64 *numbe
 
 		if (digit > 9)
 			return bad_line(l, "no number where one belongs");
-		if (digit > max || *number > (max - digit) / 10)
-			return bad_line(l, "a number out of range");
 		*number = *number * 10 + digit;
+		if (*number > max)
+			return bad_line(l, "a number out of range");
 	}
 	return true;
+}
+
+static bool parse_number(struct loader *l, const char *text, u64 max, u64 *number)
+{
+	total_t total;
+	bool valid = parse_total(l, text, max, &total);
+
+	*number = (u64)total;
+	return valid;
 }
 
 static bool parse_id(struct loader *l, const char *text, const struct id_map *map, u32 *id)
@@ -159,6 +170,8 @@ static bool parse_cell(struct loader *l, const struct field *field, const char *
 			return false;
 		*(u32 *)value = (u32)number;
 		return true;
+	case FIELD_TOTAL:
+		return parse_total(l, text, MAX_TOTAL, value);
 	default:
 		return parse_number(l, text, UINT64_MAX, value);
 	}
@@ -219,7 +232,7 @@ static void take_trace(struct loader *l)
 		const struct field *field = &l->known.at[i].field;
 
 		memcpy((char *)l->profile + field->offset, field_at(l->row, field),
-		       is_wide(field) ? sizeof(u64) : sizeof(u32));
+		       field_size(field));
 	}
 	l->has_trace = true;
 }

@@ -19,9 +19,9 @@ static void put_text(struct writer *w, const char *text)
 	w->length += length;
 }
 
-static void put_number(struct writer *w, u64 number)
+static void put_number(struct writer *w, total_t number)
 {
-	w->length += fprintf(w->out, "%" PRIu64, number);
+	put_text(w, total_text(number).text);
 }
 
 static void end_line(struct writer *w)
@@ -64,8 +64,12 @@ static void put_row(struct writer *w, const struct columns *columns, const void 
 			put_text(w, "\t");
 		if (field->type == FIELD_ENUM)
 			put_text(w, field->names[*(const u32 *)value]);
+		else if (field->type == FIELD_TOTAL)
+			put_number(w, *(const total_t *)value);
+		else if (field_size(field) == sizeof(u64))
+			put_number(w, *(const u64 *)value);
 		else
-			put_number(w, is_wide(field) ? *(const u64 *)value : *(const u32 *)value);
+			put_number(w, *(const u32 *)value);
 	}
 	end_line(w);
 }

@@ -17,15 +17,15 @@ struct order {
 	const struct selection *selection;
 };
 
-static u64 time_of(const struct task *task, enum column column)
+static total_t time_of(const struct task *task, enum column column)
 {
 	return column == COLUMN_STALL ? task_stalled_ns(task) : task->ns[column - COLUMN_FIRST_PART];
 }
 
 /* A snapshot takes time, so each thread's interval ends at a moment of its own. */
-static u64 interval_of(const struct listing *listing, const struct task *task)
+static total_t interval_of(const struct listing *listing, const struct task *task)
 {
-	return max_u64(task->older && !task->exited ? task->life_ns : listing->window_ns, 1);
+	return max_total(task->older && !task->exited ? task->life_ns : listing->window_ns, 1);
 }
 
 static int compare_by(const struct listing *listing, const struct task *a, const struct task *b,
@@ -179,7 +179,7 @@ char *listing_row(const struct listing *listing, const struct task *task, bool w
 }
 
 static void print_wait(FILE *out, const struct profile *profile, const struct offwake_row *row,
-		       u64 interval_ns)
+		       total_t interval_ns)
 {
 	const char *waker = profile_string(profile, row->waker.comm);
 
@@ -215,7 +215,7 @@ void listing_print_stacks(FILE *out, const struct listing *listing, const struct
 		shown.ongoing = false;
 		table_add(&rows, &shown);
 	}
-	table_sort_down(&rows, offsetof(struct offwake_row, sum.total_ns));
+	table_sort_down_by_total(&rows, offsetof(struct offwake_row, sum.total_ns));
 	table_for_each(row, &rows)
 		print_wait(out, listing->tasks->profile, row, interval_of(listing, task));
 	if (!rows.nr)

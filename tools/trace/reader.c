@@ -161,7 +161,7 @@ static void read_tracer(struct reader *r, const void *payload, bool ongoing)
 }
 
 /* A tracer's lost time is a row too, so that its rows add up. */
-static void set_lost_row(struct reader *r, const char *counter, u64 ns)
+static void set_lost_row(struct reader *r, const char *counter, total_t ns)
 {
 	struct party task = { .comm = profile_add_string(r->profile, LOST_NAME) };
 	struct table *tables = r->profile->tables;

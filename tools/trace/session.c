@@ -150,12 +150,12 @@ static void check_tracers(const struct session *s)
 
 static void check_memory(const struct profile *profile)
 {
-	u64 shrunk = profile_counter(profile, "memory.shrunk_bytes");
+	u64 shrunk = (u64)profile_counter(profile, "memory.shrunk_bytes");
+	u64 bytes = (u64)profile_counter(profile, "memory.bytes");
 
 	if (shrunk)
 		notice("memory is short, so the tables take %" PRIu64 " KiB, which is %" PRIu64
-		       " KiB less than usual", profile_counter(profile, "memory.bytes") / 1024,
-		       shrunk / 1024);
+		       " KiB less than usual", bytes / 1024, shrunk / 1024);
 }
 
 struct session *session_start(const struct options *options, struct profile *profile)
