@@ -178,6 +178,47 @@ static void run_pairs(long events, long cpus)
 	run_switch(events, cpus);
 }
 
+static long overload_rounds;
+
+static void *spin_and_yield(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	for (long round = overload_rounds; round; round--) {
+		for (int i = 0; i < 25000; i++)
+			__asm__ volatile("");
+		sched_yield();
+	}
+	pthread_barrier_wait(barrier);
+	return NULL;
+}
+
+/* Real-time threads take turns of some 50,000 instructions. From 200 on, all wait over 10 ms. */
+static void run_overload(long events, long threads)
+{
+	long start = now(), before, timed;
+	pthread_barrier_t barrier;
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	overload_rounds = events / threads;
+	prctl(PR_SET_NAME, "bench-timed");
+	set_policy(SCHED_FIFO, 1);
+	pthread_barrier_init(&barrier, NULL, threads + 1);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 32768);
+	for (long i = 0; i < threads; i++)
+		if (pthread_create(&thread, &attr, spin_and_yield, &barrier))
+			errx(1, "cannot start thread %ld", i);
+	sched_yield();
+
+	before = switches(RUSAGE_SELF);
+	timed = now();
+	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&barrier);
+	print((struct span){ now() - timed, switches(RUSAGE_SELF) - before },
+	      (struct span){ now() - start, switches(RUSAGE_SELF) - 2 * threads });
+}
+
 static int *ring;
 
 static void *pass_on(void *seat)
@@ -365,6 +406,8 @@ int main(int argc, char **argv)
 		run_pairs(first, second);
 	else if (!strcmp(mode, "ring") && second > 1)
 		run_ring(first, second);
+	else if (!strcmp(mode, "overload") && second > 1)
+		run_overload(first, second);
 	else if (!strcmp(mode, "mutex"))
 		run_mutex(first);
 	else if (!strcmp(mode, "rows"))
@@ -378,6 +421,6 @@ int main(int argc, char **argv)
 	else
 		errx(2, "usage: switch EVENTS | pairs EVENTS CPUS | ring EVENTS THREADS |\n"
 			"\tmutex EVENTS | rows ROWS [FIRST] | hog MS | crowd THREADS |\n"
-			"\tmeter COMMAND... | cost FILE COMMAND...");
+			"\toverload EVENTS THREADS | meter COMMAND... | cost FILE COMMAND...");
 	return 0;
 }

@@ -41,12 +41,21 @@ redis_load()
 	echo 0 $(($(redis_switches) - before))
 }
 
+spinlock_load()
+{
+	[ -d /sys/module/schedprobe_fixture ] || insmod "$top/selftests/fixture/schedprobe_fixture.ko"
+	act log=/dev/stdout kernel=contend:$((events * 10)) |
+		jq -j --argjson n $((events * 10)) '.kernel[0] | select(.result == 0) |
+			"\(.end_ns - .begin_ns) \($n) 0 0\n"' | grep .
+}
+
 # measure LOAD: sets $each to its nanoseconds for one event, and adds to
 # $all_ns and $all_events what a tracer must have seen.
 measure()
 {
 	case $1 in
 	redis)	task=redis-server; redis_load ;;
+	spinlock) spinlock_load ;;
 	*:*)	task=bench-timed; benchload "${1%:*}" "$events" "${1#*:}" ;;
 	*)	task=bench-timed; benchload "$1" "$events" ;;
 	esac >load || fail "the workload failed"
@@ -251,6 +260,14 @@ check_reports()
 	counted "$runqlat" "runqlat's waits"
 	assert_none "$losses" "kinds of loss"
 	grep -q longrun "$proc/tracers" || fail "longrun is off"
+}
+
+# Every wait is an event.
+check_overload()
+{
+	check_reports
+	at_least "$(awk '$1 == "runqslower.overwritten" { print $2 }' stats)" \
+		$((all_events * 9 / 10)) "long waits"
 }
 
 check_nothing()

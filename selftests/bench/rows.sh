@@ -24,6 +24,7 @@ row runqslower		insn/switch :libbpf-runqslower added switch hog ours runqslower
 row longrun		insn/switch -	added switch hog ours longrun
 row klockstat		insn/lock 12%:libbpf-klockstat added mutex locks ours klockstat
 row contended		insn/lock 0	added mutex no_locks ours klockstat --contended
+row contended-spinlock	insn/lock 75	added spinlock no_locks ours klockstat --contended
 row insmod		insn/switch 100%:libbpf-runqlat added switch reports module
 row filtered		insn/switch 200	added switch excluded ours offcputime -p 1
 row none		insn/switch 0	added switch nothing module tracers=none
@@ -34,6 +35,10 @@ row threads-10		insn/switch -			added ring:10 reports module
 row threads-100		insn/switch 110%:threads-10	added ring:100 reports module
 row threads-1000	insn/switch 110%:threads-10	added ring:1000 reports module
 row threads-10000	insn/switch 110%:threads-10	added ring:10000 reports module
+
+group overload --icount -c 1 -a sysctl.kernel.sched_rt_runtime_us=-1
+row overload-400	insn/switch 100%:libbpf-runqlat	added overload:400 overload module
+row overload-2000	insn/switch 110%:overload-400	added overload:2000 overload module
 
 group fill --icount -c 1
 row fill-0		insn/switch -		added switch reports filled 0

@@ -23,6 +23,8 @@ typedef __u64 u64;
 #define BIT(n)			(1UL << (n))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define BUILD_BUG_ON(wrong)	_Static_assert(!(wrong), #wrong)
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define noinline
 #define ____cacheline_aligned
 #define likely(x)		(x)
 #define unlikely(x)		(x)
@@ -31,6 +33,8 @@ typedef __u64 u64;
 #define min(a, b)		({ __auto_type x_ = (a); __auto_type y_ = (b); x_ < y_ ? x_ : y_; })
 #define max(a, b)		({ __auto_type v_ = (a); __auto_type w_ = (b); v_ > w_ ? v_ : w_; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
+#define swap(a, b)		({ __auto_type t_ = (a); (a) = (b); (b) = t_; })
+#define fls64(word)		((word) ? 64 - __builtin_clzl(word) : 0)
 #define __fls(word)		(63 - __builtin_clzl(word))
 #define swab64(word)		__builtin_bswap64(word)
 #define rol64(word, bits)	({ u64 w_ = (word); w_ << (bits) | w_ >> (64 - (bits)); })

@@ -189,6 +189,32 @@ TEST(stacks_forget_kernel_frames_only, 20)
 	}
 }
 
+TEST(stacks_forget_also_while_they_are_being_collected, 20)
+{
+	struct sample *sample = make_sample(0, 1 + random_below(24));
+	u32 id;
+
+	make_store(100);
+	sample->frames[0] |= 1;
+	id = intern(sample);
+	sp_stacks_unmark(&store);
+	sp_stacks_condemn(&store);
+	sp_stacks_forget(&store, is_odd, NULL);
+	sp_stacks_mark(&store, id);
+	sp_stacks_sweep(&store);
+
+	for (u32 i = 0; i < sample->trace.nr; i++) {
+		if (is_odd(sample->frames[i], NULL))
+			sample->frames[i] = SP_FRAME_UNLOADED;
+	}
+	expect_read(sample, id);
+	/* It is in the chain of its new hash. */
+	sp_stacks_unmark(&store);
+	sp_stacks_condemn(&store);
+	sp_stacks_sweep(&store);
+	expect(!store.nr && !store.pool.used);
+}
+
 TEST(stacks_of_a_module_that_keeps_coming_back_all_fit, 5)
 {
 	struct sample *sample = make_sample(0, 1 + random_below(24));

@@ -2,7 +2,6 @@
 #ifndef UNIT_H
 #define UNIT_H
 
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define NR_THREADS		4
 
 /* Define a test, which is called @times times in each round. */

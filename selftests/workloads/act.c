@@ -11,6 +11,7 @@
  *   yield	Let another task have the CPU.
  *   stop	Stop, until SIGCONT.
  *   pause	Sleep until SIGUSR1, which also ends a wait in the fixture.
+ *   signal=PID	Send it SIGCONT.
  *   await=PID	Poll until that task is asleep.
  *   read=FIFO, write=FIFO
  *		Move one byte.
@@ -180,6 +181,12 @@ static void act_pause(const char *unused __attribute__((unused)))
 	sigsuspend(&none);
 }
 
+static void act_signal(const char *pid)
+{
+	if (kill(number(pid), SIGCONT))
+		err(1, "signal=%s", pid);
+}
+
 static void act_await(const char *pid)
 {
 	char path[64], line[128] = "";
@@ -304,7 +311,7 @@ static const struct verb {
 #define BLOCK(verb)	{ .name = #verb, .block = act_##verb }
 	STEP(name), STEP(cpu), STEP(hop), STEP(fifo), STEP(join), STEP(sleep), STEP(spin),
 	STEP(yield), STEP(stop), STEP(pause), STEP(await), STEP(read), STEP(write),
-	STEP(kernel), STEP(touch), STEP(grab), STEP(log),
+	STEP(signal), STEP(kernel), STEP(touch), STEP(grab), STEP(log),
 	BLOCK(repeat), BLOCK(threads), BLOCK(forks), BLOCK(series),
 	{ .name = "end" }, { .name = "exec" },
 };

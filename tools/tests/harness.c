@@ -71,7 +71,7 @@ void put_symbol(struct snapshot *snapshot, u64 address, const char *name, u32 of
 }
 
 void put_counter(struct snapshot *snapshot, const char *name, enum sp_counter_kind kind,
-		 const char *setting, u64 value)
+		 const char *setting, total_t value)
 {
 	struct sp_counter *counter = put(snapshot, SP_REC_COUNTER, 0,
 					 sizeof(*counter) + strlen(name) + strlen(setting));

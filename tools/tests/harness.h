@@ -20,7 +20,7 @@ void *put(struct snapshot *snapshot, enum sp_rec_type type, u32 flags, size_t si
 void put_header(struct snapshot *snapshot, u64 start_ns, u64 end_ns);
 void put_symbol(struct snapshot *snapshot, u64 address, const char *name, u32 offset);
 void put_counter(struct snapshot *snapshot, const char *name, enum sp_counter_kind kind,
-		 const char *setting, u64 value);
+		 const char *setting, total_t value);
 /* @frames ends with a 0. */
 void put_stack(struct snapshot *snapshot, u32 id, u32 flags, const u64 *frames);
 
