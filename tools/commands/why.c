@@ -162,7 +162,7 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 	json_open(json, name, '[');
 	for (const struct hop *hop = hops; hop < hops + nr; hop++) {
 		struct place place = evidence_place(&hop->evidence);
-		u64 borrowed_ns = hop->evidence.all_ns - hop->evidence.observed_ns;
+		total_t borrowed_ns = hop->evidence.all_ns - hop->evidence.observed_ns;
 
 		json_open(json, NULL, '{');
 		json_string(json, "link", links[hop->link]);
