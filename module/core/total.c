@@ -28,16 +28,15 @@ sp_total_t sp_total_div(sp_total_t total, u64 divisor, u64 *remainder)
 	return total;
 }
 
-struct sp_digits sp_total_text(sp_total_t total, u64 divisor)
+struct sp_digits *sp_total_format(struct sp_digits *digits, sp_total_t total, u64 divisor)
 {
-	struct sp_digits digits;
 	u64 high, low;
 
 	high = sp_total_div(sp_total_div(total, divisor, &low), TEN_TO_THE_19, &low);
 	if (high)
-		snprintf(digits.text, sizeof(digits.text), "%llu%019llu", high, low);
+		snprintf(digits->text, sizeof(digits->text), "%llu%019llu", high, low);
 	else
-		snprintf(digits.text, sizeof(digits.text), "%llu", low);
+		snprintf(digits->text, sizeof(digits->text), "%llu", low);
 	return digits;
 }
 

@@ -11,8 +11,15 @@ struct sp_digits {
 
 sp_total_t sp_total_div(sp_total_t total, u64 divisor, u64 *remainder);
 
-/* @total / @divisor, in decimal. */
-struct sp_digits sp_total_text(sp_total_t total, u64 divisor);
+/* Write @total / @divisor to @digits, in decimal. Returns @digits. */
+struct sp_digits *sp_total_format(struct sp_digits *digits, sp_total_t total, u64 divisor);
+
+/*
+ * The same, as a struct that lasts to the end of the block. It is an lvalue:
+ * in gnu89, an array in a function's result does not become a pointer.
+ */
+#define sp_total_text(total, divisor) \
+	(*sp_total_format(&(struct sp_digits){ "" }, total, divisor))
 
 /* As fls64(). */
 unsigned int sp_total_bits(sp_total_t total);

@@ -6,11 +6,8 @@
 #include "../core/total.h"
 #include "report.h"
 
-/* In whole microseconds. The text lasts to the end of the caller's statement. */
-static inline struct sp_digits sp_us(sp_total_t ns)
-{
-	return sp_total_text(ns, NSEC_PER_USEC);
-}
+/* In whole microseconds, as sp_total_text(). */
+#define sp_us(ns)	sp_total_text(ns, NSEC_PER_USEC)
 
 /* @ns in units of @unit_ns, with three decimals. */
 void sp_print_fixed(struct seq_file *m, sp_total_t ns, u64 unit_ns);
