@@ -39,8 +39,8 @@ tool_dies_first()
 	for task in $tool $(grep -lx schedprobe-sym /proc/[0-9]*/comm | cut -d/ -f3); do
 		cat "/proc/$task/oom_score_adj"
 	done >scores
-	assert_range "$(wc -l <scores)" 3 100 processes
 	assert_eq "$(sort -u scores)" 1000 "the tool's scores"
+	assert_range "$(wc -l <scores)" 3 100 processes
 	assert_eq "$(cat program)" 7 "the program's score"
 
 	spawn schedprobe runqlat --verbose >/dev/null 2>plain
