@@ -38,6 +38,18 @@ links_against_glibc_2_17()
 	assert_eq "$(basename "$(realpath "$sysroot/lib64/libc.so.6")")" libc-2.17.so
 	LD_BIND_NOW=1 LD_LIBRARY_PATH=$sysroot/lib64:$chain/lib build/schedprobe --version >version
 	assert_grep '^schedprobe [0-9]' version
+
+	# These libraries make other system calls, and load code, which the sandbox must allow for.
+	"$chain/bin/$triplet-gcc" --sysroot="$sysroot" -std=gnu11 -isystem "$chain/include" \
+		-L"$chain/lib" -Llibiberty -Wl,-rpath-link,"$chain/lib" \
+		-Wl,-dynamic-linker,"$sysroot/lib64/ld-linux-x86-64.so.2" -o snap \
+		"$TOP/tools/symbols/tests/snap.c" build/symbols/*.o \
+		-ldw -lelf -liberty -llzma -lseccomp -lz
+	spawn sleep 1000
+	wait_for grep -qx sleep "/proc/$!/comm"
+	wait_for in_state $! S
+	LD_LIBRARY_PATH=$sysroot/lib64:$chain/lib ./snap $! >stack
+	assert_grep '^[^[]*;__libc_start_main;[^[]*nanosleep$' stack
 }
 
 static_tool_traces_alone()

@@ -3,6 +3,9 @@
 #include "cfi.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
 
 struct rule {
 	Dwarf_Op room[3];
@@ -155,4 +158,30 @@ bool sym_cfi_compile(Dwarf_CFI *cfi, uint64_t address, struct sym_site_reply *re
 		reply->site.nr_ops = 0;
 	free(frame);
 	return true;
+}
+
+/*
+ * Before 0.178, libdw loads its code for this machine when it first reads CFI,
+ * which the sandbox would prevent. Reading some of our own loads it for good.
+ */
+void sym_cfi_preload(void)
+{
+	Dwarf_Frame *frame;
+	GElf_Ehdr header;
+	uint64_t bias;
+	Elf *self;
+	int fd;
+
+	if (_ELFUTILS_PREREQ(0, 178))
+		return;
+	fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	elf_version(EV_CURRENT);
+	self = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (gelf_getehdr(self, &header)) {
+		bias = getauxval(AT_ENTRY) - header.e_entry;
+		if (!dwarf_cfi_addrframe(dwarf_getcfi_elf(self), (uintptr_t)sym_cfi_compile - bias,
+					 &frame))
+			free(frame);
+	}
+	sym_close(&fd);
 }

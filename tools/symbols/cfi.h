@@ -9,4 +9,7 @@
 /* Fills in the program and flags of a site. False if @cfi does not cover @address. */
 bool sym_cfi_compile(struct Dwarf_CFI_s *cfi, uint64_t address, struct sym_site_reply *reply);
 
+/* Call before the sandbox closes. */
+void sym_cfi_preload(void);
+
 #endif /* SYM_CFI_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "helper.h"
+#include "cfi.h"
 #include "proc.h"
 #include "sandbox.h"
 
@@ -124,6 +125,8 @@ static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "schedprobe-sym");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	if (helper->sandboxed)
+		sym_cfi_preload();
 	safe = !helper->sandboxed || sym_sandbox_drop_privileges(worker_bytes(helper->crew));
 	/*
 	 * It inherits the tool's memory, with copies of users' stacks, and so must

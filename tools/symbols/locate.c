@@ -117,8 +117,9 @@ static bool is_mapped_file(int fd, const struct stat *info, const struct sym_req
 	if (!id->inode || same_inode(fd, info, id))
 		return true;
 	/*
-	 * From Linux 6.8 on, only perf tells of the file beneath an overlay. The
-	 * overlay shows the low bits of its inode number, unless it was copied up.
+	 * On some kernels from 6.8 on, perf tells of the file beneath an overlay and
+	 * /proc does not. The overlay shows the low bits of that file's inode number,
+	 * unless it was copied up.
 	 */
 	return file_system_of(fd) == OVERLAYFS_SUPER_MAGIC &&
 	       ((uint32_t)info->st_ino == (uint32_t)id->inode ||

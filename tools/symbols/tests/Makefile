@@ -24,7 +24,7 @@ fuzz: | $(OUT)
 
 $(OUT)/snap: guard.c
 $(OUT)/snap: WRAP := elf_begin elf_memory crc32 sym_jitmap_read seccomp_load
-$(OUT)/records: WRAP := syscall
+$(OUT)/records: WRAP := syscall fstatfs
 
 $(TESTS): $(OUT)/%: %.c $(OBJECTS)
 	$(CC) $(FLAGS) $(WRAP:%=-Wl,--wrap=%) -o $@ $^ $(LIBS)

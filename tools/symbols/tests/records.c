@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is asked of perf, which a plain file stands in for. Usage: records CASE */
+/* What is asked of perf, and made of its records. A plain file stands in. Usage: records CASE */
 #include "../state.h"
 
 #include <assert.h>
+#include <linux/magic.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 static struct perf_event_attr asked;
 static unsigned int nr_opened;
 static uint64_t spare = UINT64_MAX;
+static long file_system;
 
 long __real_syscall(long number, ...);
 
@@ -32,6 +36,12 @@ long __wrap_syscall(long number, ...)
 	fclose(file);
 	assert(!ftruncate(fd, 1 << 20));
 	return fd;
+}
+
+int __wrap_fstatfs(int fd, struct statfs *info)
+{
+	info->f_type = file_system;
+	return fd < 0;
 }
 
 static uint64_t spare_memory(void)
@@ -107,6 +117,37 @@ static void late_record_is_dated(void)
 	sp_symbols_destroy(s);
 }
 
+/* Whether this program is found for a record that has another device, and this inode. */
+static bool is_found(long type, uint64_t inode, pid_t tgid)
+{
+	struct sym_request request = {
+		.question = SYM_ASK_FILE, .tgid = tgid, .mapped_ns = UINT64_MAX,
+		.id = { .device = UINT64_MAX, .inode = inode },
+	};
+	struct sp_symbols *s = create();
+	struct sym_answer answer;
+	int err;
+
+	file_system = type;
+	assert(realpath("/proc/self/exe", request.path));
+	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
+	sym_answer_close(&answer);
+	sp_symbols_destroy(s);
+	return !err;
+}
+
+static void beneath_an_overlay(void)
+{
+	struct stat self;
+
+	assert(!stat("/proc/self/exe", &self));
+	assert(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino, 0));
+	assert(!is_found(EXT4_SUPER_MAGIC, self.st_ino, getpid()));
+	/* A file that was copied up is known only by the process's own link to it. */
+	assert(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, getpid()));
+	assert(!is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, 0));
+}
+
 int main(int argc, char **argv)
 {
 #define CASE(name) { #name, name }
@@ -115,6 +156,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {
 		CASE(no_build_ids), CASE(rings_fit_in_memory), CASE(late_record_is_dated),
+		CASE(beneath_an_overlay),
 	};
 
 	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {

@@ -202,7 +202,7 @@ for name in history late_listing unmarked_exec loss bounded rings maps_line jit_
 	    links_stay_inside helper_faults loaded_once closed_when_unmapped damaged_files; do
 	check "$name" unit "$name" "$BIN/ustack-mini"
 done
-for name in no_build_ids rings_fit_in_memory late_record_is_dated; do
+for name in no_build_ids rings_fit_in_memory late_record_is_dated beneath_an_overlay; do
 	check "$name" records "$name"
 done
 check fuzz fuzz 50000
