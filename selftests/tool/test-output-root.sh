@@ -16,7 +16,7 @@ save()
 
 as_sudo()
 {
-	export SUDO_UID=$CALLER SUDO_GID=$CALLER
+	export SUDO_UID="$CALLER" SUDO_GID="$CALLER"
 }
 
 failed_run_keeps_the_old_file()
@@ -70,7 +70,7 @@ planted_file_lends_no_rights()
 	mkdir -m 1777 shared
 	: >shared/report
 	chmod 666 shared/report
-	chown $OTHER shared/report
+	chown "$OTHER" shared/report
 	schedprobe runqlat --output shared/report 0.1 1
 	assert_eq "$(stat -c %a:%u shared/report)" 600:0
 }
@@ -97,7 +97,7 @@ planted_links_are_refused()
 	ln -s ../safe theirs/dir
 	ln -s ../safe shared/dir
 	mkfifo shared/fifo
-	chown -h $OTHER theirs theirs/* shared/*
+	chown -h "$OTHER" theirs theirs/* shared/*
 	# These two are root's, but another user can have moved them there.
 	ln -s ../safe/victim theirs/moved
 	ln -s ../safe/victim open/moved
@@ -123,7 +123,7 @@ callers_links_are_followed()
 	mkdir -m 1777 shared
 	ln -s ../shared/link home/link
 	ln -s ../home/file shared/link
-	chown -h $CALLER:$CALLER home home/link shared/link
+	chown -h "$CALLER:$CALLER" home home/link shared/link
 	save home/link
 	assert_grep '^schedprobe_' home/file
 }

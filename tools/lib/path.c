@@ -53,8 +53,8 @@ static bool is_trusted_entry(int dir, const struct stat *entry)
 	if (fstat(dir, &parent) || !is_trusted_user(parent.st_uid) ||
 	    !is_trusted_user(entry->st_uid))
 		return false;
-	if (!(parent.st_mode & S_IWOTH) &&
-	    (!(parent.st_mode & S_IWGRP) || is_trusted_group(parent.st_gid)))
+	/* Nobody else may write to it, or else it must be sticky. */
+	if (!(parent.st_mode & (is_trusted_group(parent.st_gid) ? 0002 : 0022)))
 		return true;
 	return (parent.st_mode & S_ISVTX) && entry->st_nlink == 1;
 }

@@ -4,22 +4,13 @@
  * outside the sandbox crashes, and so fails the test. With NO_SECCOMP set, the
  * kernel seems to lack seccomp.
  */
-#include "../jitmap.h"
+#include "wrap.h"
 
 #include <assert.h>
 #include <fcntl.h>
-#include <libelf.h>
-#include <seccomp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <zlib.h>
-
-Elf *__real_elf_begin(int fd, Elf_Cmd command, Elf *archive);
-Elf *__real_elf_memory(char *bytes, size_t size);
-uLong __real_crc32(uLong crc, const Bytef *bytes, uInt size);
-void __real_sym_jitmap_read(struct sym_jitmap *map, int fd);
-int __real_seccomp_load(scmp_filter_ctx filter);
 
 static void assert_confined(void)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is asked of perf, and made of its records. A plain file stands in. Usage: records CASE */
 #include "../state.h"
+#include "wrap.h"
 
 #include <assert.h>
 #include <linux/magic.h>
@@ -13,8 +14,6 @@ static struct perf_event_attr asked;
 static unsigned int nr_opened;
 static uint64_t spare = UINT64_MAX;
 static long file_system;
-
-long __real_syscall(long number, ...);
 
 long __wrap_syscall(long number, ...)
 {
