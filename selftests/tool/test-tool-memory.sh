@@ -86,8 +86,8 @@ growing_trace_ends_in_time()
 {
 	prepare
 	limit_to 8
-	spawn act repeat=0 sleep=0.01
-	spawn act repeat=0 sleep=0.01
+	spawn act cpu=0 repeat=0 yield
+	spawn act cpu=0 repeat=0 yield
 	limited schedprobe record -K --tracers runqslower --runqslower-us 0 -o file 300 2>stderr
 	assert_grep 'memory is running out, so the trace ends here' stderr
 	assert_no_oom
