@@ -21,27 +21,43 @@ resume()
 	await "$subject" T
 }
 
-# The scheduler reads the clock a little before the probe does. If the host
-# stops the virtual CPU in between, the totals differ: then try again.
-two_hogs_agree_with_schedstat()
+# The scheduler dates a preemption from the wakeup that causes it, and the probe
+# from the switch. So these waits are long, and CPU 0 sleeps meanwhile, because
+# its turn could fall between the two.
+preemptions_agree_with_schedstat()
+{
+	prepare
+	keep_off_cpu1
+	spawn_stopped cpu=1 fifo=2 sleep=100 spin=600
+	start trace runqlat -t "$subject"
+	spawn act cpu=1 fifo=3 touch=ready repeat=20 sleep=40 spin=60
+	wait_for test -e ready
+	read -r _ delay0 count0 <"/proc/$subject/schedstat"
+	kill -CONT "$subject"
+	sleep 1
+	wait_for test -e finished
+	await "$subject" T
+	read -r _ delay1 count1 <"/proc/$subject/schedstat"
+	stop
+	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
+		eq(\"count\"; .runqlat.count; $((count1 - count0))),
+		near(\"time\"; .runqlat.total_ns; $((delay1 - delay0)); 1)"
+}
+
+# Ordinary tasks, which the tick preempts.
+two_hogs_count_as_schedstat_does()
 {
 	prepare
 	keep_off_cpu1
 	spawn act cpu=1 spin=0
-	for _ in 1 2 3 4 5 6 7 8; do
-		rm -f finished
-		spawn_stopped cpu=1 spin=1000
-		start trace runqlat -t "$subject"
-		read -r _ delay0 count0 <"/proc/$subject/schedstat"
-		resume
-		read -r _ delay1 count1 <"/proc/$subject/schedstat"
-		stop
-		expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
-			near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
-		total=$(sed 's/.*"total_ns":\([0-9]*\).*/\1/' trace.json) delay=$((delay1 - delay0))
-		[ $((50 * (total > delay ? total - delay : delay - total))) -gt "$delay" ] || break
-	done
-	assert_near "$total" "$delay" 2 "time in the queue"
+	spawn_stopped cpu=1 spin=300
+	start trace runqlat -t "$subject"
+	read -r _ _ count0 <"/proc/$subject/schedstat"
+	resume
+	read -r _ _ count1 <"/proc/$subject/schedstat"
+	stop
+	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
+		near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
 }
 
 histogram_agrees_with_the_events()
@@ -176,7 +192,8 @@ overrun_is_counted()
 		eq("shown and lost"; count(.runq_waits[] | ended) + $lost; $all.histogram.runqlat.count)'
 }
 
-check two_hogs_agree_with_schedstat
+check preemptions_agree_with_schedstat
+check two_hogs_count_as_schedstat_does
 check histogram_agrees_with_the_events
 check histogram_for_each_of_200_processes
 check histograms_by_thread_and_cgroup
