@@ -57,7 +57,7 @@ run_file()
 {
 	limit=$(header timeout "$1")
 	{
-		timeout "${limit:-$default_limit}" sh "$1" </dev/null 2>&1
+		timeout $((${limit:-$default_limit} * ${SP_SLOWDOWN:-1})) sh "$1" </dev/null 2>&1
 		echo $? >"$work/status"
 	} | tee "$work/output" | awk '{ print "  " $0; fflush() }'
 	status=$(cat "$work/status")

@@ -13,6 +13,10 @@ SP_KERNEL=${SP_KERNEL:-$(uname -r)}
 PATH=${SP_TOOLS:-$TOP/tools}:$SELFTESTS/bin:$PATH
 export LC_ALL=C
 
+# Starting a program is slow under emulation. So the library does what it can in
+# the shell, and takes static programs where the guest has them.
+_cat=${SP_STATIC-}cat _sleep=${SP_STATIC-}sleep _tar=${SP_STATIC-}tar
+
 _test=${0##*/test-}
 _test=${_test%.sh}
 _cases=0
@@ -56,8 +60,12 @@ needs()
 # has_config OPTION: whether the kernel was built with CONFIG_OPTION.
 has_config()
 {
-	{ cat "${SP_CONFIG:-/boot/config-$(uname -r)}" || zcat /proc/config.gz; } 2>/dev/null |
-		grep -q "^CONFIG_$1=[ym]"
+	_config=${SP_CONFIG:-/boot/config-$(uname -r)}
+	if [ -e "$_config" ]; then
+		grep -q "^CONFIG_$1=[ym]" "$_config"
+	else
+		zcat /proc/config.gz | grep -q "^CONFIG_$1=[ym]"
+	fi
 }
 
 # kernel_at_least MAJOR MINOR: for a feature that shows in no other way.
@@ -77,7 +85,7 @@ not()
 defer()
 {
 	_later=
-	[ ! -s "$_state/deferred" ] || _later=$(cat "$_state/deferred")
+	[ ! -s "$_state/deferred" ] || _later=$("$_cat" "$_state/deferred")
 	printf '%s\n%s\n' "$*" "$_later" >"$_state/deferred"
 }
 
@@ -97,15 +105,21 @@ wait_for()
 		shift 2
 	fi
 	_read_clock
-	_deadline=$((_now + _limit * 1000))
+	_limit=$((_limit * ${SP_SLOWDOWN:-1}))
+	_deadline=$((_now + _limit * 1000)) _began=$_now
 	until "$@"; do
 		_read_clock
 		[ "$_now" -lt "$_deadline" ] || fail "not true after $_limit s: $*"
-		sleep 0.05
+		# Frequent polls would slow down what takes long anyway.
+		case $(((_now - _began) / 200)) in
+		0)	"$_sleep" 0.05 ;;
+		[1-4])	"$_sleep" 0.2 ;;
+		*)	"$_sleep" 0.5 ;;
+		esac
 	done
 }
 
-# Sets $_now. A subshell would cost a fork, and those are slow under emulation.
+# Sets $_now.
 _read_clock()
 {
 	read -r _now _ </proc/uptime
@@ -122,7 +136,12 @@ now_ms()
 # in_state PID LETTERS: whether the task's state is one of these.
 in_state()
 {
-	grep -qs "^State:.[$2]" "/proc/$1/status"
+	while read -r _key _letter _; do
+		[ "$_key" = State: ] || continue
+		case $2 in *"$_letter"*) return 0 ;; esac
+		break
+	done 2>/dev/null <"/proc/$1/status" || true
+	return 1
 }
 
 # has_exited PID
@@ -224,7 +243,7 @@ expect()
 {
 	printf '%s\n' "$1" >.checks
 	if [ -n "${SP_HOST_JUDGES-}" ]; then
-		tar -cb 1 -f "$_state/archive" .checks ./*.json || fail "there is no JSON to check"
+		"$_tar" -cf "$_state/archive" .checks ./*.json || fail "there is no JSON to check"
 		{
 			printf '# expect: '
 			gzip -1 <"$_state/archive" | base64 -w 0
@@ -313,13 +332,14 @@ _unloaded()
 
 _clean_up()
 {
-	# shellcheck disable=SC2046
-	[ ! -s "$_state/spawned" ] || kill -9 $(cat "$_state/spawned") 2>/dev/null
 	while read -r _pid; do
-		(wait_for -t 20 has_exited "$_pid")
+		kill -9 "$_pid" 2>/dev/null
+	done <"$_state/spawned"
+	while read -r _pid; do
+		has_exited "$_pid" || (wait_for -t 20 has_exited "$_pid")
 	done <"$_state/spawned"
 	# shellcheck disable=SC1091
-	(cd "$TMP" && . "$_state/deferred")
+	[ ! -s "$_state/deferred" ] || (cd "$TMP" && . "$_state/deferred")
 	[ -z "${SP_HOST-}" ] || return 0
 
 	for _module in schedprobe schedprobe_fixture; do
@@ -351,7 +371,7 @@ _end_case()
 		echo "undeclared skip on $SP_KERNEL: $(cat "$_state/skipped")" >>"$_state/failed"
 	fi
 
-	[ ! -s "$_state/expected" ] || cat "$_state/expected"
+	[ ! -s "$_state/expected" ] || "$_cat" "$_state/expected"
 	[ ! -s "$_state/notes" ] || sed 's/^/# /' "$_state/notes"
 	if [ -s "$_state/failed" ]; then
 		tail -n 150 "$_state/log" | awk '{ print "# " $0 }' - "$_state/failed"

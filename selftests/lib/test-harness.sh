@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The test library itself: what must fail does, and cases leave nothing behind.
+# one kernel: the library does not depend on the kernel
 
 . "$(dirname "$0")/../lib/lib.sh"
 

@@ -7,7 +7,7 @@
 # prepare [PARAMETER...]: load both modules, by default with no tracer on.
 prepare()
 {
-	[ "$(nproc)" -ge 2 ] || skip "needs two CPUs"
+	[ -d /sys/devices/system/cpu/cpu1 ] || skip "needs two CPUs"
 	# shellcheck disable=SC2086
 	load_module tracers=none ${MODULE_PARAMETERS-} "$@"
 	load_fixture
@@ -31,7 +31,7 @@ trace()
 
 _is_tracing()
 {
-	grep -qs 'schedprobe: tracing' "$1.err" && return
+	[ -s "$1.err" ] && grep -q 'schedprobe: tracing' "$1.err" && return
 	! has_exited "$2" || fail "the trace '$1' did not start: $(cat "$1.err")"
 	return 1
 }
@@ -50,9 +50,11 @@ start()
 stop()
 {
 	_ending=${1:-$_traces}
-	_traces=$(for _pid in $_traces; do
-		[ "$_pid" = "${1:-$_pid}" ] || echo "$_pid"
-	done)
+	_left=
+	for _pid in $_traces; do
+		[ "$_pid" = "${1:-$_pid}" ] || _left="$_left $_pid"
+	done
+	_traces=$_left
 	# shellcheck disable=SC2086
 	kill $_ending
 	for _pid in $_ending; do
@@ -82,7 +84,13 @@ await()
 # await_scripts N: wait until so many scripts run in the fixture.
 await_scripts()
 {
-	wait_for grep -qx "$1" /sys/module/schedprobe_fixture/parameters/scripts
+	wait_for _scripts_are "$1"
+}
+
+_scripts_are()
+{
+	read -r _scripts </sys/module/schedprobe_fixture/parameters/scripts
+	[ "$_scripts" = "$1" ]
 }
 
 # has_threads PID LETTERS N: whether N of its threads are in these states.

@@ -49,7 +49,7 @@ build_module()
 	say "building ${dir##*/} for $NAME"
 	# modpost and objtool have no -Werror. The notes that the compiler or
 	# pahole differs from the kernel's are not about our code.
-	if ! kernel_make -s -j"$(nproc)" M="$(realpath "$dir/$2")" KCFLAGS=-Werror \
+	if ! kernel_make -s -j"$(nproc)" M="$(realpath "$dir/$2")" KCFLAGS="-Werror -g0" \
 			modules >"$log" 2>&1 ||
 	   grep -v 'differs from the one used' "$log" | grep -qi 'warning:'; then
 		sed "s|$dir/||g" "$log" >&2

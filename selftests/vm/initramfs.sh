@@ -6,6 +6,10 @@
 # packages when the guest has another architecture.
 
 base_programs=(dash jq tar stress-ng)
+# A static program starts in half the time, and the tests run these all the time.
+# None of them runs other programs, and no test looks at their user stacks.
+static_applets=(awk base64 chmod cut dirname dmesg grep gzip head insmod mkdir mkfifo mktemp
+		nproc rm rmmod sed seq sort tail tee touch tr wc)
 
 guest_root_select()
 {
@@ -98,6 +102,15 @@ make_layer()
 		done)
 	stage_copy "$stage" "${paths[@]}"
 	ln -s dash "$stage/usr/bin/sh"
+	mkdir "$stage/usr/static"
+	cp "$(debian_root bookworm "$guest_arch" busybox-static)/usr/bin/busybox" "$stage/usr/static"
+	for applet in cat sleep tar; do
+		ln -s busybox "$stage/usr/static/$applet"
+	done
+	for applet in "${static_applets[@]}"; do
+		[[ -e $stage/usr/bin/$applet || -e $stage/usr/sbin/$applet ]] ||
+			ln -s ../static/busybox "$stage/usr/bin/$applet"
+	done
 	busybox=$(debian_root bookworm amd64 busybox)/usr/bin/busybox
 	for applet in $("$busybox" --list); do
 		[[ -e $stage/usr/bin/$applet || -e $stage/usr/sbin/$applet ]] ||
