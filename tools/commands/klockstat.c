@@ -64,7 +64,7 @@ static const struct flag flags[] = {
 	{ "sort", 'S', FLAG_CUSTOM, "KEY,...", "acq_ or hld_ and max, total or count",
 	  .fallback = "acq_max,hld_max", .parse = parse_sort },
 	{ "per-thread", 'P', FLAG_BOOL, NULL, "by thread, not by caller", OWN(per_thread) },
-	{ "contended", 0, FLAG_BOOL, NULL, "waits only, at no cost to other locks", OWN(contended),
+	{ "contended", 0, FLAG_BOOL, NULL, "waits only, at no cost to uncontended locks", OWN(contended),
 	  "mutex_contended" },
 	{ "timestamp", 'T', FLAG_BOOL, NULL, "show the time of each report", OPTION(timestamp) },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },

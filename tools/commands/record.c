@@ -44,7 +44,7 @@ static const struct flag flags[] = {
 	{ "mutex-depth", 0, FLAG_NUMBER, "N", "frames of a mutex's caller", 0, "mutex_depth",
 	  .fallback = "4", .min = 1, .max = 64 },
 	{ "by-lock", 0, FLAG_BOOL, NULL, "keep uncontended mutexes apart too", 0, "mutex_by_lock" },
-	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only, at no cost to other locks", 0,
+	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only, at no cost to uncontended locks", 0,
 	  "mutex_contended" },
 	{ "max-size", 0, FLAG_NUMBER, "MIB", "end the trace before it unpacks to this",
 	  OWN(max_mib), .fallback = "1024", .min = 1, .max = MIB },

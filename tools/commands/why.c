@@ -173,7 +173,7 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		json_bool(json, "ongoing", hop->ongoing);
 		json_id(json, "kernel_frame", place.kernel);
 		json_id(json, "user_frame", place.user);
-		json_number(json, "user_frame_ns", place.user ? excess(hop->ns, borrowed_ns) : 0);
+		json_number(json, "user_frame_ns", place.user ? excess_total(hop->ns, borrowed_ns) : 0);
 		json_id(json, "lock", hop->lock);
 		json_id(json, "via_kernel_frame", hop->via.kernel);
 		json_id(json, "via_user_frame", hop->via.user);
