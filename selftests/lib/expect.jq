@@ -62,11 +62,13 @@ def script($comm): named($comm) | select(.kernel != []);
 def least_ns: [.wall_ns - .cpu_ns, 0] | max;
 def most_ns: .wall_ns;
 
-# These rows have the time that these steps slept, within 2%.
+# These rows have the time that these steps slept. It cannot be more, but for
+# the rates of the two clocks. It can be less by what passes between the scheduler's
+# reading of the clock and the probe's, which may include another CPU's turn.
 def slept_as_logged($what; rows; steps):
 	eq("\($what): count"; sum(rows.count); sum(steps.slept)),
 	between("\($what): time"; sum(rows.total_ns);
-		0.98 * sum(steps | least_ns); 1.02 * sum(steps | most_ns));
+		0.98 * sum(steps | least_ns); 1.001 * sum(steps | most_ns));
 
 # The rows of the fixture's "stacks:N": each stack spells its own count.
 def all_stacks($n; rows):

@@ -25,7 +25,7 @@ rows()
 logged_us()
 {
 	awk -F '"(wall|cpu)_ns":' -v step="\"step\":\"$2" 'index($0, step) { wall += $2; cpu += $3 }
-		END { printf "%d %d", (wall - cpu) * 0.98 / 1000, wall * 1.02 / 1000 }' "$1"
+		END { printf "%d %d", (wall - cpu) * 0.98 / 1000, wall * 1.001 / 1000 }' "$1"
 }
 
 # assert_sleeper NAME: "offcpu" has the sleeps of "log" under this name.

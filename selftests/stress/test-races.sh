@@ -53,7 +53,8 @@ read_until_told()
 settings_change_under_readers()
 {
 	prepare tracers=all
-	start trace offwaketime -K -m 0 --state D --comm counted
+	start trace offcputime -K -m 0 --state D --comm counted
+	start wakers offwaketime -K --comm nobody
 	start locks klockstat --comm nobody
 	start runs longrun -K --comm nobody
 	spawn read_until_told
@@ -73,7 +74,7 @@ settings_change_under_readers()
 	wait "$counted"
 	stop
 	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
-	expect 'no_loss, eq("waits"; sum(.offwake[] | within("fixture_doze").count); 600)'
+	expect 'no_loss, eq("waits"; sum(.offcpu[] | within("fixture_doze").count); 600)'
 }
 
 check one_mutex_from_both_cpus

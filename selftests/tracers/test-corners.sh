@@ -91,7 +91,7 @@ run_from_before_the_window_has_no_gap()
 	spawn act cpu=1 name=spinner kernel=pairs:4000000000
 	await_scripts 1
 	for round in 1 2 3 4 5 6; do
-		trace longrun -K -t 10 --comm spinner --duration 0.06
+		trace longrun -K -t 1 --comm spinner --duration 0.06
 		mv trace.json "round$round.json"
 	done
 	expect 'each("run"; $all[].runs[] | select(.clipped); eq("gaps"; .gap_ns; 0))'

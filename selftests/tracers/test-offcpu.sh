@@ -14,7 +14,7 @@ sleeps_add_up()
 		one("stack"; .offcpu | named("sleeper") | in_nanosleep;
 			eq("ids"; [.tid, .pid]; [$log[0].tid, $log[0].tid]),
 			between("longest"; .max_ns; 0.98 * ($log | map(least_ns) | max);
-				1.02 * ($log | map(most_ns) | max)),
+				1.001 * ($log | map(most_ns) | max)),
 			between("queued"; .runq_ns; 1; .total_ns),
 			holds("it starts in the scheduler"; .kernel_stack[0] | test("^_*schedule")))'
 }
@@ -99,8 +99,8 @@ time_is_split_at_the_wakeup()
 	wait "$sleeper"
 	stop
 	expect 'one("read"; .offcpu[] | select(any(.kernel_stack[]; test("pipe_(read|wait)")));
-		at_least("queued"; .runq_ns; 0.98 * ($log | steps("spin").wall_ns)),
-		at_least("blocked"; .total_ns - .runq_ns; 0.98 * ($log | steps("sleep").wall_ns)))'
+		at_least("queued"; .runq_ns; 0.999 * ($log | steps("spin").wall_ns)),
+		at_least("blocked"; .total_ns - .runq_ns; 0.999 * ($log | steps("sleep").wall_ns)))'
 }
 
 sleeper_changes_cpu()
@@ -115,19 +115,12 @@ sleeper_changes_cpu()
 				       between("queued"; .runq_ns; 0; .total_ns))'
 }
 
-# On a busy host a sleep can be far longer than was asked, so the log decides.
 length_filter_is_in_microseconds()
 {
 	prepare
 	trace offcputime -K -m 5000 -M 50000 -- \
 		act fifo=1 log=log.json repeat=5 sleep=1 sleep=10 sleep=10 sleep=100
-	expect '[$log[] | select(least_ns > (5.1 | ms) and most_ns < (49 | ms))] as $surely |
-		[$log[] | select(most_ns > (4.9 | ms) and least_ns < (51 | ms))] as $perhaps |
-		one("row"; .offcpu[] | in_nanosleep;
-			between("count"; .count; $surely | length; $perhaps | length),
-			between("time"; .total_ns; 0.98 * sum($surely[] | least_ns);
-				1.02 * sum($perhaps[] | most_ns)),
-			between("longest"; .max_ns; 5 | ms; 50 | ms))'
+	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log[] | select(.step == "sleep=10"))'
 }
 
 process_or_thread()
