@@ -285,6 +285,7 @@ static void sp_drain(struct sp_snapshot *snap)
 
 static void sp_peek(struct sp_snapshot *snap)
 {
+	u64 cpu_ns = READ_ONCE(current->se.sum_exec_runtime);
 	struct sp_instance *inst = snap->inst;
 
 	sp_reclaim_yield(inst);
@@ -293,6 +294,7 @@ static void sp_peek(struct sp_snapshot *snap)
 		return;
 	sp_fill_named(snap);
 	up_read(&inst->lock);
+	sp_reclaim_note_reader(inst, READ_ONCE(current->se.sum_exec_runtime) - cpu_ns);
 }
 
 int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,

@@ -3,6 +3,7 @@
 #ifndef SP_INSTANCE_H
 #define SP_INSTANCE_H
 
+#include <linux/completion.h>
 #include <linux/irq_work.h>
 #include <linux/klist.h>
 #include <linux/kref.h>
@@ -85,12 +86,14 @@ struct sp_instance {
 	struct delayed_work reclaim;
 	wait_queue_head_t readers;	/* of a drain that is due, or of a reclaim's end */
 	unsigned long next_reclaim;	/* jiffies */
+	u64 next_settle_ns;
 	u64 stacks_lost_seen;
 	atomic_t copy_ids;
 
 	/* Shared to read rows, records and stacks; exclusive to move or free them. */
 	struct rw_semaphore lock;
 	bool reclaim_blocked;		/* by readers, at its last try */
+	u64 read_cost_ns;		/* the CPU time of recent readers, at most */
 	struct kref refs;
 	spinlock_t untracked_lock;
 	sp_total_t untracked_ns;	/* the most that a reader has found */
@@ -102,6 +105,7 @@ struct sp_instance {
 	} status[SP_NR_TRACERS];
 
 	struct klist_node node;
+	struct completion unlisted;
 	struct sp_local **locals;	/* by CPU; NULL if never online */
 	unsigned int nr_cpus;		/* online when it was made */
 	u64 nested_before;

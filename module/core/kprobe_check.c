@@ -50,8 +50,7 @@ int sp_kprobe_watch_start(struct sp_kprobe_watch *watch)
 
 	memset(watch, 0, sizeof(*watch));
 	spin_lock_init(&watch->lock);
-	/* It wakes no idle CPU. */
-	INIT_DEFERRABLE_WORK(&watch->work, watch_work);
+	INIT_DELAYED_WORK(&watch->work, watch_work);
 	watch->kp.addr = (kprobe_opcode_t *)sp_canary;
 	watch->kp.pre_handler = canary_hit;
 	watch->tried_ns = local_clock();

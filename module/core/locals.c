@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -10,13 +11,21 @@
 #include "sched.h"
 #include "unwind.h"
 
+#define PREPARE_TRIES	5
+
+/* klist_remove() can return while the last walker still writes to the node. */
+static void sp_instance_unlisted(struct klist_node *node)
+{
+	complete(&container_of(node, struct sp_instance, node)->unlisted);
+}
+
 /*
  * No sleeping lock guards these, for a reader that is kept from running would
  * hold up CPU hotplug and modprobe with it. A new instance joins the list and
  * then looks at the CPUs, and a CPU does the reverse, so at least one of the two
  * makes the instance's part of that CPU.
  */
-DEFINE_KLIST(sp_instances, NULL, NULL);
+DEFINE_KLIST(sp_instances, NULL, sp_instance_unlisted);
 static struct cpumask prepared_cpus;
 
 static size_t part_bytes(const struct sp_instance *inst,
@@ -103,8 +112,9 @@ int sp_locals_attach(struct sp_instance *inst)
 	if (!inst->locals)
 		return -ENOMEM;
 
+	init_completion(&inst->unlisted);
 	klist_add_tail(&inst->node, &sp_instances);
-	smp_mb();	/* pairs with prepare_cpu() */
+	smp_mb();	/* pairs with sp_alloc_for_cpu() */
 	for_each_cpu(id, &prepared_cpus)
 		err = err ?: add_local(inst, id);
 	return err;
@@ -127,7 +137,8 @@ void sp_locals_detach(struct sp_instance *inst)
 	if (!inst->locals)
 		return;
 
-	klist_remove(&inst->node);
+	klist_del(&inst->node);
+	wait_for_completion(&inst->unlisted);
 
 	/*
 	 * There the kernel reads an irq_work once more after it counts as done.
@@ -148,8 +159,7 @@ void sp_locals_detach(struct sp_instance *inst)
 	kfree(inst->locals);
 }
 
-/* Before the CPU runs anything. It keeps its memory when it goes offline. */
-static int prepare_cpu(unsigned int id)
+static int sp_alloc_for_cpu(unsigned int id)
 {
 	struct sp_cpu *cpu = per_cpu_ptr(&sp_cpus, id);
 	struct sp_scratch *scratch;
@@ -172,6 +182,20 @@ static int prepare_cpu(unsigned int id)
 	sp_for_each_instance(inst, &iter)
 		err = err ?: add_local(inst, id);
 	return err;
+}
+
+/* Before the CPU runs anything. It keeps its memory when it goes offline. */
+static int prepare_cpu(unsigned int id)
+{
+	unsigned int tries;
+
+	for (tries = 0; tries < PREPARE_TRIES; tries++) {
+		if (!sp_alloc_for_cpu(id))
+			return 0;
+		msleep(20);
+	}
+	pr_notice("there is no memory to trace CPU %u; free some, or unload this module\n", id);
+	return -ENOMEM;
 }
 
 static int cpu_is_dead(unsigned int id)

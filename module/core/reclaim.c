@@ -10,8 +10,7 @@
 #define SETTLE_FACTOR	100
 #define MIN_REST_MS	20
 #define MAX_REST_MS	1000
-/* How long a new reader stands back for a reclaim that other readers keep out. */
-#define MAX_YIELD_MS	250
+#define MIN_YIELD_MS	100
 
 /* Unbound, so that one busy CPU cannot keep it from running. */
 static struct workqueue_struct *reclaim_wq;
@@ -112,20 +111,24 @@ static void make_room(struct sp_instance *inst)
 
 static void sp_settle(struct sp_instance *inst)
 {
+	u64 began_ns = local_clock(), ended_ns;
 	const struct sp_tracer *tracer;
 
+	if (began_ns < inst->next_settle_ns)
+		return;
 	sp_for_each_tracer(tracer, inst) {
 		if (tracer->settle)
 			tracer->settle(inst);
 	}
+	ended_ns = local_clock();
+	inst->next_settle_ns = ended_ns + sp_elapsed(began_ns, ended_ns) * SETTLE_FACTOR;
 }
 
 static void reclaim_work(struct work_struct *work)
 {
 	struct sp_instance *inst =
 		container_of(work, struct sp_instance, reclaim.work);
-	u64 began_ns = local_clock(), settled_ns, rest_ns;
-	unsigned long rest;
+	unsigned long began = jiffies, rest = msecs_to_jiffies(MIN_REST_MS);
 	bool locked;
 
 	/* Only under PREEMPT_RT, in place of kick_readers(). */
@@ -134,33 +137,38 @@ static void reclaim_work(struct work_struct *work)
 		return;
 	}
 
-	sp_settle(inst);
-	settled_ns = local_clock();
-
 	/* Waiting for the lock would keep new readers behind one that is stalled. */
 	locked = down_write_trylock(&inst->lock);
+	WRITE_ONCE(inst->reclaim_blocked, !locked);
 	if (locked) {
 		make_room(inst);
 		up_write(&inst->lock);
+		wake_up_interruptible(&inst->readers);
+		rest = clamp((jiffies - began) * REST_FACTOR, rest, msecs_to_jiffies(MAX_REST_MS));
 	}
-	WRITE_ONCE(inst->reclaim_blocked, !locked);
+	sp_settle(inst);
 
-	rest_ns = sp_elapsed(began_ns, settled_ns) * SETTLE_FACTOR +
-		  sp_elapsed(settled_ns, local_clock()) * REST_FACTOR;
-	rest = msecs_to_jiffies(clamp_t(u64, rest_ns / NSEC_PER_MSEC, MIN_REST_MS, MAX_REST_MS));
-	if (!locked) {
-		queue_delayed_work(reclaim_wq, &inst->reclaim, rest);
-		return;
-	}
 	WRITE_ONCE(inst->next_reclaim, jiffies + rest);
-	WRITE_ONCE(inst->due, false);
-	wake_up_interruptible(&inst->readers);
+	if (locked)
+		WRITE_ONCE(inst->due, false);
+	else
+		queue_delayed_work(reclaim_wq, &inst->reclaim, rest);
 }
 
+/* A reader that takes much longer than its CPU time is stalled, and not waited for. */
 void sp_reclaim_yield(struct sp_instance *inst)
 {
+	u64 ms = MIN_YIELD_MS + 2 * READ_ONCE(inst->read_cost_ns) / NSEC_PER_MSEC;
+
 	wait_event_interruptible_timeout(inst->readers, !READ_ONCE(inst->reclaim_blocked),
-					 msecs_to_jiffies(MAX_YIELD_MS));
+					 msecs_to_jiffies(ms));
+}
+
+void sp_reclaim_note_reader(struct sp_instance *inst, u64 cpu_ns)
+{
+	u64 before_ns = READ_ONCE(inst->read_cost_ns);
+
+	WRITE_ONCE(inst->read_cost_ns, max(cpu_ns, before_ns - before_ns / 16));
 }
 
 static void kick_readers(struct irq_work *work)

@@ -13,6 +13,8 @@ void sp_reclaim_cancel(struct sp_instance *inst);
 
 /* Before reading: let a reclaim go first, or readers that overlap would starve it. */
 void sp_reclaim_yield(struct sp_instance *inst);
+/* After reading, which took @cpu_ns of CPU time. */
+void sp_reclaim_note_reader(struct sp_instance *inst, u64 cpu_ns);
 
 /* Free the stacks that nothing names. Under the instance's lock. */
 void sp_reclaim_stacks(struct sp_instance *inst);

@@ -28,6 +28,7 @@ struct runqslower_local {
 	/* The turn from which on the worker is due. Any CPU writes it, with no lock. */
 	u64 deadline;
 	u64 deadline_head;		/* of @ring, when this CPU set it */
+	u64 settled;			/* how far the worker has got in @ring */
 	struct sp_ring ring;
 	struct sp_history history;
 };
@@ -180,6 +181,16 @@ static __always_inline void runqslower_waited(struct sp_local *local, struct sp_
 		add_event(local, task, wait);
 }
 
+static bool sp_explainer_covers(const struct sp_explainer *explainer,
+				const struct sp_local *queue, u64 start_ns, u64 end_ns)
+{
+	if (queue != explainer->queue || start_ns < explainer->since_ns)
+		return false;
+	return end_ns <= explainer->until_ns ||
+	       explainer->copy.history.nr_turns ==
+	       READ_ONCE(runqslower_data(queue)->history.nr_turns);
+}
+
 static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_instance *inst,
 			    struct sp_runq_wait *event)
 {
@@ -194,8 +205,7 @@ static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_inst
 	if (!queue)
 		return;
 
-	if (queue != explainer->queue || start_ns < explainer->since_ns ||
-	    event->end_ns > explainer->until_ns) {
+	if (!sp_explainer_covers(explainer, queue, start_ns, event->end_ns)) {
 		explainer->queue = queue;
 		explainer->since_ns = start_ns;
 		flags = sp_cpu_lock(queue->id);
@@ -271,25 +281,26 @@ static void runqslower_consume(struct sp_local *local)
 /* Explain the waits in one CPU's ring, in place. */
 static void sp_settle_ring(struct sp_explainer *explainer, const struct sp_local *local)
 {
-	struct sp_ring *ring = &runqslower_data(local)->ring;
-	u64 buffer[MAX_PAYLOAD / sizeof(u64)], pos = 0, end = READ_ONCE(ring->head);
+	struct runqslower_local *own = runqslower_data(local);
+	struct sp_ring *ring = &own->ring;
+	u64 buffer[MAX_PAYLOAD / sizeof(u64)], end = READ_ONCE(ring->head);
 	struct sp_runq_wait *event = (void *)buffer;
 	unsigned long flags;
 	struct sp_rec *rec;
 
-	while (pos < end) {
+	while (own->settled < end && !READ_ONCE(local->inst->end_ns)) {
 		cond_resched();
 		flags = sp_cpu_lock(local->id);
-		rec = sp_ring_next(ring, &pos);
+		rec = sp_ring_next(ring, &own->settled);
 		if (rec)
 			memcpy(buffer, sp_payload(rec), sizeof(*event));
 		sp_cpu_unlock(local->id, flags);
-		if (!rec || event->nr != UNEXPLAINED)
-			continue;
+		if (!rec)
+			break;
 
 		sp_explain_wait(explainer, local->inst, event);
 		flags = sp_cpu_lock(local->id);
-		if (ring->tail <= pos - MAX_RECORD)
+		if (ring->tail <= own->settled - MAX_RECORD)
 			memcpy(sp_payload(rec), buffer,
 			       sizeof(*event) + event->nr * sizeof(*event->ran));
 		sp_cpu_unlock(local->id, flags);
