@@ -92,7 +92,10 @@ static bool look_up(char *text, unsigned long address, u32 *offset,
 {
 	char *rest = text, *field;
 
+	/* It reads a module's name after its look-up, when nothing else holds the module. */
+	preempt_disable();
 	sprint_symbol(text, address);
+	preempt_enable();
 	strsep(&rest, "+");
 	field = strsep(&rest, "/");
 	if (!rest || kstrtou32(field, 0, offset))
