@@ -17,6 +17,22 @@ cut_stacks_are_a_loss()
 		   sum(.offcpu[] | select(.kernel_stack[-1] == "[truncated]").count))'
 }
 
+# A clock that steps back does to a wait what two CPUs' clocks that disagree do.
+negative_durations_are_a_loss()
+{
+	address=$(grep -m 1 ' __sched_clock_offset$' /proc/kallsyms | cut -d ' ' -f 1)
+	needs "an offset in the scheduler's clock" test -n "$address"
+	prepare
+	echo "0x$address" >/sys/module/schedprobe_fixture/parameters/clock_offset
+	spawn act name=sleeper repeat=0 sleep=5
+	start trace offcputime -K -p $!
+	sleep 0.2
+	act kernel=rewind:100
+	stop
+	assert_grep 'times were negative' trace.err
+	expect 'eq("losses"; .losses; { "clock.negative_durations": 1 })'
+}
+
 own_mutexes_are_left_out()
 {
 	prepare
@@ -105,6 +121,7 @@ probes_copy_without_checks()
 }
 
 check cut_stacks_are_a_loss
+check negative_durations_are_a_loss
 check own_mutexes_are_left_out
 check lock_of_a_gone_module_borrows_no_name
 check mutex_counters_outlive_their_rows
