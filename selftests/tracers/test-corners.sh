@@ -11,7 +11,10 @@ cut_stacks_are_a_loss()
 	act kernel=stacks:10
 	assert_grep 'WARNING.*stacks.truncated.*stack_depth' "$PROC/offcpu"
 
-	trace offcputime -K --perf-max-stack-depth 16 -- act kernel=stacks:10
+	# Not as the tool's child, whose waits before its exec are counted but not shown.
+	start trace offcputime -K --perf-max-stack-depth 16 --comm subject
+	act name=subject kernel=stacks:10 name=done
+	stop
 	assert_grep 'cut at the depth limit.*--perf-max-stack-depth' trace.err
 	expect 'eq("cut stacks"; .losses["stacks.truncated"];
 		   sum(.offcpu[] | select(.kernel_stack[-1] == "[truncated]").count))'

@@ -53,6 +53,8 @@ long_run()
 		report >stacks
 	assert_grep "^$START;spin;clock_gettime;" stacks
 	grep -Ev "^$START;spin(;|$)" stacks >others || true
+	# On arm64 the PLT has no CFI, and a sample in it shows a gap.
+	[ "$(uname -m)" != aarch64 ] || sed -i -E "/^$CUT;ustack\+0x[0-9a-f]+\$/d" others
 	assert_no_grep . others
 }
 
