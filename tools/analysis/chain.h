@@ -62,6 +62,7 @@ struct chain {
 	struct party other;	/* who closes a cycle, or was not traced */
 	u32 cgroup;		/* a string: the one that was throttled, if known */
 	total_t throttled_ns;
+	bool crowded;		/* with CAUSE_CPU: many tasks had it, and none for long */
 	struct hop suspects[MAX_SUSPECTS];	/* stuck as well, with CAUSE_STUCK */
 	u32 nr_suspects;
 };

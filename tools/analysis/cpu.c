@@ -25,58 +25,110 @@ static bool find_throttle(struct follower *f, const struct task *task)
 	     ((occupant) = table_row(&(profile)->tables[TABLE_OCCUPANTS], (wait)->ran.first + _o)); \
 	     _o++)
 
-bool follow_cpu(struct follower *f, struct hop *hop)
+/* The tasks that had the CPU, as a group: those of one name, or the children of one parent. */
+struct rivals {
+	struct party one;
+	total_t ran_ns;
+	total_t likely_ns;	/* with the time of those that the waits had no room to list */
+};
+
+static struct kin kin_of_rival(const struct follower *f, const struct occupant *occupant,
+			       bool by_parent)
+{
+	const struct task *task = tasks_find(f->tasks, occupant->tid);
+
+	/* Those that init or kthreadd started have nothing in common. */
+	if (by_parent && task && task->parent_tgid > 2)
+		return (struct kin){ .handler = task->parent_tgid };
+	return kin_of_name(f->profile, occupant->comm);
+}
+
+/* Enlists the group that had most of the CPU. */
+static struct rivals find_rivals(struct follower *f, bool by_parent)
 {
 	const struct table *waits = &f->profile->tables[TABLE_RUNQ_WAITS];
-	total_t seen_ns = 0, idle_ns = 0, ran_ns = 0;
 	const struct occupant *occupant;
 	const struct runq_wait *wait;
-	struct tally rivals = {};
-	struct party rival = {};
+	struct rivals rivals = {};
+	struct tally groups = {};
+
+	table_for_each(wait, waits) {
+		if (!is_in_group(f, wait->event.task.tid))
+			continue;
+		wait_for_each_occupant(occupant, wait, f->profile) {
+			struct kin kin = kin_of_rival(f, occupant, by_parent);
+
+			tally_add(&groups, &kin, sizeof(kin), occupant->ran_ns);
+		}
+	}
+	table_for_each(wait, waits) {
+		u64 unlisted_ns = excess(wait->event.length_ns, wait->idle_ns);
+		u32 members = 0;
+
+		if (!is_in_group(f, wait->event.task.tid))
+			continue;
+		wait_for_each_occupant(occupant, wait, f->profile) {
+			struct kin kin = kin_of_rival(f, occupant, by_parent);
+
+			unlisted_ns = excess(unlisted_ns, occupant->ran_ns);
+			if (!is_best(&groups, &kin))
+				continue;
+			members++;
+			rivals.one = (struct party){ occupant->comm, occupant->tid, occupant->tgid };
+			rivals.ran_ns += occupant->ran_ns;
+			enlist(f, tasks_find(f->tasks, occupant->tid), occupant->ran_ns);
+		}
+		/* A group that fills most of a full list goes on beyond it. */
+		if (members > SP_MAX_OCCUPANTS / 2)
+			rivals.likely_ns += unlisted_ns;
+	}
+	rivals.likely_ns += rivals.ran_ns;
+	tally_free(&groups);
+	return rivals;
+}
+
+bool follow_cpu(struct follower *f, struct hop *hop)
+{
+	total_t seen_ns = 0, idle_ns = 0, least_ns;
+	const struct runq_wait *wait;
+	struct rivals rivals;
 
 	if (find_throttle(f, tasks_find(f->tasks, hop->task.tid)))
 		return end(f, CAUSE_THROTTLED);
 
-	table_for_each(wait, waits) {
-		if (!is_in_group(f, wait->event.task.tid))
-			continue;
-		seen_ns += wait->event.length_ns;
-		idle_ns += wait->idle_ns;
-		wait_for_each_occupant(occupant, wait, f->profile) {
-			struct kin kin = kin_of_name(f->profile, occupant->comm);
-
-			tally_add(&rivals, &kin, sizeof(kin), occupant->ran_ns);
+	table_for_each(wait, &f->profile->tables[TABLE_RUNQ_WAITS]) {
+		if (is_in_group(f, wait->event.task.tid)) {
+			seen_ns += wait->event.length_ns;
+			idle_ns += wait->idle_ns;
 		}
 	}
-	table_for_each(wait, waits) {
-		if (!is_in_group(f, wait->event.task.tid))
-			continue;
-		wait_for_each_occupant(occupant, wait, f->profile) {
-			struct kin kin = kin_of_name(f->profile, occupant->comm);
-
-			if (!is_best(&rivals, &kin))
-				continue;
-			rival = (struct party){ occupant->comm, occupant->tid, occupant->tgid };
-			ran_ns += occupant->ran_ns;
-			enlist(f, tasks_find(f->tasks, occupant->tid), occupant->ran_ns);
-		}
-	}
-	tally_free(&rivals);
-
 	if (seen_ns <= hop->ns / 4)
 		return end(f, CAUSE_CPU);
+
+	rivals = find_rivals(f, false);
 	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
-	if (idle_ns > seen_ns / 4 && idle_ns > ran_ns) {
+	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
 		f->chain->throttled_ns = idle_ns;
 		return end(f, CAUSE_THROTTLED);
 	}
-	if (!ran_ns)
+	if (!rivals.ran_ns)
 		return end(f, CAUSE_CPU);
-	if (!is_news(f, ran_ns)) {
+
+	/* The largest of many small groups is no cause. */
+	least_ns = excess_total(seen_ns, idle_ns) / 4;
+	if (rivals.likely_ns < least_ns) {
+		dismiss(f);
+		rivals = find_rivals(f, true);
+	}
+	if (rivals.likely_ns < least_ns) {
+		f->chain->crowded = true;
+		return end(f, CAUSE_CPU);
+	}
+	if (!is_news(f, rivals.likely_ns)) {
 		hop->part = PART_RUNNING;
 		hop->ns = f->running_ns;
 		return end(f, CAUSE_BUSY);
 	}
-	set_link(f, ran_ns, 0, false);
-	return go_on(f, LINK_CPU, &rival, (struct place){});
+	set_link(f, rivals.ran_ns, 0, false);
+	return go_on(f, LINK_CPU, &rivals.one, (struct place){});
 }

@@ -14,7 +14,7 @@ struct tally {
 /* Threads whose names differ only in numbers play one role. */
 struct kin {
 	u32 kind;		/* enum sp_waker_kind */
-	u32 handler;		/* of an interrupt */
+	u32 handler;		/* of an interrupt; or the parent of tasks that had a CPU */
 	char stem[SP_COMM_LEN];
 };
 

@@ -222,6 +222,7 @@ static void say_cause(struct text *text, const struct chain *chain)
 		break;
 	default:
 		say_doing(text, last);
+		say(text, "%s", chain->crowded ? ", which many tasks share" : "");
 	}
 	say(text, ".");
 }
@@ -289,7 +290,8 @@ static void say_end(struct text *text, const struct chain *chain)
 		say(text, chain->cgroup ? "throttled" : "its CPU was idle");
 		break;
 	case CAUSE_CPU:
-		say(text, "in waits too short to say who had the CPU");
+		say(text, chain->crowded ? "taken by many tasks, none for a quarter of that time" :
+					   "in waits too short to say who had the CPU");
 		break;
 	case CAUSE_DEADLOCK:
 	case CAUSE_CYCLE:

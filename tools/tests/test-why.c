@@ -326,6 +326,33 @@ static void test_throttle(void)
 	expect_cause("packer (201) is busy.", "nor is a rival that ran far less");
 }
 
+/* 20 tasks of different names have 40 ms each, and one other has 100. */
+static void queue_behind_crowd(u32 parent)
+{
+	static char crowd[20][8];
+
+	begin();
+	thread(100, "api", 100);
+	thread(201, "logship", 100);
+	queues_behind(100, 201, 100);
+	for (int i = 0; i < 20; i++) {
+		sprintf(crowd[i], "job_%c", 'a' + i);
+		thread(210 + i, crowd[i], 40);
+		times(210 + i)->parent_tgid = parent;
+		queues_behind(100, 210 + i, 40);
+	}
+}
+
+static void test_crowd(void)
+{
+	queue_behind_crowd(205);
+	expect_cause("job_a (210) and 19 more are taking the CPU.",
+		     "one parent's children are one cause");
+	queue_behind_crowd(1);
+	expect_cause("api (100) is waiting for a CPU, which many tasks share.",
+		     "the largest of many small rivals is no cause");
+}
+
 /* A wait of 2.99 intervals, and then a run. The third snapshot misses the wait's end. */
 static void test_intervals(void)
 {
@@ -447,6 +474,7 @@ int main(void)
 	test_samples();
 	test_stuck();
 	test_throttle();
+	test_crowd();
 	test_intervals();
 	test_size();
 	profile_free(&profile);
