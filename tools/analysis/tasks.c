@@ -213,7 +213,7 @@ struct place evidence_place(const struct evidence *evidence)
 {
 	struct place place = evidence->place;
 
-	if (evidence->all_ns && evidence->observed_ns <= evidence->all_ns / 10)
+	if (evidence->all_ns && evidence->observed_ns < evidence->all_ns - evidence->observed_ns)
 		place.user = 0;
 	return place;
 }

@@ -201,13 +201,13 @@ static void test_partial_stacks(void)
 {
 	begin();
 	thread(100, "worker", 400);
-	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 100);
-	waits(100, S, "futex_wait/pthread_cond_wait [skipped] main", TIMER, 250);
-	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 250);
-	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue (seen in 17%).",
+	waits(100, S, "futex_wait/pthread_cond_wait poll_queue main", TIMER, 360);
+	waits(100, S, "futex_wait/pthread_cond_wait [skipped] main", TIMER, 120);
+	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 120);
+	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue (seen in 60%).",
 		     "stacks that were cut short do not split a wait, or pass for whole");
-	expect(says("top", "futex_wait < poll_queue (seen in 17%)\n"), "top gives the share too");
-	expect(says("why 100 --format json", "\"user_frame_ns\":100000000,"),
+	expect(says("top", "futex_wait < poll_queue (seen in 60%)\n"), "top gives the share too");
+	expect(says("why 100 --format json", "\"user_frame_ns\":360000000,"),
 	       "JSON has the time that was observed");
 }
 
@@ -228,6 +228,14 @@ static void test_borrowed_frames(void)
 	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 10);
 	expect_cause("worker (100) is waiting for a timer in futex_wait < poll_queue.",
 		     "a few short waits do not hide a frame that was observed");
+
+	begin();
+	thread(100, "poller", 0);
+	waits(100, S, "futex_wait/pthread_cond_wait retry_backoff main", TIMER, 250);
+	waits(100, S, "futex_wait/pthread_cond_wait poll_ring main", TIMER, 50);
+	waits(100, S, "futex_wait/pthread_cond_wait [truncated]", TIMER, 700);
+	expect_cause("poller (100) is waiting for a timer in futex_wait.",
+		     "a few long waits do not name many short ones");
 
 	begin();
 	thread(100, "waiter", 0);
