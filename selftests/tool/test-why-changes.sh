@@ -45,7 +45,25 @@ throttled_after_a_restart()
 	says "^Cause: limited \\($!\\) is throttled by the CPU limit of the cgroup $group\\.\$"
 }
 
+# The bystander only has the time that the limit leaves.
+throttled_and_gone_before_the_end()
+{
+	make_limited_cgroup
+	start bystander cpu=1 spin=0
+	start limited cpu=1 "join=$group" spin=0
+	limited=$!
+	begin_asking -K "$limited"
+	sleep 2
+	kill "$limited"
+	wait_for rmdir "$group"
+	mkdir "$group"
+	end_asking
+	read_answer
+	says "^Cause: limited \\($limited\\) is throttled by the CPU limit of the cgroup $group\\.\$"
+}
+
 check orphan_born_in_the_trace
 check orphan_that_sleeps_all_through
 check throttled_after_a_restart
+check throttled_and_gone_before_the_end
 finish

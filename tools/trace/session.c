@@ -84,6 +84,8 @@ static void collect(struct session *s, bool ongoing)
 	if (s->profile->runq_by == BY_CGROUP)
 		host_name_cgroups(s->profile, s->cgroup1);
 	s->out_of_memory = s->out_of_memory || memory_outgrown();
+	if (s->throttles)
+		throttles_update(s->throttles);
 	s->drained_ns = monotonic_ns();
 }
 
@@ -186,7 +188,7 @@ struct session *session_start(const struct options *options, struct profile *pro
 
 	if ((options->tracers & BIT(SP_TRACER_THREADS)) &&
 	    (options->tracers & BIT(SP_TRACER_RUNQSLOWER)))
-		s->throttles = throttles_begin();
+		s->throttles = throttles_begin(profile);
 
 	instance_command("start");
 	s->start_ns = monotonic_ns();
@@ -258,7 +260,8 @@ void session_finish(struct session *s)
 {
 	instance_command("stop");
 	if (s->throttles)
-		throttles_end(s->throttles, s->profile);
+		throttles_end(s->throttles);
+	s->throttles = NULL;
 	session_update(s);
 	add_rows(&s->reader, &s->held);
 	s->profile->partial = false;

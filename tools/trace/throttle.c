@@ -5,10 +5,15 @@
 #include "trace/host.h"
 #include "trace/throttle.h"
 
+/* Between two looks, and at least so many times as long as a look takes. */
+#define LOOK_PERIOD_NS	(200 * NSEC_PER_MSEC)
+#define REST_FACTOR	50
+
 struct throttles {
 	char *top;
 	bool v1;
 	struct dict before;	/* by inode_of(): its throttled time at the start */
+	u64 next_look_ns;
 	struct profile *profile;
 	struct throttle row;
 };
@@ -87,7 +92,7 @@ static void add_members(struct throttles *t, const char *directory)
 	fclose(file);
 }
 
-static void note_end(struct throttles *t, const char *directory)
+static void note_now(struct throttles *t, const char *directory)
 {
 	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
 	const struct dict_entry *before = dict_find(&t->before, &inode, sizeof(inode));
@@ -100,7 +105,7 @@ static void note_end(struct throttles *t, const char *directory)
 	walk(t, directory, add_members);
 }
 
-struct throttles *throttles_begin(void)
+struct throttles *throttles_begin(struct profile *profile)
 {
 	bool v1 = host_has_cpu_cgroup1();
 	char *top = host_find_hierarchy(v1);
@@ -111,14 +116,25 @@ struct throttles *throttles_begin(void)
 	t = xzalloc(sizeof(*t));
 	t->top = top;
 	t->v1 = v1;
+	t->profile = profile;
 	walk(t, top, note_start);
 	return t;
 }
 
-void throttles_end(struct throttles *t, struct profile *profile)
+void throttles_update(struct throttles *t)
 {
-	t->profile = profile;
-	walk(t, t->top, note_end);
+	u64 began_ns = monotonic_ns();
+
+	if (began_ns < t->next_look_ns)
+		return;
+	walk(t, t->top, note_now);
+	t->next_look_ns = began_ns + max_u64((monotonic_ns() - began_ns) * REST_FACTOR,
+					     LOOK_PERIOD_NS);
+}
+
+void throttles_end(struct throttles *t)
+{
+	walk(t, t->top, note_now);
 	dict_clear(&t->before);
 	free(t->top);
 	free(t);

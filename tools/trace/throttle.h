@@ -11,8 +11,13 @@
 struct throttles;
 
 /* Returns NULL if the host has no such cgroups. */
-struct throttles *throttles_begin(void);
-/* Fills TABLE_THROTTLES with what happened since, and frees @throttles. */
-void throttles_end(struct throttles *throttles, struct profile *profile);
+struct throttles *throttles_begin(struct profile *profile);
+/*
+ * Brings TABLE_THROTTLES up to date, unless that was just done. A task or a
+ * cgroup that is gone by the end is known only from these.
+ */
+void throttles_update(struct throttles *throttles);
+/* The same for the last time. Frees @throttles. */
+void throttles_end(struct throttles *throttles);
 
 #endif /* SP_THROTTLE_H */
