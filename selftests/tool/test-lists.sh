@@ -80,6 +80,8 @@ long_name_means_the_one_that_was_cut()
 	expect "eq(\"pids\"; [.offcpu[].pid] | unique; [$!])"
 	trace top -f "$name" 0.05 1
 	expect "eq(\"top\"; [.threads[].pid]; [$!])"
+	assert_fails schedprobe offcputime --comm "$name,another" 0.05
+	assert_grep "one name, not a list" stderr
 	echo "$name" >"$PROC/comm"
 	assert_grep "a_name_of_more_ \\($!\\)" "$PROC/offcpu"
 }

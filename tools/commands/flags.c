@@ -26,6 +26,9 @@ void options_parse_comm(struct options *options, const char *arg)
 {
 	char *value;
 
+	/* Cut to fit, a list would silently lose its later names. */
+	if (strchr(arg, ',') && strlen(arg) >= SP_COMM_LEN)
+		die_usage("--comm %s: give one name, not a list; a comma in a name is \\x2c", arg);
 	options->comm = options_comm_name(arg);
 	value = escape(options->comm, strlen(options->comm), " ");
 	options_set(options, "comm", "comm", "%s", value);
