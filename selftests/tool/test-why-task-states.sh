@@ -32,13 +32,13 @@ mutex_never_released()
 		'% held by holder .* since fixture_lock_a'
 }
 
-# The cgroup no longer lists it, but the idle CPU tells.
+# By the end, the cgroup no longer lists it.
 throttled_and_gone()
 {
 	make_limited_cgroup
 	schedprobe why -- act name=limited "join=$group" spin=2000 >answer
 	read_answer
-	says '^Cause: limited .* is throttled by a CPU limit, it seems'
+	says "^Cause: limited .* is throttled by the CPU limit of the cgroup $group\\.\$"
 }
 
 deadlock_before_the_trace()

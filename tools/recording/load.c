@@ -9,8 +9,7 @@
 
 /* Of a table in the file, where a later release may have added some. */
 #define MAX_FILE_COLUMNS	256
-/* No host comes near it, and no file has enough rows to make their sum wrap. */
-#define MAX_TOTAL		((total_t)1 << 90)
+#define MAX_TOTAL		(~(total_t)0)
 
 /* From the ids of the file to those of the profile. */
 struct id_map {
@@ -112,11 +111,11 @@ static bool parse_total(struct loader *l, const char *text, total_t max, total_t
 
 		if (digit > 9)
 			return bad_line(l, "no number where one belongs");
-		*number = *number * 10 + digit;
-		if (*number > max)
+		if (*number > MAX_TOTAL / 10 || *number * 10 > MAX_TOTAL - digit)
 			return bad_line(l, "a number out of range");
+		*number = *number * 10 + digit;
 	}
-	return true;
+	return *number <= max || bad_line(l, "a number out of range");
 }
 
 static bool parse_number(struct loader *l, const char *text, u64 max, u64 *number)

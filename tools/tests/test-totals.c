@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ten years of 100,000 sleeping threads, through the views and a recording. */
+#include "formats/format.h"
 #include "recording/recording.h"
 #include "tests/harness.h"
 
@@ -29,8 +30,12 @@ static void add_decade(struct profile *profile)
 
 static void expect_part(const struct profile *profile, const char *command, const char *part)
 {
-	char *report = render(profile, parse(command));
+	struct options options = *parse(command);
+	char *report;
 
+	if (!options.format)
+		options.format = &text_format;
+	report = render(profile, &options);
 	expect(strstr(report, part), command);
 	free(report);
 }
