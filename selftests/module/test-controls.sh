@@ -48,7 +48,8 @@ refuses()
 documented()
 {
 	awk -F ' *[|] *' '/^## Private/ { exit }
-		$2 ~ /^`[a-z]/ {
+		$2 ~ /^[A-Z]/ { of_settings = $2 == "Setting" }
+		of_settings && $2 ~ /^`[a-z]/ {
 			gsub(/`/, "")
 			for (i = split($2, names, ", "); i; i--)
 				print names[i] "|" (split($3, values, ", ") > 1 ? values[i] : $3) "|" $4
@@ -63,15 +64,16 @@ defaults_and_ranges_are_as_documented()
 	documented | grep -v '^tracers' >settings
 	assert_range "$(wc -l <settings)" 20 100 "documented settings"
 	while IFS='|' read -r name default range; do
-		read -r shown <"$PROC/$name"
-		assert_eq "$shown" "$default" "the default of $name"
+		read -r first <"$PROC/$name"
+		# An automatic size shows the number in effect, which "auto" brings back.
+		[ "$default" = auto ] || assert_eq "$first" "$default" "the default of $name"
 		case $range in
 		[0-9]*' to '*[0-9])
 			takes "$name" "${range% to *}" "${range% to *}"
 			takes "$name" "${range#* to }" "${range#* to }"
 			refuses "$name" $((${range#* to } + 1)) ERANGE
 			[ "${range% to *}" = 0 ] || refuses "$name" $((${range% to *} - 1)) ERANGE
-			takes "$name" "$default" "$default"
+			takes "$name" "$default" "$first"
 		esac
 	done <settings
 }
