@@ -39,16 +39,18 @@ waker_on_another_cpu()
 {
 	prepare
 	keep_off_cpu1
-	mkfifo fifo
+	# One for each read: on old kernels, closing a pipe wakes whoever reads it again.
+	mkfifo one two three
 	start trace offwaketime -K
 	start wakeups wakeuptime --comm B
 	start offcpu offcputime -K --comm B
 	spawn act cpu=1 name=C touch=ready spin=0
 	wait_for test -e ready
-	spawn act cpu=1 fifo=1 name=B log=log.json repeat=3 read=fifo end touch=done pause
+	spawn act cpu=1 fifo=1 name=B log=log.json read=one read=two read=three touch=done pause
 	b=$!
 	await "$b" S
-	act name=A log=log.json repeat=3 sleep=20 await="$b" write=fifo
+	act name=A log=log.json sleep=20 await="$b" write=one \
+		sleep=20 await="$b" write=two sleep=20 await="$b" write=three
 	wait_for test -e 'done'
 	await "$b" S
 	stop
