@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Very many processes, threads and stacks, with the sizes as they come.
-# slow: 15,000 forks and 12,000 threads take minutes under emulation
+# slow: thousands of forks and 12,000 threads take minutes under emulation
 # timeout: 3000
 # memory: 2048
 # one kernel: sizes do not depend on the kernel
@@ -9,27 +9,29 @@
 
 . "$(dirname "$0")/../lib/sane.sh"
 
-# 15,000 processes, of which 1,500 exec, and then a known sleeper.
+# Many processes, of which a tenth exec, and then a known sleeper.
 short_processes()
 {
+	[ "${STRESS-}" = full ] && processes=15000 || processes=2000
 	prepare tracers=offcpu,offwake,runqlat,longrun
 	enable_aslr
 	baseline=$(counter tasks.used)
-	trace offcputime -- sh -ec 'act forks=2 name=short series=6750 kernel=stacks:1
-		act forks=2 name=short series=750 kernel=stacks:1 exec act sleep=1.5
-		act fifo=1 name=sleeper log=log.json repeat=20 sleep=50'
+	trace offcputime -- sh -ec "
+		act forks=2 name=short series=$((processes * 9 / 20)) kernel=stacks:1
+		act forks=2 name=short series=$((processes / 20)) kernel=stacks:1 exec act sleep=1.5
+		act fifo=1 name=sleeper log=log.json repeat=20 sleep=50"
 	wait_for counter_is tasks.used -le $((baseline + 20))
 	assert_eq "$(counter tasks.lost_events) $(counter offcpu.lost_ns)" '0 0' 'losses by default'
 	cat "$PROC/offcpu" >default
 	assert_grep sleeper default
 
-	# The guest's jq is too slow for the rows of the others.
+	# The rows of the others would take long to send to the host.
 	tr '{' '\n' <trace.json >rows
 	grep -c '^"comm":"short"' rows >count.json
 	grep '^"comm":"sleeper"' rows | sed 's/^/{/; s/}.*/}/' >trace.json
 	assert_no_grep 'raise --(max-|stack)' trace.err
 	expect 'slept_as_logged("sleeps"; .[] | in_nanosleep; $log[]),
-		at_least("rows of the short ones"; $all.count[0]; 15000)'
+		at_least("rows of the short ones"; $all.count[0]; '"$processes)"
 }
 
 # The first trace sees them start, and the second finds them asleep.

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # User stacks with many processes and threads.
-# slow: 20,000 processes and 10,000 threads
+# slow: thousands of processes and 10,000 threads
 # timeout: 3000
 # memory: 2048
 # one kernel: sizes do not depend on the kernel
@@ -17,6 +17,7 @@ anonymous_kb()
 # Two programs take turns with a few hundred process ids, and at the same addresses.
 many_processes()
 {
+	[ "${STRESS-}" = full ] && batch=2500 || batch=250
 	load_module tracers=none
 	defer "echo $(cat /proc/sys/kernel/pid_max) >/proc/sys/kernel/pid_max"
 	echo 700 >/proc/sys/kernel/pid_max
@@ -25,10 +26,10 @@ many_processes()
 	cp "$BIN/ustack-other" b/short
 	begin_trace --comm short --format json
 	for round in 1 2 3 4; do
-		ustack storm 0 0 2500 a/short plain 2000 1 >/dev/null &
-		ustack storm 0 0 2500 b/short signal 2000 1 >/dev/null
+		ustack storm 0 0 "$batch" a/short plain 2000 1 >/dev/null &
+		ustack storm 0 0 "$batch" b/short signal 2000 1 >/dev/null
 		wait $!
-		note "after $((round * 5000)) processes the tool has $(anonymous_kb) KiB"
+		note "after $((round * 2 * batch)) processes the tool has $(anonymous_kb) KiB"
 	done
 	end_trace
 	jq -r '.offcpu[] | select(.state == "sleeping" and .user_stack[0] == "clock_nanosleep") |
@@ -36,7 +37,8 @@ many_processes()
 	cat stderr
 	jq -c .counters stacks
 	assert_no_grep 'handler;outer;middle;inner|main;outer;middle;other' rows
-	assert_range "$(awk '/;_start;/ { n += $1 } END { print n }' rows)" 19000 20000 "whole stacks"
+	assert_range "$(awk '/;_start;/ { n += $1 } END { print n }' rows)" \
+		$((8 * batch * 95 / 100)) $((8 * batch)) "whole stacks"
 	assert_range "$(jq '.counters["symbols.files_loaded"]' stacks)" 3 8 "files loaded"
 }
 
