@@ -39,8 +39,14 @@ freezer()
 freeze()
 {
 	echo "$1" >freezer/paused/cgroup.procs
+	wait_for is_frozen
+}
+
+# A write freezes only the tasks that can be frozen at that moment.
+is_frozen()
+{
 	echo FROZEN >freezer/paused/freezer.state
-	wait_for grep -qx FROZEN freezer/paused/freezer.state
+	grep -qx FROZEN freezer/paused/freezer.state
 }
 
 thaw()
