@@ -143,6 +143,8 @@ start_hog()
 
 next_trace_starts_beside_a_hog()
 {
+	# A longer spin would be reported as a lockup.
+	needs "a kernel without lockdep, to trace mutexes twice in 15 s" not has_config PROVE_LOCKING
 	prepare
 	start first klockstat
 	start_hog
