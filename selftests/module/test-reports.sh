@@ -132,7 +132,8 @@ only_root_reads()
 
 names_may_hold_any_bytes()
 {
-	prepare tracers=all runqslower_us=0 runqlat_by=tid longrun_us=5000
+	# Every wait is an event, and on a slow kernel hundreds come before the report is read.
+	prepare tracers=all runqslower_us=0 runqlat_by=tid longrun_us=5000 events_kb=1024
 	name=$(printf 'a\n\033[2J\\\377\t;z')
 	start trace offcputime -K --comm 'a\x0a\x1b[2J\x5c\xff\x09;z'
 	spawn act "name=$name" threads=1 kernel=sleep:5,spin:10,sleep:5,lock:a,nap:0
