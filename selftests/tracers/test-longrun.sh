@@ -159,10 +159,14 @@ modes_and_starvation()
 	wait_for test -e ready
 	act cpu=1 fifo=90 name=bully log=log.json kernel=sleep:20,spin:200
 	stop
-	expect "$RUNS"'one("run"; covering(last($log | script("alone")).kernel[0]);
-			between("user mode"; .user_ns; 0.25 * .length_ns; 0.75 * .length_ns),
+	# The kernel can end a run in user mode, to let a task that it starves have a turn.
+	expect "$RUNS"'last($log | script("alone")).kernel[0] as $spin |
+		one("run"; covering($spin); ($spin.begin_ns - .start_ns) as $user |
+			between("user mode"; .user_ns; $user - (12 | ms); $user + (12 | ms)),
 			eq("both modes"; .user_ns + .kernel_ns; .length_ns),
-			eq("samples"; [.samples[].user_mode] | unique; [false, true])),
+			(.start_ns as $start | each("sample"; .samples[];
+				select($start + .offset_ns - $spin.begin_ns | fabs > (1 | ms)) |
+				eq("mode"; .user_mode; $start + .offset_ns < $spin.begin_ns)))),
 		one("run"; covering($log | script("bully").kernel[1]);
 			between("starved"; .starved_ns; 0.7 * .length_ns; .length_ns))'
 }
