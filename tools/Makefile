@@ -20,13 +20,13 @@ has_library = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a))
 libs := -static $(libs) $(foreach l,bz2 zstd dl pthread,$(if $(call has_library,$(l)),-l$(l)))
 endif
 
-sources := main.c $(filter-out tests/%,$(wildcard */*.c))
+sources := $(filter-out tests/%,$(wildcard */*.c))
 objects := $(sources:%.c=$(O)/%.o)
 tests := $(patsubst %.c,$(O)/%,$(wildcard tests/test-*.c))
 
 # The tests get a build of their own, with sanitizers.
 sanitize := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-test_sources := $(filter-out main.c tests/test-%,$(sources) $(wildcard tests/*.c))
+test_sources := $(filter-out cli/main.c tests/test-%,$(sources) $(wildcard tests/*.c))
 test_objects := $(test_sources:%.c=$(O)/tests/obj/%.o)
 
 all: $(O)/schedprobe

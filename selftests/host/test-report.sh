@@ -60,7 +60,7 @@ sample()
 
 this_version_has_a_sample()
 {
-	version=$(awk '$2 == "RECORDING_VERSION" { print $3 }' "$TOP/tools/recording/recording.h")
+	version=$(awk '$2 == "RECORDING_VERSION" { print $3 }' "$TOP/tools/store/recording.h")
 	assert_eq "$(gzip -dc "$recordings/v$version.rec" | head -n 1)" "schedprobe recording $version"
 }
 

@@ -6,7 +6,7 @@
 #ifndef SP_INTERVAL_H
 #define SP_INTERVAL_H
 
-#include "profile/profile.h"
+#include "model/profile.h"
 
 /* The ongoing rows of the last report, by thread. All zeros before the first. */
 struct carry {

@@ -3,7 +3,7 @@
 #ifndef SP_PLACE_H
 #define SP_PLACE_H
 
-#include "profile/profile.h"
+#include "model/profile.h"
 
 /* The frame of each stack that tells most. Both are strings, and "" for none. */
 struct place {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "capture/instance.h"
 #include "doctor/doctor.h"
 #include "lib/spawn.h"
-#include "trace/instance.h"
 
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "doctor/doctor.h"
-#include "profile/rows.h"
+#include "model/rows.h"
 
 #define OLDEST_KERNEL	"3.10"
 #define SIGNING_HELP	"see \"Secure Boot\" in install.md"

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/instance.h"
 #include "doctor/doctor.h"
-#include "trace/instance.h"
 
 #define PREFIX	"schedprobe: "
 

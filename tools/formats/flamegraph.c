@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A flame graph: flamegraph.html, with the tree of stacks in it as JSON. */
-#include "commands/view.h"
 #include "formats/flamegraph.h"
 #include "formats/format.h"
+#include "views/view.h"
 
 #define FLAMEGRAPH_FORMAT_VERSION	1
 

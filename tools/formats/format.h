@@ -3,8 +3,8 @@
 #ifndef SP_FORMAT_H
 #define SP_FORMAT_H
 
-#include "commands/command.h"
-#include "profile/samples.h"
+#include "model/samples.h"
+#include "views/command.h"
 
 enum format_traits {
 	FORMAT_REPEATS = 1,	/* reports can follow each other in one output */

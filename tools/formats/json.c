@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON: an object on one line for each report. */
-#include "commands/view.h"
 #include "formats/format.h"
 #include "formats/json.h"
+#include "views/view.h"
 
 struct json {
 	FILE *out;

@@ -7,7 +7,7 @@
 #ifndef SP_JSON_H
 #define SP_JSON_H
 
-#include "commands/command.h"
+#include "views/command.h"
 
 #define JSON_FORMAT_VERSION	1
 

@@ -3,7 +3,7 @@
 
 #include "formats/format.h"
 #include "lib/gzip.h"
-#include "recording/narrow.h"
+#include "store/narrow.h"
 #include "tests/fuzz.h"
 
 static const char *const lines[] = {

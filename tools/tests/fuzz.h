@@ -3,7 +3,7 @@
 #ifndef SP_FUZZ_H
 #define SP_FUZZ_H
 
-#include "recording/recording.h"
+#include "store/recording.h"
 #include "tests/harness.h"
 
 struct bytes {

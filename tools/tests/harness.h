@@ -3,8 +3,8 @@
 #ifndef SP_HARNESS_H
 #define SP_HARNESS_H
 
-#include "commands/command.h"
-#include "trace/reader.h"
+#include "views/command.h"
+#include "capture/reader.h"
 
 void expect(bool ok, const char *name);
 /* Frees @got. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recordings: what they keep, what is refused, filters, and seeded fuzzing. */
 #include "formats/format.h"
-#include "recording/narrow.h"
+#include "store/narrow.h"
 #include "tests/fuzz.h"
 
 #define START	"schedprobe recording 1\ntable\tstrings\t2\ttext\n\ndemo\ntable\ttrace\t1\tcpus\n2\n"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ten years of 100,000 sleeping threads, through the views and a recording. */
 #include "formats/format.h"
-#include "recording/recording.h"
+#include "store/recording.h"
 #include "tests/harness.h"
 
 #define THREADS		1000

@@ -2,7 +2,7 @@
 /* The layouts that scripts depend on, byte for byte, and the arithmetic behind them. */
 #include <time.h>
 
-#include "profile/hist.h"
+#include "model/hist.h"
 #include "tests/harness.h"
 
 #define HOSTILE_FOLDED	"a\\x3b\\x1b\\x5c\\xff\"\xc3\xa9\\x201 5\n"

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+
+#include "capture/user.h"
+#include "lib/memory.h"
+
+static void tell_of_buffers(struct sp_symbols_buffers buffers)
+{
+	if (!buffers.bytes)
+		notice("memory is short, so the trace goes without buffers for mapping records");
+	else if (buffers.bytes < buffers.usual_bytes)
+		notice("memory is short, so mapping records get %zu KiB for each CPU, not %zu",
+		       buffers.bytes / 1024, buffers.usual_bytes / 1024);
+}
+
+struct sp_symbols *user_symbols_create(const struct options *options)
+{
+	const struct ids *pids = &options->pids, *tids = &options->tids;
+	static pid_t ids[2 * SP_MAX_IDS];
+	struct sp_symbols_options wishes = {
+		.pids = ids,
+		.nr_pids = pids->nr + tids->nr,
+		.no_read_ahead = options->program,
+		.no_demangle = options->no_demangle,
+		.debuginfod = options->debuginfod,
+		.max_depth = (unsigned int)options->stack_depth,
+		.spare_memory = memory_spare,
+	};
+	struct sp_symbols *symbols;
+
+	memcpy(ids, pids->ids, pids->nr * sizeof(*ids));
+	memcpy(ids + pids->nr, tids->ids, tids->nr * sizeof(*ids));
+	symbols = sp_symbols_create(&wishes);
+	if (!symbols)
+		die("cannot prepare for user stacks: %s; try --kernel-stacks-only",
+		    strerror(errno));
+	tell_of_buffers(sp_symbols_buffers(symbols));
+	return symbols;
+}
+
+static u32 add_name(struct profile *profile, const char *name)
+{
+	return profile_add_name(profile, name, strlen(name));
+}
+
+static u32 add_frame(struct profile *profile, const struct sp_user_frame *from)
+{
+	static const u32 flags[] = {
+		[SP_USER_FRAME_UNNAMED] = FRAME_UNNAMED,
+		[SP_USER_FRAME_GAP] = FRAME_MARK,
+	};
+	struct frame frame = {
+		.file_offset = *from->file ? from->file_offset : 0,
+		.name = add_name(profile, from->name),
+		.module = add_name(profile, from->file),
+		.build_id = add_name(profile, from->build_id),
+		.offset = from->kind == SP_USER_FRAME_NAMED ? (u32)from->offset : 0,
+		.flags = FRAME_USER | flags[from->kind],
+	};
+
+	return profile_add_frame(profile, &frame);
+}
+
+u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
+		   const struct sp_rec *record)
+{
+	struct sp_user_frames found;
+	u32 *frames, nr, id;
+
+	if (record->type == SP_REC_STACK)
+		found = sp_symbols_stack(symbols, record_payload(record));
+	else
+		found = sp_symbols_copy(symbols, record_payload(record));
+
+	frames = xreallocarray(NULL, found.nr + 1, sizeof(*frames));
+	for (nr = 0; nr < found.nr; nr++)
+		frames[nr] = add_frame(profile, &found.frames[nr]);
+	if (found.cut_short)
+		frames[nr++] = profile_add_mark(profile, TRUNCATED_NAME, FRAME_USER);
+	id = profile_add_stack(profile, frames, nr);
+	free(frames);
+	return id;
+}
+
+void user_add_counters(struct profile *profile, struct sp_symbols *symbols)
+{
+	size_t nr;
+	const struct sp_symbols_counter *counters = sp_symbols_counters(symbols, &nr);
+
+	for (size_t i = 0; i < nr; i++) {
+		const char *warning = counters[i].warning;
+
+		profile_set_counter(profile, counters[i].name,
+				    warning ? SP_COUNTER_LOSS : SP_COUNTER_TOTAL,
+				    warning ? warning : "", counters[i].value);
+	}
+}

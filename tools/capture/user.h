@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Brings the frames that symbols/ finds into a profile. */
+#ifndef SP_USER_H
+#define SP_USER_H
+
+#include "capture/snapshot.h"
+#include "model/profile.h"
+#include "symbols/symbols.h"
+#include "views/options.h"
+
+struct sp_symbols *user_symbols_create(const struct options *options);
+/* Returns the profile's stack for an SP_REC_STACK or an SP_REC_USER_COPY. */
+u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
+		   const struct sp_rec *record);
+void user_add_counters(struct profile *profile, struct sp_symbols *symbols);
+
+#endif /* SP_USER_H */

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The table of commands, and the help of each. */
+#include "formats/format.h"
+#include "views/command.h"
+
+#define HELP_COLUMN	32
+
+#undef COMMAND
+#define COMMAND(name)	(&name##_command)
+
+const struct command *const commands[] = {
+#include "views/list.h"
+	, NULL
+};
+
+const struct command *command_find(const char *name)
+{
+	for (int i = 0; commands[i]; i++) {
+		if (streq(commands[i]->name, name))
+			return commands[i];
+	}
+	return NULL;
+}
+
+static void print_flag(FILE *out, const struct command *command, const struct flag *flag)
+{
+	const struct flag *real = flag_resolve(command, flag);
+	int width;
+
+	if (flag->positional)
+		width = fprintf(out, "  %s", flag->name);
+	else if (flag->letter)
+		width = fprintf(out, "  -%c, --%s", flag->letter, flag->name);
+	else
+		width = fprintf(out, "      --%s", flag->name);
+	if (real->arg && !flag->positional)
+		width += fprintf(out, " %s", real->arg);
+	if (width > HELP_COLUMN - 2) {
+		fputc('\n', out);
+		width = 0;
+	}
+	fprintf(out, "%*s", HELP_COLUMN - width, "");
+
+	if (flag->help || streq(flag->name, real->name))
+		fputs(flag->help ? flag->help : real->help, out);
+	else
+		fprintf(out, "the same as --%s", real->name);
+	if (flag->fallback)
+		fprintf(out, " [%s]", flag->fallback);
+	fputc('\n', out);
+}
+
+void command_help(FILE *out, const struct command *command)
+{
+	const struct flag *flags[MAX_FLAGS];
+	size_t nr = command_flags(command, flags);
+
+	fprintf(out, "Usage: schedprobe %s [OPTIONS]", command->name);
+	for (size_t i = 0; i < nr; i++) {
+		if (flags[i]->positional)
+			fprintf(out, " [%s]", flags[i]->name);
+	}
+	if (command->traits & COMMAND_TAKES_REST)
+		fputs(" ...", out);
+	if (command->traits & COMMAND_TRACES)
+		fputs(" [-- PROGRAM ARGS...]", out);
+	fprintf(out, "\n\n%s.\n\n", command->summary);
+
+	for (size_t i = 0; i < nr; i++)
+		print_flag(out, command, flags[i]);
+	if (command->traits & COMMAND_REPORTS) {
+		char *names = format_names(command);
+
+		fprintf(out, "\nFormats: %s.\n", names);
+		free(names);
+	}
+}

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rows of a profile. Names and stacks are ids (see profile.h), times are
+ * nanoseconds, and points in time are on the clock of the profile's window.
+ *
+ * An "ongoing" row is of something that had not ended when the window did, and
+ * is measured up to there. Totals are the sum of both kinds.
+ */
+#ifndef SP_ROWS_H
+#define SP_ROWS_H
+
+#include "../../module/uapi.h"	/* for its enums alone */
+#include "model/table.h"
+
+enum table_id {
+	TABLE_OFFCPU,		/* struct offcpu_row */
+	TABLE_OFFWAKE,		/* struct offwake_row */
+	TABLE_RUNQ_WAITS,	/* struct runq_wait */
+	TABLE_RUNS,		/* struct run */
+	TABLE_MUTEX,		/* struct mutex_row */
+	TABLE_HOLDERS,		/* struct holder_row */
+	TABLE_OPEN_LOCKS,	/* struct open_lock */
+	TABLE_THREADS,		/* struct thread_row */
+	NR_TASK_TABLES,		/* rows of the above start with struct task_row */
+
+	TABLE_RUNQ_GROUPS = NR_TASK_TABLES,	/* struct runq_group */
+	TABLE_RUNQ_BUCKETS,	/* struct runq_bucket */
+	TABLE_OCCUPANTS,	/* struct occupant */
+	TABLE_RUN_SAMPLES,	/* struct run_sample */
+	TABLE_COUNTERS,		/* struct counter */
+	TABLE_THROTTLES,	/* struct throttle */
+	NR_TABLES
+};
+
+extern const struct schema schemas[NR_TABLES];
+
+/* The name of the rows, and the frame, that stand for what did not fit. */
+#define LOST_NAME	"[lost]"
+/* The outermost frame of a stack that was cut short. */
+#define TRUNCATED_NAME	"[truncated]"
+
+/* The state of a LOST_NAME row. */
+#define STATE_UNKNOWN	SP_NR_STATES
+
+enum runq_by { BY_NONE, BY_CPU, BY_PID, BY_TID, BY_PIDNS, BY_CGROUP };
+enum time_unit { UNIT_NS, UNIT_US, UNIT_MS };
+
+/* Each ends with a NULL. */
+extern const char *const tracer_names[];	/* enum sp_tracer_id */
+extern const char *const state_names[];		/* enum sp_state */
+extern const char *const activity_names[];	/* enum sp_activity */
+extern const char *const runq_by_names[];
+extern const char *const unit_names[];
+
+/* Returns the index of @name, or -1. */
+int name_index(const char *const *names, const char *name);
+
+/* A task at some place in its code. */
+struct party {
+	u32 comm;
+	u32 tid;
+	u32 tgid;
+	u32 kstack;
+	u32 ustack;
+};
+
+struct task_row {
+	struct party task;
+	u32 ongoing;
+};
+
+struct span_sum {
+	u64 count;
+	total_t total_ns;
+	u64 max_ns;
+};
+
+static inline u64 mean_ns(const struct span_sum *sum)
+{
+	return sum->count ? (u64)(sum->total_ns / sum->count) : 0;
+}
+
+/* Blocked time is @sum.total_ns - @runq_ns. */
+struct offcpu_row {
+	struct party task;
+	u32 ongoing;
+	u32 state;
+	struct span_sum sum;
+	total_t runq_ns;
+};
+
+/* A waker that is no task has ids of 0 and a name such as "[hardirq]". */
+struct offwake_row {
+	struct party task;
+	u32 ongoing;
+	u32 state;
+	u32 waker_kind;
+	struct party waker;
+	struct span_sum sum;
+	total_t runq_ns;
+};
+
+/* There is always a group for each CPU, whatever else was asked for. */
+struct runq_group {
+	u64 id;
+	u32 by;
+	u32 name;		/* a task's name, a cgroup's path, or "" */
+	struct span_sum sum;
+};
+
+struct runq_bucket {
+	u64 id;
+	u32 by;
+	u32 bucket;		/* see hist.h */
+	u64 count;
+};
+
+/* What struct runq_wait and struct run start with. */
+struct event {
+	struct party task;
+	u32 ongoing;
+	u64 start_ns;
+	u64 length_ns;
+	u32 cpu;
+	u32 clipped;		/* it began before the window */
+};
+
+struct occupant {
+	u32 comm;
+	u32 tid;
+	u32 tgid;
+	u64 ran_ns;
+};
+
+struct runq_wait {
+	struct event event;
+	u32 state;
+	u32 migrated;
+	u64 idle_ns;
+	struct occupant prev;	/* ran last; the name of an idle CPU is "[idle]" */
+	struct list ran;	/* longest first */
+};
+
+struct run_sample {
+	u64 offset_ns;
+	u64 gap_ns;		/* interrupts off since the sample before */
+	u32 user_mode;
+	u32 kstack;
+	u32 ustack;
+};
+
+struct run {
+	struct event event;
+	u64 user_ns;
+	u64 kernel_ns;		/* both are 0 unless @sampled */
+	u64 starved_ns;
+	u64 gap_ns;
+	u32 kthread;
+	u32 sampled;
+	u32 nr_taken;
+	struct list samples;	/* oldest first */
+};
+
+struct mutex_row {
+	struct party task;
+	u32 ongoing;
+	u32 lock;		/* "" if it was not kept apart */
+	struct span_sum wait;
+	struct span_sum hold;
+	u64 interrupted;
+};
+
+/* @task held @lock while others waited. Its stack is where it took the lock. */
+struct holder_row {
+	struct party task;
+	u32 ongoing;
+	u32 lock;
+	u64 count;
+	total_t waited_ns;	/* summed over the waiters */
+	total_t running_ns;
+	total_t runnable_ns;
+	total_t blocked_ns;
+};
+
+struct open_lock {
+	struct party task;
+	u32 ongoing;		/* always */
+	u32 lock;
+	u32 kind;		/* enum sp_open_kind */
+	u32 activity;
+	u32 clipped;
+	u64 length_ns;
+};
+
+struct thread_row {
+	struct party task;
+	u32 ongoing;
+	u32 kthread;
+	u32 parent_tgid;
+	u32 exited;
+	u64 first_ns;
+	u64 last_ns;
+	u64 running_ns;
+	u64 runq_ns;
+	u64 blocked_ns[SP_NR_STATES];
+	u64 switches;
+};
+
+/* A thread in or below a cgroup that its CPU limit held back. */
+struct throttle {
+	u32 tid;
+	u32 cgroup;		/* its directory */
+	u64 throttled_ns;	/* the cgroup's, summed over the CPUs */
+};
+
+struct counter {
+	u32 name;
+	u32 kind;		/* enum sp_counter_kind */
+	u32 warning;		/* of a loss: the words that follow its value */
+	total_t value;		/* unless it is a gauge, within the window */
+	total_t earlier;	/* and before it; this is in no schema */
+};
+
+#endif /* SP_ROWS_H */

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the views of the commands share. */
+#ifndef SP_VIEW_H
+#define SP_VIEW_H
+
+#include "model/samples.h"
+#include "views/command.h"
+
+/* The stack as the options show it: 0, bare, or with offsets. */
+u32 view_stack(const struct profile *profile, const struct options *options, u32 stack);
+void view_party(const struct profile *profile, const struct options *options,
+		struct party *party);
+
+/* A frame on each line, after @indent. */
+void view_print_stack(FILE *out, const struct profile *profile, const char *indent, u32 stack,
+		      bool innermost_first);
+/* Ends a banner with the duration, or with how to end the trace. */
+void view_print_ending(FILE *out, const struct options *options);
+
+/* Pushes a task's name, user stack and kernel stack; for a waker, the reverse. */
+void view_push_party(struct samples *samples, const struct options *options,
+		     const struct party *party);
+
+struct clock_text {
+	char text[sizeof("12:00:01.000")];
+};
+
+/* The local time of day of a point in time, with milliseconds. */
+struct clock_text view_clock(const struct profile *profile, u64 ns);
+
+/* "on HOST at DATE for N secs." To be freed. */
+char *view_origin(const struct profile *profile);
+
+/* The string with its spaces escaped, for layouts that awk splits. To be freed. */
+char *view_word(const char *text);
+
+static inline double to_ms(total_t ns)
+{
+	return (double)ns / NSEC_PER_MSEC;
+}
+
+#endif /* SP_VIEW_H */
