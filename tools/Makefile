@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make [O=DIR] [CC=...] [STATIC=1] [WERROR=1] [all|check|tidy|clean]
+# make [O=DIR] [CC=...] [STATIC=1] [WERROR=1] [all|tidy|clean]
 
 O ?= .
 CFLAGS ?= -O2 -g
@@ -20,14 +20,8 @@ has_library = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a))
 libs := -static $(libs) $(foreach l,bz2 zstd dl pthread,$(if $(call has_library,$(l)),-l$(l)))
 endif
 
-sources := $(filter-out tests/%,$(wildcard */*.c))
+sources := $(wildcard */*.c)
 objects := $(sources:%.c=$(O)/%.o)
-tests := $(patsubst %.c,$(O)/%,$(wildcard tests/test-*.c))
-
-# The tests get a build of their own, with sanitizers.
-sanitize := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-test_sources := $(filter-out cli/main.c tests/test-%,$(sources) $(wildcard tests/*.c))
-test_objects := $(test_sources:%.c=$(O)/tests/obj/%.o)
 
 all: $(O)/schedprobe
 
@@ -39,28 +33,13 @@ $(O)/%.o: %.c $(O)/.flags
 	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler includes it.
-$(O)/formats/flamegraph.o $(O)/tests/obj/formats/flamegraph.o: formats/flamegraph.html
+$(O)/formats/flamegraph.o: formats/flamegraph.html
 
 # Another compiler or other flags rebuild everything.
 command := $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(libs) $(LDLIBS)
 $(O)/.flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(command)' | cmp -s - $@ || echo '$(command)' >$@
-
-$(O)/tests/obj/%.o: %.c $(O)/.flags
-	@mkdir -p $(@D)
-	$(CC) $(flags) -Werror $(CPPFLAGS) $(CFLAGS) $(sanitize) -MMD -MP -c -o $@ $<
-
-$(tests): $(O)/%: $(O)/tests/obj/%.o $(test_objects)
-	$(CC) $(CFLAGS) $(sanitize) $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
-
-# With an O of its own, CC=clang and CFLAGS="-g -fsanitize=fuzzer-no-link".
-$(O)/tests/libfuzzer: $(test_objects)
-	$(CC) $(CFLAGS) $(sanitize) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(libs) $(LDLIBS)
-
-check: $(tests)
-	@for test in $(tests); do $$test || failed=1; done; [ -z "$$failed" ]
-	$(MAKE) -C symbols/tests O=$(abspath $(O)) check
 
 tidy: $(sources:%.c=$(O)/%.tidy)
 
@@ -70,11 +49,10 @@ $(O)/%.tidy: %.c $(O)/%.o .clang-tidy
 	@mv $@.log $@
 
 clean:
-	rm -f $(O)/schedprobe $(O)/.flags $(tests)
+	rm -f $(O)/schedprobe $(O)/.flags
 	rm -f $(objects) $(objects:.o=.d) $(objects:.o=.tidy)
-	rm -rf $(O)/tests/obj $(O)/symbols-tests
 
--include $(wildcard $(objects:.o=.d) $(O)/tests/obj/*/*.d)
+-include $(wildcard $(objects:.o=.d))
 
-.PHONY: all check tidy clean FORCE
+.PHONY: all tidy clean FORCE
 .DELETE_ON_ERROR:

@@ -43,7 +43,7 @@ links_against_glibc_2_17()
 	"$chain/bin/$triplet-gcc" --sysroot="$sysroot" -std=gnu11 -isystem "$chain/include" \
 		-L"$chain/lib" -Llibiberty -Wl,-rpath-link,"$chain/lib" \
 		-Wl,-dynamic-linker,"$sysroot/lib64/ld-linux-x86-64.so.2" -o snap \
-		"$TOP/tools/symbols/tests/snap.c" build/symbols/*.o \
+		-I"$TOP" -I"$TOP/tools" "$SELFTESTS/unit/symbols/snap.c" build/symbols/*.o \
 		-ldw -lelf -liberty -llzma -lseccomp -lz
 	spawn sleep 1000
 	wait_for grep -qx sleep "/proc/$!/comm"

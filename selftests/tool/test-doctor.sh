@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# doctor on a live kernel. tools/tests/test-doctor.c has the made-up hosts.
+# doctor on a live kernel. unit/tool/test-doctor.c has the made-up hosts.
 
 . "$(dirname "$0")/../lib/lib.sh"
 

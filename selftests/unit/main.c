@@ -1,115 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
-/* unit SEED ROUNDS: run each test in a process of its own, and print KTAP. */
+/* Runs the cases whose names match a shell pattern, and prints KTAP. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "unit.h"
 
-static struct test {
-	const char *name;
-	void (*run)(void);
-	unsigned int times;
-} tests[64];
+#define SECONDS_PER_ROUND	120
+#define ERROR_BYTES		16384
 
-static unsigned int nr_tests;
-static __thread unsigned short generator[3];
-
-void add_test(const char *name, void (*run)(void), unsigned int times)
+void __attribute__((weak)) case_setup(void)
 {
-	expect(nr_tests < ARRAY_SIZE(tests));
-	tests[nr_tests++] = (struct test){ name, run, times };
 }
 
-void failed(const char *file, int line, const char *truth)
+void __attribute__((weak)) case_teardown(void)
 {
-	printf("# %s:%d: not true: %s\n", file, line, truth);
-	abort();
 }
 
-static void seed_with(u64 seed)
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
 {
-	memcpy(generator, &seed, sizeof(generator));
+	return remove(path);
 }
 
-u64 random_word(void)
+static void run(const struct unit_case *test, unsigned int seed, unsigned int rounds)
 {
-	u64 high = (u32)jrand48(generator);
-
-	return high << 32 | (u32)jrand48(generator);
-}
-
-u64 random_below(u64 limit)
-{
-	return (__uint128_t)random_word() * limit >> 64;
-}
-
-struct thread {
-	pthread_t handle;
-	pthread_barrier_t *start;
-	void (*fn)(unsigned int thread);
-	unsigned int number;
-	u64 seed;
-};
-
-static void *thread_main(void *data)
-{
-	struct thread *thread = data;
-
-	seed_with(thread->seed);
-	pthread_barrier_wait(thread->start);
-	thread->fn(thread->number);
-	return NULL;
-}
-
-void in_threads(void (*fn)(unsigned int thread))
-{
-	struct thread threads[NR_THREADS];
-	pthread_barrier_t start;
-
-	pthread_barrier_init(&start, NULL, NR_THREADS);
-	for (unsigned int i = 0; i < NR_THREADS; i++) {
-		threads[i] = (struct thread){ 0, &start, fn, i, random_word() };
-		expect(!pthread_create(&threads[i].handle, NULL, thread_main, &threads[i]));
-	}
-	for (unsigned int i = 0; i < NR_THREADS; i++)
-		pthread_join(threads[i].handle, NULL);
-}
-
-static bool passes(const struct test *test, u64 seed, u64 rounds)
-{
-	pid_t child = fork();
-	int status;
-
-	if (child)
-		return waitpid(child, &status, 0) == child && !status;
+	uint64_t calls = test->times ? (uint64_t)test->times * rounds : 1;
 
 	/* A list that has become a loop is a failure, not a hang. */
-	alarm(120 * rounds);
-	seed_with(seed);
-	for (u64 i = 0; i < rounds * test->times; i++)
+	alarm(SECONDS_PER_ROUND * rounds);
+	random_seed(seed);
+	srand(seed);
+	case_setup();
+	while (calls--)
 		test->run();
-	exit(0);
+	case_teardown();
+}
+
+/* Sanitizers report there, after what can be thousands of the tool's warnings. */
+static void show_end(FILE *errors)
+{
+	int c;
+
+	if (fseek(errors, -ERROR_BYTES, SEEK_END))
+		rewind(errors);
+	while ((c = getc(errors)) != EOF)
+		putchar(c);
+}
+
+static bool passes(const struct unit_case *test, unsigned int seed, unsigned int rounds)
+{
+	char directory[] = "/tmp/schedprobe-unit.XXXXXX";
+	FILE *errors = tmpfile();
+	pid_t child;
+	int status;
+
+	expect(errors && mkdtemp(directory));
+	child = fork();
+	if (!child) {
+		expect(!chdir(directory) && dup2(fileno(errors), STDERR_FILENO) > 0);
+		run(test, seed, rounds);
+		exit(unit_text_differed);
+	}
+	expect(waitpid(child, &status, 0) == child);
+	if (status)
+		show_end(errors);
+	fclose(errors);
+	nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	return !status;
+}
+
+static long now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 int main(int argc, char **argv)
 {
-	unsigned int passed = 0;
-	u64 seed, rounds;
+	unsigned int seed = 1, rounds = 1, nr = 0, failures = 0;
+	char extra;
 
-	if (argc != 3 || kstrtou64(argv[1], 10, &seed) || kstrtou64(argv[2], 10, &rounds) ||
-	    !rounds) {
-		fputs("usage: unit SEED ROUNDS\n", stderr);
+	if (argc > 4 || (argc > 2 && sscanf(argv[2], "%u%c", &seed, &extra) != 1) ||
+	    (argc > 3 && sscanf(argv[3], "%u%c", &rounds, &extra) != 1) || !rounds) {
+		fprintf(stderr, "usage: %s [CASE [SEED [ROUNDS]]]\n", argv[0]);
 		return 2;
 	}
 
+	setenv("TZ", "UTC", 1);
+	tzset();
 	setlinebuf(stdout);
-	printf("KTAP version 1\n1..%u\n# seed %llu\n", nr_tests, seed);
-	for (unsigned int i = 0; i < nr_tests; i++) {
-		bool ok = passes(&tests[i], seed, rounds);
+	printf("KTAP version 1\n# Subtest: %s\n# seed %u\n", program_invocation_short_name, seed);
+	for (const struct unit_case *test = unit_cases; test; test = test->next) {
+		long began = now_ms();
+		bool ok;
 
-		printf("%sok %u %s\n", ok ? "" : "not ", i + 1, tests[i].name);
-		passed += ok;
+		if (argc > 1 && fnmatch(argv[1], test->name, 0))
+			continue;
+		ok = passes(test, seed, rounds);
+		printf("%sok %u %s # %ld ms\n", ok ? "" : "not ", ++nr, test->name, now_ms() - began);
+		failures += !ok;
 	}
-	printf("%u passed, %u failed\n", passed, nr_tests - passed);
-	return passed != nr_tests;
+	printf("1..%u\n", nr);
+	return failures > 0;
 }

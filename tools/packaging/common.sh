@@ -35,7 +35,7 @@ copy_sources()
 	to=$1
 	shift
 	cd "$top"
-	find "$@" \( -name '.*' -o -path tools/tests -o -name '*-tests' \) -prune -o \
+	find "$@" -name '.*' -prune -o \
 		-type f ! -name '*.[od]' ! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' \
 		! -name '*.tidy' ! -name '*~' ! -path tools/schedprobe -print |
 	while read -r file; do

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Feeds the parsers of /proc/PID/maps and of perf maps, and the machine that
- * runs unwinding programs. With libFuzzer this is a target. Without, it makes
- * its own seeded input: fuzz [ROUNDS [SEED]].
+ * runs unwinding programs.
  */
-#include "../jitmap.h"
-#include "../mapline.h"
-#include "../site.h"
-
-#include <assert.h>
+#include "symbols/jitmap.h"
+#include "symbols/mapline.h"
+#include "symbols/site.h"
+#include "unit.h"
 
 static void fuzz_maps(const uint8_t *data, size_t size)
 {
@@ -16,7 +14,7 @@ static void fuzz_maps(const uint8_t *data, size_t size)
 	struct sym_mapline map;
 
 	if (sym_mapline_parse(line, &map))
-		assert(map.start < map.end && strlen(map.path) < size);
+		expect(map.start < map.end && strlen(map.path) < size);
 	free(line);
 }
 
@@ -26,12 +24,12 @@ static void fuzz_jitmap(const uint8_t *data, size_t size)
 	struct sym_jitmap map = { 0 };
 	uint64_t start;
 
-	assert(sym_jitmap_parse(&map, text, size) <= size);
+	expect(sym_jitmap_parse(&map, text, size) <= size);
 	for (size_t i = 0; i < map.nr && i < 8; i++) {
 		uint64_t address = map.entries[i].end - 1;
 		const char *name = sym_jitmap_find(&map, address, &start);
 
-		assert(name && *name && !strchr(name, '\n') && start <= address);
+		expect(name && *name && !strchr(name, '\n') && start <= address);
 	}
 	sym_jitmap_free(&map);
 	free(text);
@@ -60,8 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	return 0;
 }
 
-#ifndef LIBFUZZER
-int main(int argc, char **argv)
+TEST(changed_lines, 50000)
 {
 	static const char *const seeds[] = {
 		"7f0000001000-7f0000002000 r-xp 00001000 fe:01 1234    /a b\\012c (deleted)",
@@ -69,19 +66,12 @@ int main(int argc, char **argv)
 		"7f00 40 one\n0x7f20 0x10 two words\r\nffffffffffffff00 ff top\n",
 	};
 	static const char likely[] = "0f -:\n\r\t\\x";
-	long rounds = argc > 1 ? atol(argv[1]) : 100000;
+	const char *seed = seeds[rand() % SYM_COUNT(seeds)];
+	size_t size = rand() % 2 ? strlen(seed) : 1 + rand() % strlen(seed);
+	uint8_t *data = memcpy(malloc(size), seed, size);
 
-	srand(argc > 2 ? atoi(argv[2]) : 1);
-	while (rounds--) {
-		const char *seed = seeds[rand() % SYM_COUNT(seeds)];
-		size_t size = rand() % 2 ? strlen(seed) : 1 + rand() % strlen(seed);
-		uint8_t *data = memcpy(malloc(size), seed, size);
-
-		for (int changes = rand() % 6; changes; changes--)
-			data[rand() % size] = rand() % 2 ? rand() : likely[rand() % sizeof(likely)];
-		LLVMFuzzerTestOneInput(data, size);
-		free(data);
-	}
-	return 0;
+	for (int changes = rand() % 6; changes; changes--)
+		data[rand() % size] = rand() % 2 ? rand() : likely[rand() % sizeof(likely)];
+	LLVMFuzzerTestOneInput(data, size);
+	free(data);
 }
-#endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Cases that are driven by made-up records. Usage: unit CASE [FILE] */
-#include "../state.h"
-#include "../jitmap.h"
-#include "../proc.h"
-#include "../../../module/uapi.h"
+/* Cases that are driven by made-up records. */
+#include "symbols/state.h"
+#include "symbols/jitmap.h"
+#include "symbols/proc.h"
+#include "module/uapi.h"
+#include "unit.h"
 
-#include <assert.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -14,9 +14,19 @@
 /* Above any real process id. */
 #define PID	5000000
 #define BASE	0x10000000
+#define PROGRAM	WORKLOADS "/ustack-mini"
 
 static struct sp_symbols *s;
-static const char *argument;
+
+void case_setup(void)
+{
+	s = sp_symbols_create(&(struct sp_symbols_options){ .no_perf = true, .no_read_ahead = true });
+}
+
+void case_teardown(void)
+{
+	sp_symbols_destroy(s);
+}
 
 static void send(enum sym_event_type type, pid_t tgid, uint64_t time_ns, pid_t parent)
 {
@@ -50,7 +60,7 @@ static void list(pid_t tgid, const char *text)
 			     &(struct sym_answer){ .bytes = text, .size = strlen(text) });
 }
 
-static void history(void)
+TEST(history)
 {
 	send(SYM_EVENT_EXEC, PID, 10, 0);
 	map(PID, 11, BASE, "/first");
@@ -60,45 +70,45 @@ static void history(void)
 	map(PID + 1, 41, 2 * BASE, "/program");
 	send(SYM_EVENT_FORK, PID + 1, 50, PID);
 
-	assert(holds(PID, 29, BASE, "/first") && holds(PID, 30, BASE, "/second"));
-	assert(holds(PID + 1, 19, BASE, NULL) && holds(PID + 1, 35, BASE, "/first"));
-	assert(holds(PID + 1, 45, BASE, NULL) && holds(PID + 1, 45, 2 * BASE, "/program"));
-	assert(holds(PID + 1, 55, BASE, "/second") && holds(PID + 1, 55, 2 * BASE, NULL));
+	expect(holds(PID, 29, BASE, "/first") && holds(PID, 30, BASE, "/second"));
+	expect(holds(PID + 1, 19, BASE, NULL) && holds(PID + 1, 35, BASE, "/first"));
+	expect(holds(PID + 1, 45, BASE, NULL) && holds(PID + 1, 45, 2 * BASE, "/program"));
+	expect(holds(PID + 1, 55, BASE, "/second") && holds(PID + 1, 55, 2 * BASE, NULL));
 }
 
 /* /proc is read late, and says nothing of what an address held before a change. */
-static void late_listing(void)
+TEST(late_listing)
 {
 	map(PID, 20, BASE, "/new");
 	s->events.latest_ns = 25;
 	list(PID, "10000000-10100000 r-xp 0 08:01 7 /new\n20000000-20100000 r-xp 0 08:01 8 /old\n");
 	map(PID, 30, 2 * BASE, "/newer");
-	assert(holds(PID, 10, BASE, NULL) && holds(PID, 20, BASE, "/new"));
-	assert(holds(PID, 10, 2 * BASE, "/old") && holds(PID, 30, 2 * BASE, "/newer"));
+	expect(holds(PID, 10, BASE, NULL) && holds(PID, 20, BASE, "/new"));
+	expect(holds(PID, 10, 2 * BASE, "/old") && holds(PID, 30, 2 * BASE, "/newer"));
 }
 
-static void unmarked_exec(void)
+TEST(unmarked_exec)
 {
 	map(PID, 10, BASE, "/shell");
 	send(SYM_EVENT_RENAME, PID, 20, 0);
-	assert(holds(PID, 25, BASE, "/shell"));
+	expect(holds(PID, 25, BASE, "/shell"));
 	send(SYM_EVENT_RENAME, PID, 30, 0);
 	map(PID, 31, 2 * BASE, "/program");
 	map(PID, 32, 3 * BASE, "[vdso]");
-	assert(holds(PID, 25, BASE, "/shell") && holds(PID, 35, BASE, NULL));
-	assert(holds(PID, 35, 2 * BASE, "/program"));
+	expect(holds(PID, 25, BASE, "/shell") && holds(PID, 35, BASE, NULL));
+	expect(holds(PID, 35, 2 * BASE, "/program"));
 }
 
-static void loss(void)
+TEST(loss)
 {
 	map(PID, 10, BASE, "/before");
 	send(SYM_EVENT_LOSS, 0, 20, 0);
-	assert(holds(PID, 15, BASE, "/before") && holds(PID, 25, BASE, NULL));
+	expect(holds(PID, 15, BASE, "/before") && holds(PID, 25, BASE, NULL));
 	list(PID, "10000000-10100000 r-xp 0 08:01 7 /after\n");
-	assert(holds(PID, 15, BASE, "/before") && holds(PID, 25, BASE, "/after"));
+	expect(holds(PID, 15, BASE, "/before") && holds(PID, 25, BASE, "/after"));
 }
 
-static void bounded(void)
+TEST(bounded)
 {
 	for (uint64_t i = 0; i < 20000; i++) {
 		pid_t pid = PID + 1 + i % 300;
@@ -112,15 +122,15 @@ static void bounded(void)
 			sym_scout_free(s);
 			s->scout = (struct sym_scout){ .helper = s->fetcher };
 			sp_symbols_drained(s);
-			assert(holds(pid, 10 * i + 4, BASE, i % 7 ? "/usual" : "/seventh"));
+			expect(holds(pid, 10 * i + 4, BASE, i % 7 ? "/usual" : "/seventh"));
 		}
-		assert(s->nr_over < 4000 && s->files.nr < 4000);
+		expect(s->nr_over < 4000 && s->files.nr < 4000);
 	}
 	sym_scout_free(s);
 	s->scout = (struct sym_scout){ .helper = s->fetcher };
 	for (int i = 0; i < 5; i++)
 		sp_symbols_drained(s);
-	assert(!s->spaces.nr && !s->nr_over && !s->files.nr);
+	expect(!s->spaces.nr && !s->nr_over && !s->files.nr);
 }
 
 static void put_exit(struct sym_ring *ring, uint32_t tgid, uint64_t time_ns)
@@ -137,11 +147,11 @@ static void expect_next(void *arg, const struct sym_event *event)
 	uint64_t *next = arg;
 
 	if (event->type != SYM_EVENT_LOSS)
-		assert(event->time_ns == *next && event->tgid == (pid_t)(*next)++);
+		expect(event->time_ns == *next && event->tgid == (pid_t)(*next)++);
 }
 
 /* Records wrap around, come out in order across CPUs, and a full ring is a loss. */
-static void rings(void)
+TEST(rings)
 {
 	struct sym_events *events = &s->events;
 	uint64_t time = 1, next = 1;
@@ -158,26 +168,26 @@ static void rings(void)
 		for (int i = 0; i < 200; i++, time++)
 			put_exit(&events->rings[rand() % 2], time, time);
 		sym_events_deliver(events, expect_next, &next);
-		assert(next == time && !events->overflows);
+		expect(next == time && !events->overflows);
 	}
 	for (int i = 0; i < 409; i++, time++)
 		put_exit(events->rings, time, time);
 	sym_events_deliver(events, expect_next, &next);
-	assert(next == time && events->overflows == 1);
+	expect(next == time && events->overflows == 1);
 }
 
-static void maps_line(void)
+TEST(maps_line)
 {
 	char line[] = "5000-6000 r-xp 00001000 103:0a 42     /a b\\012c (deleted)";
 	struct sym_mapline m;
 
-	assert(sym_mapline_parse(line, &m) && m.start == 0x5000 && m.end == 0x6000);
-	assert(m.offset == 0x1000 && m.id.device == (0x103ULL << 32 | 10) && m.id.inode == 42);
-	assert(!strcmp(m.path, "/a b\nc"));
+	expect(sym_mapline_parse(line, &m) && m.start == 0x5000 && m.end == 0x6000);
+	expect(m.offset == 0x1000 && m.id.device == (0x103ULL << 32 | 10) && m.id.inode == 42);
+	expect(!strcmp(m.path, "/a b\nc"));
 }
 
 /* Against a plain array, while the file grows past the point where entries are sorted. */
-static void jit_map(void)
+TEST(jit_map)
 {
 	static int model[1 << 16];
 	struct sym_jitmap jitmap = { 0 };
@@ -200,7 +210,7 @@ static void jit_map(void)
 
 			at = rand() % 65000;
 			name = sym_jitmap_find(&jitmap, at, &start);
-			assert((name ? atoi(name) : 0) == model[at]);
+			expect((name ? atoi(name) : 0) == model[at]);
 		}
 	}
 	sym_jitmap_free(&jitmap);
@@ -217,20 +227,20 @@ static bool leads_to(int root, const char *path, const char *expected)
 	return expected && !fstat(fd, &got) && !stat(expected, &wanted) && got.st_ino == wanted.st_ino;
 }
 
-static void links_stay_inside(void)
+TEST(links_stay_inside)
 {
 	char *outside = realpath(".", NULL);
 	int root;
 
-	assert(!system("mkdir -p root/lib && touch file secret root/file"));
-	assert(!symlink("/file", "root/lib/absolute") && !symlink("../../../file", "root/lib/up"));
-	assert(!symlink("loop", "root/lib/loop") && !symlink("/lib", "root/lib/dir"));
-	assert(!symlink(outside, "root/out"));
+	expect(!system("mkdir -p root/lib && touch file secret root/file"));
+	expect(!symlink("/file", "root/lib/absolute") && !symlink("symbols/../../file", "root/lib/up"));
+	expect(!symlink("loop", "root/lib/loop") && !symlink("/lib", "root/lib/dir"));
+	expect(!symlink(outside, "root/out"));
 	root = open("root", O_PATH);
-	assert(leads_to(root, "/lib/absolute", "root/file") && leads_to(root, "/lib/up", "root/file"));
-	assert(leads_to(root, "/../lib/dir/dir/../file", "root/file"));
-	assert(leads_to(root, "/lib/loop", NULL) && leads_to(root, "/out/secret", NULL));
-	assert(leads_to(root, "/../secret", NULL));
+	expect(leads_to(root, "/lib/absolute", "root/file") && leads_to(root, "/lib/up", "root/file"));
+	expect(leads_to(root, "/../lib/dir/dir/../file", "root/file"));
+	expect(leads_to(root, "/lib/loop", NULL) && leads_to(root, "/out/secret", NULL));
+	expect(leads_to(root, "/../secret", NULL));
 	free(outside);
 }
 
@@ -251,7 +261,7 @@ static int probe(pid_t pid, const char *path, uint64_t entry)
 	for (int i = 0; i < 30; i++) {
 		copy->ip = copy->frames[i];
 		frames = sp_symbols_copy(s, copy);
-		assert(frames.nr && *frames.frames[0].name);
+		expect(frames.nr && *frames.frames[0].name);
 		named += frames.frames[0].kind == SP_USER_FRAME_NAMED;
 	}
 	free(copy);
@@ -273,10 +283,10 @@ static void damage(unsigned char *bytes, size_t size)
 }
 
 /* Whatever a damaged copy does to the worker, the sound file keeps its names. */
-static void damaged_files(void)
+TEST(damaged_files)
 {
 	static unsigned char sound[1 << 20] __attribute__((aligned(8))), bytes[sizeof(sound)];
-	size_t size = read(open(argument, O_RDONLY), sound, sizeof(sound));
+	size_t size = read(open(PROGRAM, O_RDONLY), sound, sizeof(sound));
 	uint64_t entry = ((const Elf64_Ehdr *)sound)->e_entry;
 	char *here = realpath(".", NULL), path[PATH_MAX];
 	int fd;
@@ -285,25 +295,25 @@ static void damaged_files(void)
 		damage(memcpy(bytes, sound, size), size);
 		snprintf(path, sizeof(path), "%s/%d", here, round);
 		fd = creat(path, 0644);
-		assert(write(fd, bytes, round % 8 ? size : rand() % size) >= 0);
+		expect(write(fd, bytes, round % 8 ? size : rand() % size) >= 0);
 		close(fd);
 		probe(PID + 2 * round, path, entry);
-		assert(probe(PID + 2 * round + 1, argument, entry));
+		expect(probe(PID + 2 * round + 1, PROGRAM, entry));
 		sp_symbols_drained(s);
 	}
 	free(here);
 }
 
-static void loaded_once(void)
+TEST(loaded_once)
 {
 	Elf64_Ehdr header;
 
-	assert(read(open(argument, O_RDONLY), &header, sizeof(header)) > 0);
+	expect(read(open(PROGRAM, O_RDONLY), &header, sizeof(header)) > 0);
 	for (int i = 0; i < 100; i++) {
-		assert(probe(PID + i, argument, header.e_entry));
+		expect(probe(PID + i, PROGRAM, header.e_entry));
 		sp_symbols_drained(s);
 	}
-	assert(s->counters[SYM_FILES_LOADED].value == 1);
+	expect(s->counters[SYM_FILES_LOADED].value == 1);
 }
 
 /* By the tool, or by any of its helpers and their workers. */
@@ -317,20 +327,20 @@ static bool is_held(const char *path)
 	return !system(command);
 }
 
-static void closed_when_unmapped(void)
+TEST(closed_when_unmapped)
 {
-	int fd = open(argument, O_RDONLY);
+	int fd = open(PROGRAM, O_RDONLY);
 	Elf64_Ehdr header;
 
-	assert(read(fd, &header, sizeof(header)) > 0);
+	expect(read(fd, &header, sizeof(header)) > 0);
 	close(fd);
 	for (int run = 0; run < 2; run++) {
-		assert(probe(PID + run, argument, header.e_entry) && is_held(argument));
+		expect(probe(PID + run, PROGRAM, header.e_entry) && is_held(PROGRAM));
 		sym_scout_free(s);
 		s->scout = (struct sym_scout){ .helper = { &s->crew, sym_fetch } };
 		for (int i = 0; i < 5; i++)
 			sp_symbols_drained(s);
-		assert(!is_held(argument) && s->nr_sites);
+		expect(!is_held(PROGRAM) && s->nr_sites);
 	}
 }
 
@@ -345,7 +355,7 @@ static int misbehave(struct sym_exchange *exchange)
 	return 0;
 }
 
-static void helper_faults(void)
+TEST(helper_faults)
 {
 	static const int results[] = { 0, -ETIME, -ECHILD, -ETIME };
 	struct sym_answer answer;
@@ -355,35 +365,8 @@ static void helper_faults(void)
 		int fault = i % 2 ? 0 : i / 2;
 
 		s->crew.deadline_ns = results[fault] == -ETIME ? 50 * SYM_MS : 10 * SYM_SECOND;
-		assert(sym_call(s, &s->fetcher, &(struct sym_request){ .address = fault }, NULL,
+		expect(sym_call(s, &s->fetcher, &(struct sym_request){ .address = fault }, NULL,
 				&answer) == results[fault]);
 	}
-	assert(s->crew.faults[SYM_FAULT_STALL] == 2 && s->crew.faults[SYM_FAULT_CRASH] == 1);
-}
-
-int main(int argc, char **argv)
-{
-#define CASE(name) { #name, name }
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} cases[] = {
-		CASE(history), CASE(late_listing), CASE(unmarked_exec), CASE(loss), CASE(bounded),
-		CASE(rings), CASE(maps_line), CASE(jit_map), CASE(links_stay_inside),
-		CASE(damaged_files), CASE(loaded_once), CASE(closed_when_unmapped),
-		CASE(helper_faults),
-	};
-
-	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {
-		if (strcmp(argv[1], cases[i].name))
-			continue;
-		argument = argv[2];
-		s = sp_symbols_create(&(struct sp_symbols_options){
-			.no_perf = true, .no_read_ahead = true
-		});
-		cases[i].run();
-		sp_symbols_destroy(s);
-		return 0;
-	}
-	return 2;
+	expect(s->crew.faults[SYM_FAULT_STALL] == 2 && s->crew.faults[SYM_FAULT_CRASH] == 1);
 }

@@ -2,7 +2,7 @@
 /* why and top on made-up profiles: cases that mislead, and random ones. */
 #include "analysis/interval.h"
 #include "analysis/tasks.h"
-#include "tests/harness.h"
+#include "example.h"
 
 #define MS		NSEC_PER_MSEC
 #define WINDOW_MS	1000
@@ -47,6 +47,11 @@ static struct party party(int tid, const char *where)
 	task.ustack = stack(user, FRAME_USER);
 	free(kernel);
 	return task;
+}
+
+void case_setup(void)
+{
+	profile_init(&profile);
 }
 
 static void begin(void)
@@ -126,7 +131,7 @@ static bool says(const char *command, const char *words)
 	return found;
 }
 
-static void test_layout(void)
+TEST(layout)
 {
 	begin();
 	thread(100, "sink", 20);
@@ -153,7 +158,7 @@ static void test_layout(void)
 		    "top's layout");
 }
 
-static void test_idle_threads(void)
+TEST(idle_threads)
 {
 	begin();
 	thread(100, "main", 200);
@@ -176,7 +181,7 @@ static void test_idle_threads(void)
 		     "nor does a ticker drown a stuck thread");
 }
 
-static void test_overlap(void)
+TEST(overlap)
 {
 	begin();
 	thread(100, "client", 100);
@@ -197,7 +202,7 @@ static void test_overlap(void)
 	expect_cause("helper (201) is busy.", "nor is what a waker did afterwards");
 }
 
-static void test_partial_stacks(void)
+TEST(partial_stacks)
 {
 	begin();
 	thread(100, "worker", 400);
@@ -211,7 +216,7 @@ static void test_partial_stacks(void)
 	       "JSON has the time that was observed");
 }
 
-static void test_borrowed_frames(void)
+TEST(borrowed_frames)
 {
 	begin();
 	thread(100, "fast", 100);
@@ -247,7 +252,7 @@ static void test_borrowed_frames(void)
 	expect(!says("why -t 100", "elsewhere"), "nor does a task that is also stuck");
 }
 
-static void test_samples(void)
+TEST(samples)
 {
 	begin();
 	thread(100, "packer", 1000);
@@ -257,7 +262,7 @@ static void test_samples(void)
 	expect_cause("packer (100) is busy in deflate.", "a task is not busy where it wakes others");
 }
 
-static void test_stuck(void)
+TEST(stuck)
 {
 	begin();
 	thread(100, "sink", 1);
@@ -292,7 +297,7 @@ static void test_stuck(void)
 		     "a deadlock comes first, however late it began");
 }
 
-static void test_throttle(void)
+TEST(throttle)
 {
 	char *text;
 
@@ -351,7 +356,7 @@ static void queue_behind_crowd(u32 parent)
 	}
 }
 
-static void test_crowd(void)
+TEST(crowd_of_rivals)
 {
 	queue_behind_crowd(205);
 	expect_cause("job_a (210) and 19 more are taking the CPU.",
@@ -362,7 +367,7 @@ static void test_crowd(void)
 }
 
 /* A wait of 2.99 intervals, and then a run. The third snapshot misses the wait's end. */
-static void test_intervals(void)
+TEST(intervals)
 {
 	static const struct {
 		u64 wait_ms, run_ms, own_wait_ms, own_run_ms;
@@ -412,7 +417,7 @@ static bool fits(char *text)
 	return narrow && lines <= 24;
 }
 
-#define PICK(array)	((array)[random_u64() % ARRAY_SIZE(array)])
+#define PICK(array)	((array)[random_word() % ARRAY_SIZE(array)])
 #define LONG		"a_very_long_name_of_a_function_that_goes_on_and_on_and_on(int,char)"
 
 static void make_random(void)
@@ -426,23 +431,23 @@ static void make_random(void)
 		("__mutex_lock " LONG "/" LONG), "__mutex_lock take", (LONG "/" LONG),
 	};
 	static const char *const locks[] = { "a", "b", LONG };
-	int nr = 1 + (int)(random_u64() % (random_u64() % 2 ? 5 : 120)), first = 200 - nr / 2 - 1;
+	int nr = 1 + (int)(random_word() % (random_word() % 2 ? 5 : 120)), first = 200 - nr / 2 - 1;
 
 	begin();
 	for (int i = 0; i < nr; i++)
-		thread(first + i, PICK(comms), random_u64() % 20);
+		thread(first + i, PICK(comms), random_word() % 20);
 	for (int i = 0; i < 3 * nr; i++) {
-		int tid = first + i % nr, other = first + (int)(random_u64() % nr);
+		int tid = first + i % nr, other = first + (int)(random_word() % nr);
 		int wakers[] = { other, other, first + (i + 1) % nr, TIMER, DISK, NOBODY };
 		u32 lock = profile_add_string(&profile, PICK(locks));
-		u64 ms = random_u64() % 300;
+		u64 ms = random_word() % 300;
 
-		waits(tid, 1 + random_u64() % 4, PICK(places), PICK(wakers), ms);
+		waits(tid, 1 + random_word() % 4, PICK(places), PICK(wakers), ms);
 		times(tid)->parent_tgid = other;
-		if (random_u64() % 4)
+		if (random_word() % 4)
 			continue;
 		queues_behind(tid, other, ms);
-		lock_is_open(tid, PICK(places), PICK(locks), random_u64() % 2, ms);
+		lock_is_open(tid, PICK(places), PICK(locks), random_word() % 2, ms);
 		table_add(&profile.tables[TABLE_MUTEX],
 			  &(struct mutex_row){ party(tid, PICK(places)), 0, lock, { 1, ms * MS } });
 		table_add(&profile.tables[TABLE_HOLDERS],
@@ -451,7 +456,7 @@ static void make_random(void)
 	}
 }
 
-static void test_size(void)
+TEST(size_of_the_answer, 1)
 {
 	const struct options *options = parse("why 100 --follow");
 	bool all_fit = true;
@@ -468,23 +473,4 @@ static void test_size(void)
 		all_fit = fits(render(&profile, options));
 	}
 	expect(all_fit, "any answer fits 80 by 24");
-}
-
-int main(void)
-{
-	setenv("TZ", "UTC", 1);
-	profile_init(&profile);
-	test_layout();
-	test_idle_threads();
-	test_overlap();
-	test_partial_stacks();
-	test_borrowed_frames();
-	test_samples();
-	test_stuck();
-	test_throttle();
-	test_crowd();
-	test_intervals();
-	test_size();
-	profile_free(&profile);
-	return finish();
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reader of snapshots. An argument is the number of rounds to fuzz it for. */
-#include "tests/harness.h"
+/* The reader of snapshots. */
+#include "example.h"
 
 static bool feed(struct reader *reader, struct snapshot *snapshot)
 {
@@ -35,7 +35,7 @@ static void feed_row(struct reader *reader, const char *comm, u32 flags, u64 us,
 	feed(reader, &s);
 }
 
-static void test_drains(void)
+TEST(drains)
 {
 	const struct options *folded = parse("offcputime -f");
 	struct profile profile;
@@ -58,7 +58,7 @@ static void test_drains(void)
 	profile_free(&profile);
 }
 
-static void test_late_copy(void)
+TEST(late_copy)
 {
 	struct snapshot row = one_row("a", 0, SP_STACK_COPY | 1, 1000, 0);
 	struct snapshot never = one_row("a", 0, SP_STACK_COPY | 2, 2000, 0);
@@ -92,7 +92,7 @@ static bool is_refused(struct snapshot snapshot)
 	return refused;
 }
 
-static void test_refusals(void)
+TEST(refusals)
 {
 	struct snapshot whole = example_snapshot(), s = {};
 	bool refused = true;
@@ -123,12 +123,12 @@ static void mutate(struct snapshot *snapshot)
 		starts[i] = (const char *)records[i] - (char *)snapshot->data;
 		sizes[i] = records[i]->size;
 	}
-	for (u64 changes = 1 + random_u64() % 4; changes; changes--) {
-		size_t i = random_u64() % nr;
+	for (u64 changes = 1 + random_word() % 4; changes; changes--) {
+		size_t i = random_word() % nr;
 		unsigned char *byte = snapshot->data;
 
-		byte += starts[i] + random_u64() % sizes[i];
-		*byte = random_u64() & 1 ? random_u64() : edges[random_u64() % sizeof(edges)];
+		byte += starts[i] + random_word() % sizes[i];
+		*byte = random_word() & 1 ? random_word() : edges[random_word() % sizeof(edges)];
 	}
 }
 
@@ -145,7 +145,7 @@ static bool is_printable(const char *text)
 	return same;
 }
 
-static void fuzz(long rounds)
+TEST(changed_bytes, 1)
 {
 	static const char *const lines[] = {
 		"offcputime -d", "offcputime -fs", "offcputime -s --format json", "offwaketime",
@@ -158,6 +158,7 @@ static void fuzz(long rounds)
 	const struct options *views[ARRAY_SIZE(lines)];
 	struct snapshot whole = example_snapshot();
 	bool printable = true;
+	const long rounds = 20000;
 	long taken = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
@@ -173,7 +174,7 @@ static void fuzz(long rounds)
 		good = feed(&reader, &snapshot);
 		taken += good;
 		for (int i = 0; good && i < 3; i++) {
-			char *text = render(&profile, views[random_u64() % ARRAY_SIZE(views)]);
+			char *text = render(&profile, views[random_word() % ARRAY_SIZE(views)]);
 
 			printable &= is_printable(text);
 			free(text);
@@ -184,13 +185,4 @@ static void fuzz(long rounds)
 	free(whole.data);
 	expect(taken > rounds / 10 && taken < rounds - rounds / 10, "fuzzing gets both verdicts");
 	expect(printable, "no report has a control code");
-}
-
-int main(int argc, char **argv)
-{
-	test_drains();
-	test_late_copy();
-	test_refusals();
-	fuzz(argc > 1 ? strtol(argv[1], NULL, 10) : 20000);
-	return finish();
 }

@@ -1,44 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-
+#include "example.h"
 #include "formats/format.h"
-#include "tests/harness.h"
 
 #define MS	NSEC_PER_MSEC
-
-static int passed, failed;
-
-void expect(bool ok, const char *name)
-{
-	if (!ok)
-		printf("not ok - %s: %s\n", program_invocation_short_name, name);
-	passed += ok;
-	failed += !ok;
-}
-
-void expect_text(char *got, const char *wanted, const char *name)
-{
-	expect(streq(got, wanted), name);
-	if (!streq(got, wanted))
-		printf("--- got\n%s--- wanted\n%s---\n", got, wanted);
-	free(got);
-}
-
-int finish(void)
-{
-	printf("%d passed, %d failed\n", passed, failed);
-	return failed || !passed;
-}
-
-u64 random_u64(void)
-{
-	static u64 state = 88172645463325252;
-
-	state ^= state << 13;
-	state ^= state >> 7;
-	state ^= state << 17;
-	return state;
-}
 
 void *put(struct snapshot *snapshot, enum sp_rec_type type, u32 flags, size_t size)
 {

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory that can be spared, on made-up hosts. */
-#include <unistd.h>
-
+#include "example.h"
 #include "lib/memory.h"
-#include "tests/harness.h"
 
 #define MEMINFO	"echo 'MemFree: 1 kB\nMemAvailable:  1000 kB' >meminfo;"
 #define V2	"echo 0::/a/b >self/cgroup;" \
@@ -40,16 +38,10 @@ static void run(char *command)
 	free(command);
 }
 
-int main(void)
+TEST(spare_memory)
 {
-	char directory[] = "/tmp/schedprobe-XXXXXX";
-
-	if (!mkdtemp(directory) || chdir(directory))
-		die("cannot make a directory");
 	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
 		run(xasprintf("rm -rf self top; mkdir -p self top/a/b; %s", hosts[i].script));
 		expect(memory_spare_in(".") == hosts[i].spare, hosts[i].name);
 	}
-	run(xasprintf("rm -r %s", directory));
-	return finish();
 }

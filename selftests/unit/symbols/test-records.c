@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is asked of perf, and made of its records. A plain file stands in. Usage: records CASE */
-#include "../state.h"
+/* What is asked of perf, and made of its records. A plain file stands in. */
+#include "symbols/state.h"
+#include "unit.h"
 #include "wrap.h"
 
-#include <assert.h>
 #include <linux/magic.h>
 #include <stdarg.h>
 #include <sys/stat.h>
@@ -33,7 +33,7 @@ long __wrap_syscall(long number, ...)
 	file = tmpfile();
 	fd = dup(fileno(file));
 	fclose(file);
-	assert(!ftruncate(fd, 1 << 20));
+	expect(!ftruncate(fd, 1 << 20));
 	return fd;
 }
 
@@ -55,13 +55,13 @@ static struct sp_symbols *create(void)
 	});
 }
 
-static void no_build_ids(void)
+TEST(no_build_ids)
 {
 	sp_symbols_destroy(create());
-	assert(nr_opened && asked.mmap2 && !asked.build_id);
+	expect(nr_opened && asked.mmap2 && !asked.build_id);
 }
 
-static void rings_fit_in_memory(void)
+TEST(rings_fit_in_memory)
 {
 	size_t online = sysconf(_SC_NPROCESSORS_ONLN), least = SIZE_MAX;
 	struct sp_symbols_buffers buffers;
@@ -73,16 +73,16 @@ static void rings_fit_in_memory(void)
 		s = create();
 		buffers = sp_symbols_buffers(s);
 		if (least == SIZE_MAX)
-			assert(buffers.bytes == buffers.usual_bytes);
+			expect(buffers.bytes == buffers.usual_bytes);
 		if (buffers.bytes) {
-			assert(nr_opened && (buffers.bytes + getpagesize()) * online <= spare / 16);
+			expect(nr_opened && (buffers.bytes + getpagesize()) * online <= spare / 16);
 			least = buffers.bytes;
 		} else {
-			assert(!nr_opened && s->counters[SYM_NO_PERF].value);
+			expect(!nr_opened && s->counters[SYM_NO_PERF].value);
 		}
 		sp_symbols_destroy(s);
 	}
-	assert(!buffers.bytes && least <= 65536);
+	expect(!buffers.bytes && least <= 65536);
 }
 
 static void put_exit(struct sp_symbols *s, uint64_t time_ns)
@@ -99,7 +99,7 @@ static void put_exit(struct sp_symbols *s, uint64_t time_ns)
 }
 
 /* Or a file that was rewritten while the record waited would pass for the one that was mapped. */
-static void late_record_is_dated(void)
+TEST(late_record_is_dated)
 {
 	struct sp_symbols *s = create();
 	uint64_t before, after, dated;
@@ -112,7 +112,7 @@ static void late_record_is_dated(void)
 	sleep(1);
 	sym_events_collect(&s->events);
 	dated = s->events.pending[1]->realtime_ns;
-	assert(dated >= before && dated < after + SYM_SECOND / 2);
+	expect(dated >= before && dated < after + SYM_SECOND / 2);
 	sp_symbols_destroy(s);
 }
 
@@ -128,41 +128,21 @@ static bool is_found(long type, uint64_t inode, pid_t tgid)
 	int err;
 
 	file_system = type;
-	assert(realpath("/proc/self/exe", request.path));
+	expect(realpath("/proc/self/exe", request.path));
 	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
 	sym_answer_close(&answer);
 	sp_symbols_destroy(s);
 	return !err;
 }
 
-static void beneath_an_overlay(void)
+TEST(beneath_an_overlay)
 {
 	struct stat self;
 
-	assert(!stat("/proc/self/exe", &self));
-	assert(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino, 0));
-	assert(!is_found(EXT4_SUPER_MAGIC, self.st_ino, getpid()));
+	expect(!stat("/proc/self/exe", &self));
+	expect(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino, 0));
+	expect(!is_found(EXT4_SUPER_MAGIC, self.st_ino, getpid()));
 	/* A file that was copied up is known only by the process's own link to it. */
-	assert(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, getpid()));
-	assert(!is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, 0));
-}
-
-int main(int argc, char **argv)
-{
-#define CASE(name) { #name, name }
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} cases[] = {
-		CASE(no_build_ids), CASE(rings_fit_in_memory), CASE(late_record_is_dated),
-		CASE(beneath_an_overlay),
-	};
-
-	for (size_t i = 0; argc > 1 && i < SYM_COUNT(cases); i++) {
-		if (!strcmp(argv[1], cases[i].name)) {
-			cases[i].run();
-			return 0;
-		}
-	}
-	return 2;
+	expect(is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, getpid()));
+	expect(!is_found(OVERLAYFS_SUPER_MAGIC, self.st_ino + 1, 0));
 }

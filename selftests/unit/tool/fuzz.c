@@ -2,9 +2,9 @@
 #include <zlib.h>
 
 #include "formats/format.h"
+#include "fuzz.h"
 #include "lib/gzip.h"
 #include "store/narrow.h"
-#include "tests/fuzz.h"
 
 static const char *const lines[] = {
 	"offcputime -d", "offcputime -fs --state D", "offcputime -s --format json",
@@ -17,15 +17,6 @@ static const char *const lines[] = {
 	"klockstat -P", "klockstat -f -c e", "klockstat --format json", "export",
 	"why", "why --all --follow", "why --format json", "top -i", "top -s command --format json",
 };
-
-static void require(bool ok, const char *promise)
-{
-	if (ok)
-		return;
-	printf("not ok - %s\n", promise);
-	fflush(stdout);
-	abort();
-}
 
 void example_recording(struct recording *recording)
 {
@@ -71,7 +62,7 @@ struct bytes unpacked(struct bytes packed)
 
 	while ((got = fread(buffer, 1, sizeof(buffer), in)))
 		fwrite(buffer, 1, got, out);
-	require(!ferror(in), "what was packed unpacks");
+	expect(!ferror(in), "what was packed unpacks");
 	fclose(out);
 	fclose(in);
 	fclose(file);
@@ -104,10 +95,10 @@ static void check_text(const char *text, const struct format *format)
 
 	if (format == &flamegraph_format) {
 		controls += occurrences(text, "\t");
-		require(occurrences(text, "</script") == 2 && occurrences(text, "<!--") == 1,
-			"names add no markup to a flame graph");
+		expect(occurrences(text, "</script") == 2 && occurrences(text, "<!--") == 1,
+		       "names add no markup to a flame graph");
 	}
-	require(strlen(safe) == strlen(text) + 3 * controls, "no report has a control code");
+	expect(strlen(safe) == strlen(text) + 3 * controls, "no report has a control code");
 	free(safe);
 }
 
@@ -137,10 +128,10 @@ static void round_trip(const struct recording *recording)
 	struct bytes first = saved(recording), second;
 	struct recording again;
 
-	require(!load_bytes(&again, first.data, first.size, UINT64_MAX), "what was saved loads");
+	expect(!load_bytes(&again, first.data, first.size, UINT64_MAX), "what was saved loads");
 	second = saved(&again);
-	require(first.size == second.size && !memcmp(first.data, second.data, first.size),
-		"a recording loses nothing");
+	expect(first.size == second.size && !memcmp(first.data, second.data, first.size),
+	       "a recording loses nothing");
 	free(first.data);
 	free(second.data);
 	recording_free(&again);
@@ -192,37 +183,12 @@ bool fuzz_recording(const void *data, size_t size)
 	return taken;
 }
 
-static bool (*target)(const void *data, size_t size);
-
-/* $FUZZ is "snapshot" or "recording". Its first input goes to the file "corpus/example". */
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+void write_corpus(struct bytes seed)
 {
 	FILE *out = fopen("corpus/example", "w");
-	struct bytes seed;
 
-	require(out, "there is a directory for the corpus");
-	if (streq(getenv("FUZZ"), "snapshot")) {
-		struct snapshot snapshot = example_snapshot();
-
-		seed = (struct bytes){ snapshot.data, snapshot.size };
-		target = fuzz_snapshot;
-	} else {
-		struct recording recording;
-
-		example_recording(&recording);
-		seed = unpacked(saved(&recording));
-		recording_free(&recording);
-		target = fuzz_recording;
-	}
-	require(target(seed.data, seed.size), "the example is taken");
+	expect(out, "there is a directory for the corpus");
 	fwrite(seed.data, 1, seed.size, out);
 	fclose(out);
 	free(seed.data);
-	return 0;
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
-{
-	target(data, size);
-	return 0;
 }

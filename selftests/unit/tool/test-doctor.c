@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "doctor/doctor.h"
-#include "tests/harness.h"
+#include "example.h"
 
 #define RELEASE		"6.1.0-9-amd64"
 #define MODULES		"/lib/modules/" RELEASE
@@ -96,7 +96,7 @@ static const struct scenario {
 	{ "not root", 0, "not tried" REMEDY "run this as root", .failure = "" },
 };
 
-static char root[32] = "/tmp/schedprobe-doctor.XXXXXX";
+static const char root[] = ".";
 
 /* Returns the path under the root, to be freed, with its directories made. */
 static char *make_path(const char *name)
@@ -192,25 +192,38 @@ static void judge(const struct facts *facts, unsigned int failures, const char *
 	free(text);
 }
 
-int main(void)
+TEST(one_fault_at_a_time)
 {
 	struct facts facts;
 
-	if (!mkdtemp(root))
-		die("%s: %m", root);
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
 		gather(&facts, &scenarios[i]);
 		judge(&facts, scenarios[i].failures, scenarios[i].wanted, scenarios[i].name);
 	}
+}
+
+TEST(options_of_the_running_kernel)
+{
+	struct facts facts;
 
 	put_config("/proc/config.gz", "w", "STACKTRACE");
 	gather(&facts, scenarios);
 	judge(&facts, 1, "CONFIG_STACKTRACE is off", "the running kernel's own options come first");
+}
+
+TEST(tracer_that_cannot_attach)
+{
+	struct facts facts;
 
 	gather(&facts, scenarios);
 	facts.trial.attached &= ~BIT(SP_TRACER_MUTEX);
 	strcpy(facts.trial.reasons[SP_TRACER_MUTEX], "no kprobes");
 	judge(&facts, 1, "FAIL  mutex       cannot attach: no kprobes", "a tracer that cannot attach");
+}
+
+TEST(kernel_and_machine)
+{
+	struct facts facts;
 
 	gather(&facts, scenarios);
 	strcpy(facts.release, "3.9.11");
@@ -219,7 +232,4 @@ int main(void)
 	judge(&facts, 0, "ok    kernel", "the oldest kernel");
 	strcpy(facts.machine, "s390x");
 	judge(&facts, 1, "s390x is not supported", "another architecture");
-
-	remove(root);
-	return finish();
 }

@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For host-side tests: checks, made-up snapshots, and reports in memory. */
-#ifndef SP_HARNESS_H
-#define SP_HARNESS_H
+/* Made-up snapshots, and reports in memory. */
+#ifndef UNIT_EXAMPLE_H
+#define UNIT_EXAMPLE_H
 
-#include "views/command.h"
 #include "capture/reader.h"
-
-void expect(bool ok, const char *name);
-/* Frees @got. */
-void expect_text(char *got, const char *wanted, const char *name);
-/* Prints "N passed, N failed", and returns the exit status. */
-int finish(void);
-
-/* Seeded, so that a failure can be repeated. */
-u64 random_u64(void);
+#include "unit.h"
+#include "views/command.h"
 
 /* Appends a record, and returns its zeroed payload, which the next one can move. */
 void *put(struct snapshot *snapshot, enum sp_rec_type type, u32 flags, size_t size);
@@ -37,4 +29,4 @@ const struct options *parse(const char *line);
 /* To be freed. */
 char *render(const struct profile *profile, const struct options *options);
 
-#endif /* SP_HARNESS_H */
+#endif /* UNIT_EXAMPLE_H */

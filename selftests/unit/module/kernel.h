@@ -135,7 +135,7 @@ struct path {
 int kern_path(const char *name, unsigned int flags, struct path *path);
 void path_put(const struct path *path);
 
-#include "../../module/compat/cgroup.h"
+#include "../../../module/compat/cgroup.h"
 
 /* All that are held to pids and paths. */
 extern int kernel_references;

@@ -3,7 +3,7 @@
 #ifndef SYM_TESTS_WRAP_H
 #define SYM_TESTS_WRAP_H
 
-#include "../jitmap.h"
+#include "symbols/jitmap.h"
 
 #include <libelf.h>
 #include <seccomp.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Recordings: what they keep, what is refused, filters, and seeded fuzzing. */
+/* Recordings: what they keep, what is refused, and filters. */
 #include "formats/format.h"
+#include "fuzz.h"
 #include "store/narrow.h"
-#include "tests/fuzz.h"
 
 #define START	"schedprobe recording 1\ntable\tstrings\t2\ttext\n\ndemo\ntable\ttrace\t1\tcpus\n2\n"
 
-static void test_views_survive(void)
+TEST(views_survive)
 {
 	static const char *const lines[] = {
 		"offcputime -s --format json", "offwaketime -s --format json",
@@ -44,7 +44,7 @@ static bool is_refused(const char *data, size_t size, u64 max_size, const char *
 	return right;
 }
 
-static void test_refusals(void)
+TEST(refusals)
 {
 	static const struct {
 		const char *text, *words;
@@ -78,7 +78,7 @@ static void test_refusals(void)
 		       cases[i].words);
 }
 
-static void test_damage(void)
+TEST(damage)
 {
 	/* The time and the system in a gzip header are under no checksum. */
 	static const size_t header = 10;
@@ -113,7 +113,7 @@ static void test_damage(void)
 	free(large);
 }
 
-static void test_later_release(void)
+TEST(later_release)
 {
 	static const char text[] = START "table\tlater\t1\ta\tb\nx\ty\n"
 		"table\toffcpu\t1\ttotal_ns\tlater\tcomm\n7000\tz\t1\nend\n";
@@ -126,7 +126,7 @@ static void test_later_release(void)
 	recording_free(&recording);
 }
 
-static void test_filters(void)
+TEST(filters)
 {
 	static const struct {
 		const char *line, *has, *lacks;
@@ -155,65 +155,4 @@ static void test_filters(void)
 		free(text);
 		recording_free(&recording);
 	}
-}
-
-/* Puts words that a recording could have in the place of some of its own. */
-static char *mutate_text(const char *whole)
-{
-	static const char *const words[] = {
-		"", "0", "1", "2", "3", "7", "19", "335", "336", "4294967295", "9223372036854775808",
-		"18446744073709551615", "unknown", "idle", "cpu", "ms", "\xff", "</script><!--",
-		"\t", "\n",
-	};
-	char *text = xasprintf("%s", whole);
-
-	for (u64 changes = 1 + random_u64() % 3; changes; changes--) {
-		char *old = text, *start = old + random_u64() % strlen(old);
-
-		start += strcspn(start, "\t\n ");
-		start += !!*start;
-		text = xasprintf("%.*s%s%s", (int)(start - old), old,
-				 words[random_u64() % ARRAY_SIZE(words)],
-				 start + strcspn(start, "\t\n "));
-		free(old);
-	}
-	return text;
-}
-
-static void fuzz(long rounds)
-{
-	struct snapshot snapshot = example_snapshot();
-	long recordings = 0, snapshots = 0;
-	struct recording recording;
-	struct bytes whole;
-
-	example_recording(&recording);
-	whole = unpacked(saved(&recording));
-	for (long round = 0; round < rounds; round++) {
-		unsigned char *byte = (unsigned char *)snapshot.data + random_u64() % snapshot.size;
-		unsigned char flip = random_u64();
-		char *text = mutate_text(whole.data);
-
-		recordings += fuzz_recording(text, strlen(text));
-		free(text);
-		*byte ^= flip;
-		snapshots += fuzz_snapshot(snapshot.data, snapshot.size);
-		*byte ^= flip;
-	}
-	expect(recordings > rounds / 10 && recordings < rounds, "recordings get both verdicts");
-	expect(snapshots > rounds / 10 && snapshots < rounds, "snapshots get both verdicts");
-	free(whole.data);
-	free(snapshot.data);
-	recording_free(&recording);
-}
-
-int main(int argc, char **argv)
-{
-	test_views_survive();
-	test_refusals();
-	test_damage();
-	test_later_release();
-	test_filters();
-	fuzz(argc > 1 ? strtol(argv[1], NULL, 10) : 3000);
-	return finish();
 }

@@ -10,9 +10,9 @@
  *   -g  use debuginfod;  -M, do not demangle
  *   -x  run this between reading ahead and naming the stack
  */
-#include "../state.h"
-#include "../proc.h"
-#include "../../../module/uapi.h"
+#include "symbols/state.h"
+#include "symbols/proc.h"
+#include "module/uapi.h"
 
 #include <elf.h>
 #include <err.h>

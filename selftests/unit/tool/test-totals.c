@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ten years of 100,000 sleeping threads, through the views and a recording. */
+#include "example.h"
 #include "formats/format.h"
 #include "store/recording.h"
-#include "tests/harness.h"
 
 #define THREADS		1000
 /* Each row stands for 100 of them. */
@@ -49,7 +49,7 @@ static void check_views(const struct profile *profile)
 	expect_part(profile, "export", "{state=\"sleeping\"} 31536000000000.000000000\n");
 }
 
-int main(void)
+TEST(a_decade)
 {
 	struct recording saved, loaded;
 	FILE *file = tmpfile();
@@ -67,5 +67,4 @@ int main(void)
 	fclose(file);
 	recording_free(&saved);
 	recording_free(&loaded);
-	return finish();
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the seeded tests and libFuzzer do with an input. A broken promise aborts. */
-#ifndef SP_FUZZ_H
-#define SP_FUZZ_H
+#ifndef UNIT_FUZZ_H
+#define UNIT_FUZZ_H
 
+#include "example.h"
 #include "store/recording.h"
-#include "tests/harness.h"
 
 struct bytes {
 	char *data;
@@ -26,7 +26,7 @@ char *load_bytes(struct recording *recording, const void *data, size_t size, u64
 bool fuzz_snapshot(const void *data, size_t size);
 bool fuzz_recording(const void *data, size_t size);
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+/* For libFuzzer to start from. Frees @seed. */
+void write_corpus(struct bytes seed);
 
-#endif /* SP_FUZZ_H */
+#endif /* UNIT_FUZZ_H */

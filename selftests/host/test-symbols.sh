@@ -1,11 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Unwinds and names the stacks of this test's own children. "make check" runs it.
+# Unwinds and names the stacks of this test's own children.
 
-# shellcheck source=../../../selftests/lib/lib.sh
-. "$(dirname "$0")/../../../selftests/lib/lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
-BIN=$(dirname "$(command -v ustack)")
+# snap stands in for the module. It is built with the unit tests, under their sanitizers.
+UNIT=${SP_UNIT:-$SELFTESTS/unit/build}
+flock "$UNIT.lock" make -s -C "$SELFTESTS/unit" O="$UNIT" snap || exit
+BIN=$UNIT/bin
+PATH=$BIN:$PATH
 START='^_start;__libc_start_main;[^;]*;main'
 SLEEP='nanosleep;clock_nanosleep$'
 # On arm64 libc has frame pointers, which lead on past a gap.
@@ -198,14 +201,4 @@ check jit_map_is_hostile
 check debuginfod_only_if_asked
 check debuginfod_is_not_from_path
 check no_sandbox_no_parsing
-for name in history late_listing unmarked_exec loss bounded rings maps_line jit_map \
-	    links_stay_inside helper_faults loaded_once closed_when_unmapped damaged_files; do
-	check "$name" unit "$name" "$BIN/ustack-mini"
-done
-for name in no_build_ids rings_fit_in_memory late_record_is_dated beneath_an_overlay; do
-	check "$name" records "$name"
-done
-check fuzz fuzz 50000
-# shellcheck disable=SC2154
-echo "$((_cases - _failures)) passed, $_failures failed"
 finish

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The layouts that scripts depend on, byte for byte, and the arithmetic behind them. */
-#include <time.h>
-
+#include "example.h"
 #include "model/hist.h"
-#include "tests/harness.h"
 
 #define HOSTILE_FOLDED	"a\\x3b\\x1b\\x5c\\xff\"\xc3\xa9\\x201 5\n"
 
@@ -111,7 +109,7 @@ static const struct {
 	{ "klockstat -P", "  demo[4242]      25000      4 " },
 };
 
-static void test_layouts(void)
+TEST(layouts_and_parts)
 {
 	struct profile profile;
 
@@ -140,15 +138,15 @@ static unsigned int bucket_of(u64 ns, enum time_unit unit)
 	return scaled < 8 ? scaled : (shift + 1) * 8 + (scaled >> shift) - 8;
 }
 
-static void test_histograms(void)
+TEST(histograms, 1)
 {
 	static const u64 unit_ns[] = { 1, NSEC_PER_USEC, NSEC_PER_MSEC };
 	bool exact = true, near = true;
 
 	for (int i = 0; i < 30000; i++) {
 		enum time_unit unit = i % 3;
-		u64 edge = unit_ns[unit] << random_u64() % 20;
-		u64 ns = i & 1 ? edge - (i >> 1 & 1) : random_u64() >> (24 + random_u64() % 34);
+		u64 edge = unit_ns[unit] << random_word() % 20;
+		u64 ns = i & 1 ? edge - (i >> 1 & 1) : random_word() >> (24 + random_word() % 34);
 		struct hist hist = { unit, { 1, ns, UINT64_MAX } };
 		u64 counts[HIST_POWERS], median;
 
@@ -162,7 +160,7 @@ static void test_histograms(void)
 	expect(near, "percentiles are within 7%");
 }
 
-static void test_ranks(void)
+TEST(ranks)
 {
 	struct hist hist = { UNIT_NS, { 1000, 0, 7 }, { [1] = 500, [2] = 490, [3] = 9, [7] = 1 } };
 
@@ -171,7 +169,7 @@ static void test_ranks(void)
 	       "ranks");
 }
 
-static void test_escapes(void)
+TEST(escapes)
 {
 	static const char *const pairs[][2] = {
 		{ "\n\x7f", "\\x0a\\x7f" },
@@ -187,7 +185,7 @@ static void test_escapes(void)
 		expect_text(escape(pairs[i][0], strlen(pairs[i][0]), ""), pairs[i][1], pairs[i][1]);
 }
 
-static void test_settings(void)
+TEST(settings)
 {
 	static const char *const cases[][3] = {
 		{ "offcputime", "min_us", "1" },
@@ -209,16 +207,4 @@ static void test_settings(void)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		expect(streq(options_setting(parse(cases[i][0]), cases[i][1]), cases[i][2]),
 		       cases[i][0]);
-}
-
-int main(void)
-{
-	setenv("TZ", "UTC", 1);
-	tzset();
-	test_layouts();
-	test_histograms();
-	test_ranks();
-	test_escapes();
-	test_settings();
-	return finish();
 }

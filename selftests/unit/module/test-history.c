@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../tracers/history.h"
+#include "history.h"
 #include "unit.h"
 
 #define MAX_TURNS	300000
