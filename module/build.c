@@ -1,45 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The core and the tracers are compiled as one unit, as kernel/sched/ is. A
+ * The layers below fs/ are compiled as one unit, as kernel/sched/ is. A
  * probe's whole path can be inlined, and the kernel's headers are read once and
  * not for every file, which makes a build several times faster.
  */
-#include "core/blind.c"
+#include "lib/hist.c"
+#include "lib/memory.c"
+#include "lib/pool.c"
+#include "lib/ring.c"
+#include "lib/table.c"
+#include "lib/total.c"
+
+#include "stacks/kretprobe.c"
+#include "stacks/store.c"
+#include "stacks/unwind.c"
+#ifdef CONFIG_UNWINDER_ORC
+#include "stacks/unwind_cache.c"
+#endif
+#include "stacks/user.c"
+
+#include "hooks/hooks.c"
+#include "hooks/kprobe_check.c"
+#include "hooks/kprobe_set.c"
+#include "hooks/lock.c"
+#include "hooks/probe.c"
+#include "hooks/sched.c"
+
 #include "core/capture.c"
 #include "core/collect.c"
-#include "core/copy.c"
-#include "core/detour.c"
+#include "core/copier.c"
 #include "core/filter.c"
-#include "core/hist.c"
-#include "core/hook_lock.c"
-#include "core/hook_sched.c"
-#include "core/hooks.c"
 #include "core/instance.c"
-#include "core/kprobe_check.c"
-#include "core/kprobe_set.c"
 #include "core/layout.c"
 #include "core/locals.c"
-#include "core/memory.c"
 #include "core/names.c"
-#include "core/pool.c"
-#include "core/probe.c"
+#include "core/outage.c"
 #include "core/reclaim.c"
-#include "core/ring.c"
 #include "core/rows.c"
 #include "core/sched.c"
 #include "core/settings.c"
 #include "core/snapshot.c"
-#include "core/stacks.c"
-#include "core/table.c"
 #include "core/tasks.c"
-#include "core/total.c"
 #include "core/unload.c"
 #include "core/untracked.c"
-#include "core/unwind.c"
-#ifdef CONFIG_UNWINDER_ORC
-#include "core/unwind_cache.c"
-#endif
-#include "core/user.c"
 #include "core/values.c"
 
 #include "tracers/history.c"

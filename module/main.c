@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "core/hooks.h"
 #include "core/locals.h"
 #include "core/names.h"
 #include "core/reclaim.h"
 #include "core/unload.h"
 #include "fs/default.h"
 #include "fs/files.h"
+#include "hooks/hooks.h"
 
 static int __init sp_init(void)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../stacks/unwind.h"
+#include "../stacks/user.h"
 #include "capture.h"
-#include "unwind.h"
-#include "user.h"
 
 /* A walk that stopped at the limit has as many frames, and says that there were more. */
 static __always_inline bool sp_trace_exceeds(const struct sp_trace *trace, u32 depth)

@@ -2,16 +2,16 @@
 /* Taking a snapshot. */
 #include <linux/slab.h>
 
-#include "blind.h"
-#include "copy.h"
+#include "../lib/memory.h"
+#include "../stacks/unwind.h"
+#include "copier.h"
 #include "filter.h"
-#include "memory.h"
 #include "names.h"
+#include "outage.h"
 #include "reclaim.h"
 #include "sched.h"
 #include "snapshot.h"
 #include "unload.h"
-#include "unwind.h"
 
 /* How often a task's rows are read again because it switched meanwhile. */
 #define TASK_TRIES	3

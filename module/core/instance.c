@@ -3,11 +3,11 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
-#include "blind.h"
+#include "../lib/memory.h"
 #include "filter.h"
 #include "layout.h"
 #include "locals.h"
-#include "memory.h"
+#include "outage.h"
 #include "reclaim.h"
 #include "sched.h"
 

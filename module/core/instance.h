@@ -11,11 +11,11 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "hooks.h"
-#include "probe.h"
+#include "../hooks/hooks.h"
+#include "../hooks/probe.h"
+#include "../stacks/store.h"
 #include "rows.h"
 #include "settings.h"
-#include "stacks.h"
 #include "tasks.h"
 #include "tracer.h"
 

@@ -3,9 +3,9 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
+#include "../lib/memory.h"
 #include "layout.h"
 #include "locals.h"
-#include "memory.h"
 #include "untracked.h"
 
 /* What an instance may take on a large host, with its sizes as they come. */

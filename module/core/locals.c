@@ -4,12 +4,12 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "copy.h"
+#include "../lib/memory.h"
+#include "../stacks/unwind.h"
+#include "copier.h"
 #include "locals.h"
-#include "memory.h"
 #include "reclaim.h"
 #include "sched.h"
-#include "unwind.h"
 
 #define PREPARE_TRIES	5
 

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "memory.h"
+#include "../lib/memory.h"
 #include "names.h"
 #include "unload.h"
 

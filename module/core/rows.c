@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../lib/total.h"
 #include "instance.h"
-#include "total.h"
 
 /* Roots are taken this many at a time, with one wait for probes. */
 #define BATCH		64

@@ -10,7 +10,7 @@
 #ifndef SP_ROWS_H
 #define SP_ROWS_H
 
-#include "stacks.h"
+#include "../stacks/store.h"
 #include "tasks.h"
 
 struct sp_instance;

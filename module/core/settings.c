@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "hist.h"
-#include "memory.h"
+#include "../lib/hist.h"
+#include "../lib/memory.h"
 #include "settings.h"
 #include "values.h"
 

@@ -4,8 +4,8 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "memory.h"
-#include "ring.h"
+#include "../lib/memory.h"
+#include "../lib/ring.h"
 #include "snapshot.h"
 
 /* These describe the others, and are in every snapshot. */

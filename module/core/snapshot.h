@@ -3,7 +3,7 @@
 #ifndef SP_SNAPSHOT_H
 #define SP_SNAPSHOT_H
 
-#include "hist.h"
+#include "../lib/hist.h"
 #include "instance.h"
 
 struct sp_ring;

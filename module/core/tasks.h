@@ -13,8 +13,8 @@
 
 #include <linux/sched.h>
 
+#include "../lib/table.h"
 #include "../uapi.h"
-#include "table.h"
 
 /* The trees of rows that each record has. */
 enum sp_rows_id {

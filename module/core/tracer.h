@@ -3,8 +3,8 @@
 #ifndef SP_TRACER_H
 #define SP_TRACER_H
 
+#include "../stacks/store.h"
 #include "../uapi.h"
-#include "stacks.h"
 #include "tasks.h"
 
 struct module;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "../stacks/unwind.h"
 #include "instance.h"
 #include "locals.h"
 #include "unload.h"
-#include "unwind.h"
 
 static atomic_t unloads;
 

@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "memory.h"
+#include "../lib/memory.h"
 #include "values.h"
 
 #define SPACES	" \t\n\v\f\r"

@@ -3,9 +3,9 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "../core/locks.h"
-#include "../core/memory.h"
 #include "../core/values.h"
+#include "../hooks/own_locks.h"
+#include "../lib/memory.h"
 #include "default.h"
 #include "files.h"
 

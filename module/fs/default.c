@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sizes.h>
 
-#include "../core/locks.h"
-#include "../core/memory.h"
+#include "../hooks/own_locks.h"
+#include "../lib/memory.h"
 #include "default.h"
 #include "params.h"
 

@@ -2,8 +2,8 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "../core/memory.h"
 #include "../core/settings.h"
+#include "../lib/memory.h"
 #include "params.h"
 
 /* They stay out of sysfs, where they would go stale: the controls show them. */

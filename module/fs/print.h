@@ -3,7 +3,7 @@
 #ifndef SP_PRINT_H
 #define SP_PRINT_H
 
-#include "../core/total.h"
+#include "../lib/total.h"
 #include "report.h"
 
 /* In whole microseconds, as sp_total_text(). */

@@ -6,8 +6,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../core/memory.h"
 #include "../core/values.h"
+#include "../lib/memory.h"
 #include "default.h"
 #include "files.h"
 

@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "../core/memory.h"
 #include "../core/names.h"
+#include "../lib/memory.h"
 #include "default.h"
 #include "files.h"
 #include "print.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file "runqlat". */
-#include "../core/hist.h"
 #include "../core/values.h"
+#include "../lib/hist.h"
 #include "print.h"
 
 #define BAR_WIDTH	40

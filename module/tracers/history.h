@@ -12,7 +12,7 @@
 #ifndef SP_HISTORY_H
 #define SP_HISTORY_H
 
-#include "../core/table.h"
+#include "../lib/table.h"
 #include "../uapi.h"
 
 #define SP_NR_TURNS		1024

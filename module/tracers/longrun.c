@@ -3,11 +3,11 @@
 #include <linux/kernel_stat.h>
 #include <linux/sizes.h>
 
-#include "../core/copy.h"
+#include "../core/copier.h"
 #include "../core/names.h"
-#include "../core/ring.h"
 #include "../core/sched.h"
-#include "../core/unwind.h"
+#include "../lib/ring.h"
+#include "../stacks/unwind.h"
 #include "samples.h"
 #include "ticker.h"
 

@@ -7,10 +7,10 @@
  */
 #include "../core/capture.h"
 #include "../core/filter.h"
-#include "../core/locks.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
-#include "../core/unwind.h"
+#include "../hooks/own_locks.h"
+#include "../stacks/unwind.h"
 #include "holders.h"
 
 #define MUTEX_KEY	offsetof(struct sp_mutex_row, wait)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Off-CPU time by sleeper and waker. */
 #include "../core/capture.h"
-#include "../core/copy.h"
+#include "../core/copier.h"
 #include "../core/sched.h"
 #include "waits.h"
 

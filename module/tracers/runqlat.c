@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Histograms of the time from runnable to running. */
-#include "../core/hist.h"
 #include "../core/snapshot.h"
+#include "../lib/hist.h"
 
 #define RUNQLAT_KEY	offsetof(struct sp_runq_row, total_ns)
 

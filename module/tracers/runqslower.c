@@ -9,10 +9,10 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "../core/memory.h"
-#include "../core/ring.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
+#include "../lib/memory.h"
+#include "../lib/ring.h"
 #include "history.h"
 
 /* The "nr" of a wait whose occupants have not been looked up. */

@@ -3,7 +3,7 @@
  * The list of tracers, and the events that each wants. A call through a pointer
  * would cost a retpoline for each tracer at each switch.
  */
-#include "../core/copy.h"
+#include "../core/copier.h"
 #include "../core/sched.h"
 
 const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {

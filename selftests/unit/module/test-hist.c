@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "hist.h"
+#include "lib/hist.h"
 #include "unit.h"
 
 static const u64 unit_ns[] = { 1, 1000, 1000000 };

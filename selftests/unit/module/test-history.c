@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "history.h"
+#include "tracers/history.h"
 #include "unit.h"
 
 #define MAX_TURNS	300000

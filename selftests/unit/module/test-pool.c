@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pool.h"
+#include "lib/pool.h"
 #include "unit.h"
 
 static struct sp_pool pool;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ring.h"
+#include "lib/ring.h"
 #include "unit.h"
 
 #define STEPS	3000

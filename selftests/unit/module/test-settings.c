@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A fuzz of the settings parser, on the machine that kernel.h describes. */
+#include "core/values.h"
 #include "unit.h"
-#include "values.h"
 
 static const char *const pieces[] = {
 	"", " ", "\t", "\r\n", ",", ",,", "-", "+", "=", ".", "\\", "\\x", "\\x0", "\\x00", "\\x20",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "stacks.h"
-#include "table.h"
+#include "stacks/store.h"
+#include "lib/table.h"
 #include "unit.h"
 
 #define MAX_SAMPLES	16384

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "table.h"
+#include "lib/table.h"
 #include "unit.h"
 
 #define KEY_WORDS	3

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "hist.h"
-#include "total.h"
+#include "lib/hist.h"
+#include "lib/total.h"
 #include "unit.h"
 
 TEST(totals_divide_as_the_compiler_does, 20000)

@@ -7,7 +7,7 @@
 #ifndef SP_DETOUR_H
 #define SP_DETOUR_H
 
-#include "stacks.h"
+#include "store.h"
 
 /* As many as each of our kretprobes can have tasks inside. */
 #define SP_MAX_DETOURS	1024

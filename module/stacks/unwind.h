@@ -3,9 +3,9 @@
 #ifndef SP_UNWIND_H
 #define SP_UNWIND_H
 
+#include "../hooks/probe.h"
 #include "../uapi.h"
-#include "probe.h"
-#include "stacks.h"
+#include "store.h"
 #include "unwind_cache.h"
 
 /* Room for the probe's own frames, which are dropped. */

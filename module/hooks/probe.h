@@ -16,7 +16,7 @@
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
-#include "pool.h"
+#include "../lib/pool.h"
 
 struct sp_scratch;
 

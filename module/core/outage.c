@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "blind.h"
-#include "kprobe_set.h"
+#include "../hooks/kprobe_set.h"
+#include "outage.h"
 
 static bool hook_sees(enum sp_hook_id id, u64 *blind_ns)
 {

@@ -17,7 +17,7 @@
 #include <linux/mm.h>
 #include <asm/unwind.h>
 
-#include "stacks.h"
+#include "store.h"
 #include "unwind_cache.h"
 
 enum rule_kind {

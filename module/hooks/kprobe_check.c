@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../core/reclaim.h"
 #include "canary.h"
 #include "kprobe_set.h"
-#include "locks.h"
+#include "own_locks.h"
 #include "probe.h"
-#include "reclaim.h"
 
 #define WATCH_PERIOD	(HZ / 4)
 #define TEST_TRIES	3

@@ -3,7 +3,7 @@
 #ifndef SP_UNWIND_CACHE_H
 #define SP_UNWIND_CACHE_H
 
-#include "probe.h"
+#include "../hooks/probe.h"
 
 #ifdef CONFIG_UNWINDER_ORC
 

@@ -3,8 +3,8 @@
 #include <asm/irq_regs.h>
 #include <trace/events/sched.h>
 
+#include "../core/sched.h"
 #include "kprobe_set.h"
-#include "sched.h"
 
 static noinline void probe_switch(void *data, SP_SWITCH_PROTO)
 {

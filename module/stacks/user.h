@@ -5,8 +5,8 @@
 
 #include <linux/sched.h>
 
-#include "probe.h"
-#include "stacks.h"
+#include "../hooks/probe.h"
+#include "store.h"
 
 /* Whether @p is a task of the kernel's own word size, with user code to show. */
 static inline bool sp_user_has_stack(struct task_struct *p)

@@ -2,11 +2,11 @@
 #include <linux/mm_types.h>
 #include <linux/sizes.h>
 
-#include "copy.h"
-#include "ring.h"
+#include "../lib/ring.h"
+#include "../stacks/user.h"
+#include "copier.h"
 #include "sched.h"
 #include "snapshot.h"
-#include "user.h"
 
 /* The reader, its helpers, and their workers. */
 #define READER_GENERATIONS	3

@@ -8,10 +8,10 @@
  * slow paths. Lockdep and PREEMPT_RT kernels have no slow paths of their own:
  * there the kretprobes are on the locking functions, and announce the entry too.
  */
-#include "detour.h"
-#include "instance.h"
+#include "../core/instance.h"
+#include "../stacks/kretprobe.h"
+#include "../stacks/unwind.h"
 #include "kprobe_set.h"
-#include "unwind.h"
 
 /* A trylock does not sleep, but it can be preempted. */
 #define MAX_TRYING	512

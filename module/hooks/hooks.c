@@ -13,7 +13,7 @@
 #include <linux/workqueue.h>
 
 #include "hooks.h"
-#include "locks.h"
+#include "own_locks.h"
 
 /* How long the last user waits for its hooks to go. */
 #define DETACH_PATIENCE	HZ

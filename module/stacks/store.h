@@ -17,8 +17,8 @@
 #ifndef SP_STACKS_H
 #define SP_STACKS_H
 
+#include "../lib/table.h"
 #include "../uapi.h"
-#include "table.h"
 
 /* Beside enum sp_stack_flags: it starts inside the locking functions. */
 #define SP_STACK_IN_LOCK	0x80

@@ -2,8 +2,8 @@
 #include <linux/moduleparam.h>
 #include <linux/stacktrace.h>
 
-#include "detour.h"
-#include "tasks.h"
+#include "../core/tasks.h"
+#include "kretprobe.h"
 #include "unwind.h"
 
 /* One in so many cached stacks is compared with the kernel's. */

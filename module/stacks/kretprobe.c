@@ -2,9 +2,9 @@
 #include <linux/kprobes.h>
 #include <linux/vmalloc.h>
 
-#include "detour.h"
-#include "memory.h"
-#include "probe.h"
+#include "../hooks/probe.h"
+#include "../lib/memory.h"
+#include "kretprobe.h"
 
 #define BUCKET_BITS	8
 #define SAVED_FRAMES	46

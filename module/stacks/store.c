@@ -5,7 +5,7 @@
 #include <linux/sched.h>
 #include <linux/swab.h>
 
-#include "stacks.h"
+#include "store.h"
 
 #define HEAD_FRAMES	4
 #define TAIL_FRAMES	7
