@@ -3,11 +3,12 @@
 
 #include "core/locals.h"
 #include "core/names.h"
-#include "core/reclaim.h"
 #include "core/unload.h"
 #include "fs/default.h"
 #include "fs/files.h"
 #include "hooks/hooks.h"
+#include "lib/work.h"
+#include "tracers/tracers.h"
 
 static int __init sp_init(void)
 {
@@ -15,13 +16,14 @@ static int __init sp_init(void)
 
 	sp_compat_init();
 	sp_probes_init();
+	sp_tracers_init();
 	sp_names_init();
-	err = sp_reclaim_init();
+	err = sp_work_init();
 	if (err)
 		return err;
 	err = sp_locals_init();
 	if (err)
-		goto err_reclaim;
+		goto err_work;
 	err = sp_unload_init();
 	if (err)
 		goto err_locals;
@@ -44,8 +46,8 @@ err_unload:
 	sp_unload_uninit();
 err_locals:
 	sp_locals_uninit();
-err_reclaim:
-	sp_reclaim_uninit();
+err_work:
+	sp_work_uninit();
 	return err;
 }
 
@@ -56,7 +58,7 @@ static void __exit sp_exit(void)
 	sp_hooks_uninit();
 	sp_unload_uninit();
 	sp_locals_uninit();
-	sp_reclaim_uninit();
+	sp_work_uninit();
 }
 
 module_init(sp_init);

@@ -102,6 +102,7 @@ enum sp_rec_type {
 	SP_REC_MUTEX_HOLDER,	/* struct sp_holder_row */
 	SP_REC_MUTEX_OPEN,	/* struct sp_mutex_open */
 	SP_REC_THREAD,		/* struct sp_thread_row */
+	SP_NR_REC_TYPES
 };
 
 enum sp_rec_flags {
@@ -131,7 +132,7 @@ struct sp_header {
 struct sp_tracer_status {
 	__u32 id;
 	__u32 error;		/* 0, or the errno that kept it from attaching */
-	char reason[];		/* its cause, or why the tracer is blind now, or "" */
+	char reason[];		/* its cause, or why it gets no events now, or "" */
 };
 
 enum sp_counter_kind {

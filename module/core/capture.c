@@ -47,16 +47,16 @@ noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *tra
 static noinline u32 capture_kernel(struct sp_local *local)
 {
 	const struct sp_instance *inst = local->inst;
-	struct sp_cpu *cpu = local->cpu;
+	struct sp_unwinder *unwinder = &local->cpu->unwinder;
 	const struct sp_trace *trace;
 
-	if (likely(!(cpu->captured & SP_CAPTURED_KERNEL)))
-		sp_unwind_fill(cpu, false);
-	trace = &cpu->scratch->kernel;
+	if (likely(!(unwinder->captured & SP_CAPTURED_KERNEL)))
+		sp_unwind_fill(unwinder, false);
+	trace = &unwinder->scratch->kernel;
 	if (unlikely(sp_trace_exceeds(trace, inst->settings->stack_depth)))
 		return store_part(local, trace, inst->settings->stack_depth);
 	return sp_stacks_find_hashed(&inst->stacks, trace,
-				     cpu->scratch->kernel_hash) ?: store_new(local, trace);
+				     unwinder->scratch->kernel_hash) ?: store_new(local, trace);
 }
 
 static noinline void capture_user(struct sp_local *local, struct sp_party *party)
@@ -66,7 +66,7 @@ static noinline void capture_user(struct sp_local *local, struct sp_party *party
 
 	if (!sp_user_has_stack(current))
 		return;
-	trace = sp_user_walk(local->cpu, depth);
+	trace = sp_user_walk(&local->cpu->unwinder, depth);
 	trace->tgid = party->tgid;
 	party->ustack = sp_capture_store(local, trace, depth);
 }
@@ -87,7 +87,7 @@ void sp_capture_handler(struct sp_local *local, struct sp_party *party)
 
 	if (settings->kernel_stacks)
 		party->kstack = sp_capture_store(local,
-						 sp_unwind_event(local->cpu, true),
+						 sp_unwind_event(&local->cpu->unwinder, true),
 						 settings->stack_depth);
 }
 
@@ -99,7 +99,7 @@ void sp_capture_other(struct sp_local *local, struct task_struct *p,
 	u64 ip;
 
 	if (settings->kernel_stacks)
-		party->kstack = sp_unwind_task(local->cpu, p, &trace) ?
+		party->kstack = sp_unwind_task(&local->cpu->unwinder, p, &trace) ?
 			sp_capture_store(local, &trace, settings->stack_depth) :
 			SP_STACK_UNKNOWN;
 

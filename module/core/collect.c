@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 
 #include "../lib/memory.h"
-#include "../stacks/unwind.h"
 #include "copier.h"
+#include "counters.h"
 #include "filter.h"
 #include "names.h"
 #include "outage.h"
@@ -31,7 +31,7 @@ static bool add_row(struct sp_rows *rows, void *row, void *arg)
 		return false;
 	memcpy(to, row, rows->type->size);
 	sp_row_drop_ids(rows, to, visit->exited_tid);
-	sp_snapshot_commit(visit->snap, rows->type->rec_type, 0, rows->type->size);
+	sp_snapshot_commit(visit->snap, rows->type->record.id, 0, rows->type->size);
 	return true;
 }
 
@@ -105,77 +105,10 @@ static void add_status(struct sp_snapshot *snap)
 
 	for (status.id = 0; status.id < SP_NR_TRACERS; status.id++) {
 		status.error = inst->status[status.id].error;
-		reason = inst->status[status.id].reason ?: sp_blind_collect(snap, status.id);
+		reason = inst->status[status.id].reason ?: sp_outage_collect(snap, status.id);
 		if (inst->settings->tracers & BIT(status.id))
 			sp_snapshot_add_text(snap, SP_REC_TRACER, &status,
 					     sizeof(status), reason ?: "", "");
-	}
-}
-
-static void add_hook_counters(struct sp_snapshot *snap)
-{
-	const struct sp_instance *inst = snap->inst;
-	struct sp_unwind_counts unwind;
-	u64 missed[SP_NR_HOOKS] = { 0 };
-	unsigned int id;
-
-	for (id = 0; id < SP_NR_HOOKS; id++) {
-		sp_snapshot_gauge(snap, "hooks", sp_hooks[id]->name,
-				  sp_hook_users(id));
-		if (inst->hooks & BIT(id))
-			missed[id] = sp_elapsed(inst->missed_before[id],
-						sp_hook_missed(id));
-	}
-	sp_snapshot_gauge(snap, "hooks", "awaiting_rcu", sp_hooks_await_rcu());
-	/* A tick that interrupts another kprobe costs a sample. The run keeps its length. */
-	sp_snapshot_total(snap, "probes", "missed_ticks", missed[SP_HOOK_TICK]);
-	sp_snapshot_loss(snap, "probes", "missed", missed[SP_HOOK_WAKING] +
-			 missed[SP_HOOK_LOCK] + missed[SP_HOOK_LOCK_WAIT], "");
-	sp_snapshot_loss(snap, "probes", "nested",
-			 sp_probes_nested() - inst->nested_before, "");
-
-	sp_snapshot_gauge(snap, "unwind", "cache_on", sp_unwind_stats(&unwind));
-	sp_snapshot_total(snap, "unwind", "stacks", unwind.cached + unwind.uncached);
-	sp_snapshot_total(snap, "unwind", "cached", unwind.cached);
-	sp_snapshot_total(snap, "unwind", "checked", unwind.checked);
-	sp_snapshot_total(snap, "unwind", "mismatched", unwind.mismatched);
-}
-
-static void add_fill(struct sp_snapshot *snap, const char *group,
-		     const struct sp_pool *pool)
-{
-	sp_snapshot_gauge(snap, group, "used", READ_ONCE(pool->used));
-	sp_snapshot_gauge(snap, group, "capacity", pool->capacity);
-}
-
-static void add_memory_counters(struct sp_snapshot *snap)
-{
-	const struct sp_instance *inst = snap->inst;
-	u64 untracked = 0, stacks_lost = 0, truncated = 0, negative = 0;
-	const struct sp_local *local;
-	unsigned int id;
-
-	sp_for_each_local(local, inst) {
-		untracked += READ_ONCE(local->untracked_events);
-		stacks_lost += READ_ONCE(local->stacks_lost);
-		truncated += READ_ONCE(local->stacks_truncated);
-		negative += READ_ONCE(local->negative_durations);
-	}
-	sp_snapshot_gauge(snap, "memory", "bytes", atomic_long_read(&inst->bytes));
-	sp_snapshot_gauge(snap, "memory", "shrunk_bytes", inst->shrunk_bytes);
-	sp_snapshot_gauge(snap, "tasks", "used", sp_tasks_alive(&inst->tasks));
-	sp_snapshot_gauge(snap, "tasks", "capacity", inst->tasks.pool.capacity);
-	sp_snapshot_loss(snap, "tasks", "lost_events", untracked, "max_tasks");
-	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
-	add_fill(snap, "stack_cells", &inst->stacks.pool);
-	sp_snapshot_loss(snap, "stacks", "lost", stacks_lost, "max_stacks");
-	sp_snapshot_loss(snap, "stacks", "truncated", truncated,
-			 inst->settings->stack_depth < SP_MAX_DEPTH ? "stack_depth" : "");
-	sp_snapshot_loss(snap, "clock", "negative_durations", negative, "");
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		if (inst->rows[id].type)
-			add_fill(snap, inst->rows[id].type->name,
-				 &inst->rows[id].table.pool);
 	}
 }
 
@@ -235,10 +168,8 @@ static void fill(struct sp_snapshot *snap)
 
 	snap->len = 0;
 	snap->unnamed = false;
-	snap->longest_stuck_ns = 0;
-	snap->longest_killable_ns = 0;
 	snap->unloads = sp_unload_count();
-	memset(snap->left_out_ns, 0, sizeof(snap->left_out_ns));
+	memset(snap->sums, 0, sizeof(snap->sums));
 
 	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
 	add_status(snap);
@@ -253,8 +184,7 @@ static void fill(struct sp_snapshot *snap)
 	if (!snap->error)
 		memcpy(sp_payload(snap->data), &header, sizeof(header));
 
-	add_memory_counters(snap);
-	add_hook_counters(snap);
+	sp_counters_collect(snap);
 	sp_filter_collect(snap);
 	sp_names_add(snap);
 	sp_snapshot_add(snap, SP_REC_END, 0, "", 0);
@@ -306,9 +236,7 @@ int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 	if (!snap->stack)
 		return -ENOMEM;
 	snap->inst = inst;
-	snap->runqlat_by = inst->settings->runqlat_by;
-	snap->runqlat_unit = inst->settings->runqlat_unit;
-	snap->mutex_by_lock = inst->settings->mutex_by_lock;
+	memcpy(snap->settings, inst->settings->of_tracer, sizeof(snap->settings));
 	snap->flags = flags;
 	snap->types = types;
 	snap->error = 0;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/mm_types.h>
 #include <linux/sizes.h>
 
 #include "../lib/ring.h"
-#include "../stacks/user.h"
+#include "../stacks/user_copy.h"
 #include "copier.h"
 #include "sched.h"
 #include "snapshot.h"
@@ -14,8 +13,8 @@
 struct sp_copier {
 	struct irq_work work;
 	struct sp_local *local;
-	const struct task_struct *awaited;	/* by @work, or NULL */
-	struct sp_user_copy *draft;		/* its registers at the switch */
+	const struct task_struct *target;	/* whose memory @work is to copy, or NULL */
+	struct sp_user_copy *pending;		/* its registers at the switch */
 	u64 taken;
 	u64 skipped;
 	struct sp_ring ring;
@@ -76,59 +75,12 @@ static u32 new_id(struct sp_instance *inst)
 	return atomic_inc_return(&inst->copy_ids) | SP_STACK_COPY;
 }
 
-static void describe(struct sp_user_copy *copy, struct task_struct *p,
-		     const struct sp_party *party, u64 now_ns)
-{
-	struct pt_regs *regs = task_pt_regs(p);
-
-	memset(copy, 0, sizeof(*copy));
-	copy->tid = party->tid;
-	copy->tgid = party->tgid;
-	copy->time_ns = now_ns;
-	copy->switches = sp_task_switches(p);
-	copy->ip = instruction_pointer(regs);
-	copy->sp = sp_user_stack_pointer(p, regs);
-	copy->valid_regs = sp_user_dwarf_regs(p, regs, copy->regs);
-}
-
-/* No frame is above the start of the main stack, or a thread's control block. */
-static unsigned long stack_end(unsigned long sp, unsigned long most)
-{
-	unsigned long marks[] = {
-		current->mm->start_stack, sp_user_thread_pointer()
-	};
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(marks); i++) {
-		if (marks[i] > sp)
-			most = min(most, marks[i] - sp);
-	}
-	return sp + most;
-}
-
-/* Add the current task's frames and memory, up to the first absent page. */
-static void fill_copy(struct sp_local *local, struct sp_user_copy *copy)
+static void sp_copier_add_memory(struct sp_local *local, struct sp_user_copy *copy)
 {
 	const struct sp_settings *settings = local->inst->settings;
-	unsigned long end = stack_end(copy->sp, settings->user_copy_bytes);
-	const struct sp_trace *trace;
-	unsigned long at, piece;
-	void *to;
 
-	trace = sp_user_walk(local->cpu, settings->stack_depth);
-	copy->nr = min_t(u32, trace->nr, settings->stack_depth);
-	if (copy->nr < trace->nr || (trace->flags & SP_STACK_TRUNCATED))
-		copy->flags |= SP_COPY_TRUNCATED;
-	memcpy(copy->frames, trace->frames, copy->nr * sizeof(u64));
-
-	to = copy->frames + copy->nr;
-	for (at = copy->sp; at < end; at += piece) {
-		piece = min(end - at, PAGE_SIZE - offset_in_page(at));
-		if (!sp_user_may_read() || !sp_user_read(to + copy->bytes, at, piece))
-			break;
-		copy->bytes += piece;
-	}
-	memset(to + copy->bytes, 0, -copy->bytes % 8);
+	sp_user_copy_memory(copy, &local->cpu->unwinder, settings->stack_depth,
+			    settings->user_copy_bytes);
 }
 
 static void commit(struct sp_local *local, const struct sp_user_copy *copy)
@@ -143,14 +95,14 @@ static void commit(struct sp_local *local, const struct sp_user_copy *copy)
 		sp_instance_kick(local->inst);
 }
 
-/* Room for a record, which no other takes before the awaited one has it. */
+/* Room for a record. While a copy is pending, room for that one is kept as well. */
 static struct sp_user_copy *reserve(struct sp_local *local)
 {
 	struct sp_copier *copier = local->copier;
 	struct sp_ring *ring = &copier->ring;
 	struct sp_user_copy *copy = NULL;
 
-	if (!copier->awaited ||
+	if (!copier->target ||
 	    ring->size - sp_ring_used(ring) >= 3 * ring->max_record)
 		copy = sp_ring_reserve(ring, max_payload(local->inst));
 	if (!copy)
@@ -158,20 +110,20 @@ static struct sp_user_copy *reserve(struct sp_local *local)
 	return copy;
 }
 
-/* Keep the promise of an id: with the memory if @arrived, else with the pc. */
+/* A row has the pending copy's id, so add it: with memory if @arrived, else with the pc. */
 static void deliver(struct sp_local *local, bool arrived)
 {
 	struct sp_copier *copier = local->copier;
 	struct sp_user_copy *copy;
 
-	copier->awaited = NULL;
+	copier->target = NULL;
 	copy = reserve(local);
 	if (!copy)
 		return;
 
-	*copy = *copier->draft;
+	*copy = *copier->pending;
 	if (arrived) {
-		fill_copy(local, copy);
+		sp_copier_add_memory(local, copy);
 	} else {
 		copy->flags |= SP_COPY_TRUNCATED;
 		copy->frames[copy->nr++] = copy->ip;
@@ -180,14 +132,14 @@ static void deliver(struct sp_local *local, bool arrived)
 	commit(local, copy);
 }
 
-/* Whether the awaited task is here, and has not gone on in user mode. */
+/* Whether the target task is here, and has not gone on in user mode. */
 static bool has_arrived(const struct sp_copier *copier)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
-	return copier->awaited == current && sp_user_has_stack(current) &&
-	       copier->draft->ip == instruction_pointer(regs) &&
-	       copier->draft->sp == sp_user_stack_pointer(current, regs);
+	return copier->target == current && sp_user_has_stack(current) &&
+	       copier->pending->ip == instruction_pointer(regs) &&
+	       copier->pending->sp == sp_user_stack_pointer(current, regs);
 }
 
 static void after_switch(struct irq_work *work)
@@ -197,7 +149,7 @@ static void after_switch(struct irq_work *work)
 
 	if (!cpu)
 		return;
-	if (copier->awaited && cpu == copier->local->cpu)
+	if (copier->target && cpu == copier->local->cpu)
 		deliver(copier->local, has_arrived(copier));
 	sp_probe_exit(cpu);
 }
@@ -207,16 +159,16 @@ void sp_copy_next(struct sp_local *local, struct task_struct *next,
 {
 	struct sp_copier *copier = local->copier;
 
-	if (copier->awaited)
+	if (copier->target)
 		deliver(local, false);
 	if (!sp_user_has_stack(next) || sp_copy_would_echo(local->inst, next) ||
 	    !reserve(local))
 		return;
 
-	describe(copier->draft, next, party, sp_probe_now(local->cpu));
-	copier->draft->id = new_id(local->inst);
-	copier->awaited = next;
-	party->ustack = copier->draft->id;
+	sp_user_copy_regs(copier->pending, next, party, sp_probe_now(local->cpu));
+	copier->pending->id = new_id(local->inst);
+	copier->target = next;
+	party->ustack = copier->pending->id;
 	irq_work_queue(&copier->work);
 }
 
@@ -230,9 +182,9 @@ void sp_copy_current(struct sp_local *local, struct sp_party *party)
 	if (!copy)
 		return;
 
-	describe(copy, current, party, sp_probe_now(local->cpu));
+	sp_user_copy_regs(copy, current, party, sp_probe_now(local->cpu));
 	copy->id = new_id(local->inst);
-	fill_copy(local, copy);
+	sp_copier_add_memory(local, copy);
 	party->ustack = copy->id;
 	commit(local, copy);
 }
@@ -250,7 +202,7 @@ static bool describe_waiter(struct sp_snapshot *snap, const struct sp_task *view
 	if (p && !sp_copy_would_echo(snap->inst, p)) {
 		raw_spin_lock_irqsave(&p->pi_lock, flags);
 		if (!(sp_task_state(p) & TASK_DEAD) && sp_user_has_stack(p)) {
-			describe(copy, p, &view->self, snap->now_ns);
+			sp_user_copy_regs(copy, p, &view->self, snap->now_ns);
 			/* The registers first, then the proof of their age. */
 			smp_rmb();
 			valid = !sp_task_on_cpu(p) &&
@@ -314,9 +266,9 @@ void sp_copier_init(struct sp_local *local)
 	struct sp_copier *copier = local->copier;
 
 	copier->local = local;
-	copier->draft = (void *)(copier + 1);
+	copier->pending = (void *)(copier + 1);
 	sp_irq_work_init_hard(&copier->work, after_switch);
-	sp_ring_init(&copier->ring, copier->draft + 1, ring_bytes(local->inst),
+	sp_ring_init(&copier->ring, copier->pending + 1, ring_bytes(local->inst),
 		     max_record(local->inst), false);
 }
 
@@ -329,7 +281,7 @@ void sp_copier_stop(struct sp_local *local)
 
 	irq_work_sync(&local->copier->work);
 	flags = sp_cpu_lock(local->id);
-	if (local->copier->awaited)
+	if (local->copier->target)
 		deliver(local, false);
 	sp_cpu_unlock(local->id, flags);
 }

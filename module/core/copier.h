@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Copies of user registers and stack memory, for the tool to unwind by CFI.
+ * Decides when to copy a task's user stack, and keeps the copies in a ring.
  *
- * They are dear, so only long waits get one. A task's user stack does not
- * change while it waits, and its length is known only at the end. Its memory is
- * not mapped yet in that switch: an irq_work takes the copy just after.
+ * Copies are expensive, so only long waits get one. The length of a wait is
+ * known at its end, and the user stack has not changed by then. But the task's
+ * memory is not mapped yet in that switch, so an irq_work copies it just after.
  */
-#ifndef SP_COPY_H
-#define SP_COPY_H
+#ifndef SP_COPIER_H
+#define SP_COPIER_H
 
 #include "filter.h"
 
@@ -48,4 +48,4 @@ void sp_copy_remote(struct sp_snapshot *snap, struct sp_task *view);
 void sp_copy_collect(struct sp_snapshot *snap);
 void sp_copy_consume(struct sp_local *local);
 
-#endif /* SP_COPY_H */
+#endif /* SP_COPIER_H */

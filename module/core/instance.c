@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
+#include "../hooks/kprobe_check.h"
 #include "../lib/memory.h"
 #include "filter.h"
 #include "layout.h"
@@ -16,6 +17,7 @@ static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 		     enum sp_hook_id *failed)
 {
 	unsigned int got = 0, id;
+	u64 outage_ns;
 	int err;
 
 	for (id = 0; id < SP_NR_HOOKS; id++) {
@@ -24,7 +26,7 @@ static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 		err = sp_hook_get(id);
 		if (!err) {
 			got |= BIT(id);
-			err = sp_blind_check(id);
+			err = sp_hook_works(id, &outage_ns) ? 0 : -SP_KPROBES_OFF;
 		}
 		if (err) {
 			sp_hooks_put(got);
@@ -49,13 +51,15 @@ static int attach_tracer(struct sp_instance *inst,
 		return err;
 	if (err) {
 		inst->status[tracer->id].error = -err;
-		inst->status[tracer->id].reason = sp_blind_why_not(failed, err);
+		inst->status[tracer->id].reason = sp_hook_why_not(failed, err);
 		return 0;
 	}
 	if (tracer->wants)
 		get_hooks(inst, tracer->wants(inst), &failed);
-	if (tracer->declare)
-		tracer->declare(inst);
+	if (!sp_rows_declare(inst, tracer))
+		return -E2BIG;
+	inst->profiling |= tracer->wait_stacks;
+	inst->all_tasks |= tracer->all_tasks;
 	inst->tracers |= BIT(tracer->id);
 	return 0;
 }
@@ -107,15 +111,15 @@ static int open_window(struct sp_instance *inst)
 	const unsigned int early = BIT(SP_HOOK_SCHED) | BIT(SP_HOOK_WAKING);
 	unsigned int id;
 
-	/* Pairs with sp_local_heeds(). */
-	smp_store_release(&inst->events, inst->hooks & early);
+	/* Pairs with sp_hook_enabled(). */
+	smp_store_release(&inst->enabled_hooks, inst->hooks & early);
 	if (inst->tracers) {
 		on_each_cpu(start_cpu, inst, 1);
 		if (!sp_sched_scan(inst))
 			return -EINTR;
 	}
 
-	sp_blind_start(inst);
+	sp_outage_start(inst);
 	inst->nested_before = sp_probes_nested();
 	for (id = 0; id < SP_NR_HOOKS; id++)
 		inst->missed_before[id] = sp_hook_missed(id);
@@ -126,8 +130,8 @@ static int open_window(struct sp_instance *inst)
 	WRITE_ONCE(inst->start_ns, local_clock());
 	/* Pairs with sp_counting(). */
 	smp_store_release(&inst->counting, inst->tracers);
-	/* Pairs with sp_local_heeds(). */
-	smp_store_release(&inst->events, inst->hooks);
+	/* Pairs with sp_hook_enabled(). */
+	smp_store_release(&inst->enabled_hooks, inst->hooks);
 	preempt_enable();
 	return 0;
 }
@@ -184,9 +188,9 @@ void sp_instance_stop(struct sp_instance *inst)
 
 	/* As at the start, the window has no part in which events go unseen. */
 	preempt_disable();
-	if (inst->events)
+	if (inst->enabled_hooks)
 		sp_announce_window(inst, false);
-	WRITE_ONCE(inst->events, 0);
+	WRITE_ONCE(inst->enabled_hooks, 0);
 	sp_probes_sync();
 	WRITE_ONCE(inst->end_ns, local_clock());
 	preempt_enable();

@@ -47,6 +47,7 @@ struct sp_local {
 	u64 untracked_events;
 	sp_total_t untracked_ns;	/* see untracked.c */
 	s64 untracked_waiting;
+	struct sp_loss lost[SP_MAX_TABLES];
 };
 
 /* Which filters are set, so that the others cost nothing. */
@@ -59,7 +60,7 @@ enum sp_filters {
 
 struct sp_instance {
 	/* Read by every probe, and written hardly ever. */
-	unsigned int events;		/* the hooks that it heeds now */
+	unsigned int enabled_hooks;	/* those whose events it takes now */
 	unsigned int tracers;		/* those that run */
 	unsigned int counting;		/* the same, once the window is open */
 	unsigned int filters;
@@ -78,15 +79,18 @@ struct sp_instance {
 	u64 reader_exec_id;
 	unsigned long *untracked;
 	void *data[SP_NR_TRACERS];
+	void *task_data[SP_NR_TRACERS];
+	struct sp_rows *rows_of[SP_NR_TRACERS][SP_TRACER_TABLES];
+	unsigned int nr_tables;		/* in @rows */
 
 	struct sp_tasks tasks;
 	struct sp_stacks stacks;
-	struct sp_rows rows[SP_NR_ROWS];
+	struct sp_rows rows[SP_MAX_TABLES];
 
 	struct delayed_work reclaim;
 	wait_queue_head_t readers;	/* of a drain that is due, or of a reclaim's end */
 	unsigned long next_reclaim;	/* jiffies */
-	u64 next_settle_ns;
+	u64 next_deferred_ns;
 	u64 stacks_lost_seen;
 	atomic_t copy_ids;
 
@@ -110,7 +114,7 @@ struct sp_instance {
 	unsigned int nr_cpus;		/* online when it was made */
 	u64 nested_before;
 	u64 missed_before[SP_NR_HOOKS];
-	u64 blind_before[SP_NR_HOOKS];
+	u64 outage_before[SP_NR_HOOKS];
 	u64 nr_rows;			/* of each table */
 	atomic_long_t bytes;
 	size_t shrunk_bytes;		/* that the host could not spare */
@@ -158,11 +162,28 @@ sp_next_tracer(const struct sp_instance *inst, const struct sp_tracer *tracer)
 #define sp_for_each_tracer(tracer, inst)				\
 	for ((tracer) = NULL; ((tracer) = sp_next_tracer(inst, tracer));)
 
-static inline bool sp_local_heeds(const struct sp_local *local,
+#define sp_for_each_table(table, inst)					\
+	for ((table) = (inst)->rows; (table) < (inst)->rows + (inst)->nr_tables; (table)++)
+
+/* The table of a tracer's rows[@nr], or NULL if this instance does not need it. */
+static inline struct sp_rows *sp_rows_of(const struct sp_instance *inst,
+					 enum sp_tracer_id id, unsigned int nr)
+{
+	return inst->rows_of[id][nr];
+}
+
+/*
+ * A tracer's data for @task, which is a record and not a copy of one. It starts as
+ * zeros, but is not cleared when the record goes to another task: added() can do so.
+ */
+#define sp_task_data(inst, id, task, type)				\
+	((type *)(inst)->task_data[id] + sp_task_index(&(inst)->tasks, task))
+
+static inline bool sp_hook_enabled(const struct sp_local *local,
 				  enum sp_hook_id hook)
 {
 	/* Pairs with the instance's start. */
-	return likely(smp_load_acquire(&local->inst->events) & BIT(hook));
+	return likely(smp_load_acquire(&local->inst->enabled_hooks) & BIT(hook));
 }
 
 /* The tracers that are to count now: none before the window opens. */
@@ -208,24 +229,30 @@ static inline void sp_instance_kick(struct sp_instance *inst)
  * sp_rows_get() - find or add a row in a task's tree
  * @inst: the instance
  * @task: the record of the task that is running, or is just being switched
- * @id: the table
+ * @rows: the table
  * @key: the start of a row
  * @key_bytes: as declared
  *
  * Context: A probe.
- * Return: the row, or NULL if the table is full, which the caller counts.
+ * Return: the row, or NULL if the table is full, which is for sp_rows_lose().
  */
 static __always_inline void *sp_rows_get(struct sp_instance *inst,
-					 struct sp_task *task, enum sp_rows_id id,
+					 struct sp_task *task, struct sp_rows *rows,
 					 const void *key, size_t key_bytes)
 {
-	struct sp_rows *rows = &inst->rows[id];
-	u32 *link = &task->rows[id];
+	u32 *link = &task->rows[rows->slot];
 	struct sp_node *node;
 
 	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64));
 	return likely(node) ? sp_not_null(&node->row[0]) :
 			      sp_rows_grow(inst, rows, link, key);
+}
+
+/* Count an event of @ns that has found no row in @rows. In a probe. */
+static inline void sp_rows_lose(struct sp_local *local, const struct sp_rows *rows, u64 ns)
+{
+	local->lost[rows->slot].count++;
+	local->lost[rows->slot].ns += ns;
 }
 
 /* Make and start an instance, with a copy of @settings. Returns an ERR_PTR(). */

@@ -76,7 +76,8 @@ static void sp_lay_out(struct sp_pass *pass)
 	const struct sp_settings *settings = inst->settings;
 	u32 nr_stacks = inst->profiling || inst->all_tasks ? settings->max_stacks : 1;
 	const struct sp_tracer *tracer;
-	unsigned int id;
+	struct sp_rows *rows;
+	size_t bytes;
 	void *block;
 
 	block = sp_take(pass, sp_tasks_bytes(settings->max_tasks));
@@ -89,15 +90,16 @@ static void sp_lay_out(struct sp_pass *pass)
 		inst->untracked = sp_take(pass, SP_UNTRACKED_BYTES);
 
 	sp_for_each_tracer(tracer, inst) {
+		bytes = tracer->task_bytes ? tracer->task_bytes(inst) : 0;
+		block = sp_take(pass, sp_pool_bytes(settings->max_tasks, bytes));
+		inst->task_data[tracer->id] = block;
 		block = sp_take(pass, tracer->bytes ? tracer->bytes(inst) : 0);
 		inst->data[tracer->id] = block;
 		if (block && tracer->init)
 			tracer->init(inst);
 	}
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		if (inst->rows[id].type)
-			sp_lay_out_rows(pass, &inst->rows[id]);
-	}
+	sp_for_each_table(rows, inst)
+		sp_lay_out_rows(pass, rows);
 }
 
 /* Of the whole instance, with its sizes as they stand. */
@@ -129,12 +131,10 @@ static u64 sp_usual_rows(struct sp_instance *inst, u64 threads)
 	long room = BASE_BYTES - BASE_RESERVE + (long)inst->nr_cpus * (CPU_BYTES - CPU_RESERVE);
 	u64 most = inst->settings->private ? DRAINED_ROWS : MAX_AUTO_ROWS;
 	long row_bytes = 0;
-	unsigned int id;
+	struct sp_rows *rows;
 
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		if (inst->rows[id].type)
-			row_bytes += sp_node_size(inst->rows[id].type->size);
-	}
+	sp_for_each_table(rows, inst)
+		row_bytes += sp_node_size(rows->type->size);
 	room = min_t(long, room, sp_memory_total() / 32) - sp_layout_bytes(inst);
 	return max(clamp_t(u64, max(room, 0L) / max(row_bytes, 1L), MIN_AUTO_ROWS, most),
 		   min_t(u64, 2 * threads, SP_MAX_ROWS));

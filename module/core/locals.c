@@ -161,22 +161,12 @@ void sp_locals_detach(struct sp_instance *inst)
 
 static int sp_alloc_for_cpu(unsigned int id)
 {
-	struct sp_cpu *cpu = per_cpu_ptr(&sp_cpus, id);
-	struct sp_scratch *scratch;
+	int err = sp_probes_alloc_buffers(id);
 	struct sp_instance *inst;
 	struct klist_iter iter;
-	unsigned long flags;
-	int err = 0;
 
-	if (!cpu->scratch) {
-		scratch = sp_cpu_alloc(sizeof(*scratch), id);
-		if (!scratch)
-			return -ENOMEM;
-		sp_unwind_cache_clear(&scratch->cache);
-		flags = sp_cpu_lock(id);
-		cpu->scratch = scratch;
-		sp_cpu_unlock(id, flags);
-	}
+	if (err)
+		return err;
 	cpumask_set_cpu(id, &prepared_cpus);
 	smp_mb();	/* pairs with sp_locals_attach() */
 	sp_for_each_instance(inst, &iter)
@@ -211,20 +201,12 @@ static int cpu_is_dead(unsigned int id)
 		if (!local)
 			continue;
 		flags = sp_cpu_lock(id);
-		if (sp_local_heeds(local, SP_HOOK_SCHED))
+		if (sp_hook_enabled(local, SP_HOOK_SCHED))
 			sp_sched_offline(local);
 		sp_cpu_unlock(id, flags);
 		stop_local(local);
 	}
 	return 0;
-}
-
-static void free_scratch(void)
-{
-	unsigned int id;
-
-	for_each_possible_cpu(id)
-		sp_cpu_free(per_cpu_ptr(&sp_cpus, id)->scratch, sizeof(struct sp_scratch));
 }
 
 int sp_locals_init(void)
@@ -239,12 +221,12 @@ int sp_locals_init(void)
 	err = sp_hotplug_register(prepare_cpu, cpu_is_dead);
 	sp_memory_unclaim(bytes);
 	if (err)
-		free_scratch();
+		sp_probes_free_buffers();
 	return err;
 }
 
 void sp_locals_uninit(void)
 {
 	sp_hotplug_unregister();
-	free_scratch();
+	sp_probes_free_buffers();
 }

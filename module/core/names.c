@@ -106,7 +106,7 @@ static bool look_up(char *text, unsigned long address, u32 *offset,
 }
 
 /* The work of one sp_names_add(). */
-struct namer {
+struct sp_namer {
 	struct sp_snapshot *snap;
 	char text[KSYM_SYMBOL_LEN];
 };
@@ -120,7 +120,7 @@ static bool sp_module_is_trusted(struct sp_snapshot *snap, const char *module)
 	return false;
 }
 
-static void add_symbol(struct namer *namer, const struct sp_symbol *symbol,
+static void add_symbol(struct sp_namer *namer, const struct sp_symbol *symbol,
 		       const char *module)
 {
 	struct sp_snapshot *snap = namer->snap;
@@ -131,7 +131,7 @@ static void add_symbol(struct namer *namer, const struct sp_symbol *symbol,
 	note_name(snap, symbol->address, at);
 }
 
-static void name_frame(struct namer *namer, u64 address)
+static void name_frame(struct sp_namer *namer, u64 address)
 {
 	struct sp_symbol symbol = { .address = address };
 	const char *module = "";
@@ -156,7 +156,7 @@ static void name_frame(struct namer *namer, u64 address)
 	add_symbol(namer, &symbol, module);
 }
 
-static void name_lock(struct namer *namer, u64 address)
+static void name_lock(struct sp_namer *namer, u64 address)
 {
 	struct sp_symbol symbol = { .address = address };
 	const char *module = "";
@@ -180,114 +180,89 @@ static void name_lock(struct namer *namer, u64 address)
 	add_symbol(namer, &symbol, module);
 }
 
-/* Whether a stack's first frame is how the probe was reached, and no more. */
-static bool is_machinery(const struct sp_symbol *symbol, u32 flags)
+static bool sp_symbol_has_prefix(const struct sp_symbol *symbol, const char *const *prefixes)
 {
-	static const char *const in_lock[] = {
-		"mutex_lock", "ww_mutex_lock", "rt_mutex_", "trace_contention",
-	};
-	const char *name;
-	unsigned int i;
-
 	if (!symbol || *sp_symbol_module(symbol))
 		return false;
-	name = symbol->text + strspn(symbol->text, "_");
-	for (i = 0; (flags & SP_STACK_IN_LOCK) && i < ARRAY_SIZE(in_lock); i++) {
-		if (strstarts(name, in_lock[i]))
+	for (; *prefixes; prefixes++) {
+		if (strstarts(symbol->text + strspn(symbol->text, "_"), *prefixes))
 			return true;
 	}
-	return strstarts(name, "traceiter_") || strstarts(name, "trace_sched_");
+	return false;
 }
 
-static void name_frames(struct namer *namer, struct sp_stack *stack)
+void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack,
+			  const char *const *prefixes)
 {
-	u32 skip = 0, i;
+	u32 skip = 0;
 
-	for (i = 0; i < stack->nr; i++) {
-		name_frame(namer, stack->frames[i]);
-		if (skip == i && i + 1 < stack->nr)
-			skip += is_machinery(find_name(namer->snap, stack->frames[i]),
-					     stack->flags);
-	}
+	while (skip + 1 < stack->nr &&
+	       sp_symbol_has_prefix(find_name(snap, stack->frames[skip]), prefixes))
+		skip++;
 	stack->nr -= skip;
 	memmove(stack->frames, stack->frames + skip, stack->nr * sizeof(u64));
-	if (stack->flags & SP_STACK_IN_LOCK) {
-		stack->nr = min_t(u32, stack->nr,
-				  namer->snap->inst->settings->mutex_depth);
-		stack->flags = 0;
-	}
 }
 
-static void name_stack(struct namer *namer, u32 id)
+static void name_stack(struct sp_namer *namer, const struct sp_record_type *type, u32 id)
 {
+	/* These frames only show how the probe was reached. */
+	static const char *const tracepoint_glue[] = { "traceiter_", "trace_sched_", NULL };
 	struct sp_snapshot *snap = namer->snap;
 	struct sp_stack *stack = snap->stack;
 	size_t at;
+	u32 i;
 
 	if (!sp_stack_is_stored(id) || find_name(snap, stack_key(id)))
 		return;
 
 	sp_stacks_read(&snap->inst->stacks, id, stack);
-	if (!(stack->flags & SP_STACK_USER))
-		name_frames(namer, stack);
+	if (!(stack->flags & SP_STACK_USER)) {
+		for (i = 0; i < stack->nr; i++)
+			name_frame(namer, stack->frames[i]);
+		sp_names_skip_frames(snap, stack, tracepoint_glue);
+		if (type->trim_stack)
+			type->trim_stack(snap, stack);
+	}
 	at = snap->len;
 	sp_snapshot_add(snap, SP_REC_STACK, 0, stack,
 			sizeof(*stack) + stack->nr * sizeof(u64));
 	note_name(snap, stack_key(id), at);
 }
 
-/* Naming moves the snapshot, so these take offsets into it. */
+/* Adding a name can move the snapshot, so the rest take offsets into it. */
 
-static void name_party(struct namer *namer, size_t at)
+const void *sp_namer_data(const struct sp_namer *namer, size_t at)
 {
-	struct sp_party party = *(struct sp_party *)(namer->snap->data + at);
-
-	name_stack(namer, party.kstack);
-	name_stack(namer, party.ustack);
+	return namer->snap->data + at;
 }
 
-static u64 number_at(const struct namer *namer, size_t at)
+void sp_names_add_frame(struct sp_namer *namer, size_t at)
 {
-	return *(const u64 *)(namer->snap->data + at);
+	name_frame(namer, *(const u64 *)sp_namer_data(namer, at));
 }
 
-static void name_run(struct namer *namer, size_t at, size_t end)
+static void name_record(struct sp_namer *namer, const struct sp_record_type *type,
+			size_t at, size_t end)
 {
-	u32 nr;
+	struct sp_party party;
+	u32 i;
 
-	for (at += sizeof(struct sp_run); at < end;) {
-		nr = ((struct sp_run_sample *)(namer->snap->data + at))->nr;
-		for (at += sizeof(struct sp_run_sample); nr--; at += sizeof(u64))
-			name_frame(namer, number_at(namer, at));
+	for (i = 0; i < type->nr_parties; i++) {
+		party = *(const struct sp_party *)sp_namer_data(namer, at + i * sizeof(party));
+		name_stack(namer, type, party.kstack);
+		name_stack(namer, type, party.ustack);
 	}
-}
-
-static void name_record(struct namer *namer, u16 type, size_t at, size_t end)
-{
-	switch (type) {
-	case SP_REC_OFFCPU:
-		name_party(namer, at);
-		break;
-	case SP_REC_OFFWAKE:
-		name_party(namer, at);
-		name_party(namer, at + offsetof(struct sp_offwake_row, waker));
-		break;
-	case SP_REC_MUTEX:
-	case SP_REC_MUTEX_HOLDER:
-	case SP_REC_MUTEX_OPEN:
-		name_party(namer, at);
-		name_lock(namer, number_at(namer, at + sizeof(struct sp_party)));
-		break;
-	case SP_REC_RUN:
-		name_run(namer, at, end);
-		break;
-	}
+	if (type->lock_at)
+		name_lock(namer, *(const u64 *)sp_namer_data(namer, at + type->lock_at));
+	if (type->name_frames)
+		type->name_frames(namer, at, end);
 }
 
 void sp_names_add(struct sp_snapshot *snap)
 {
-	struct namer *namer = kmalloc(sizeof(*namer), SP_GFP);
+	struct sp_namer *namer = kmalloc(sizeof(*namer), SP_GFP);
 	size_t at, len = snap->len;
+	const struct sp_record_type *type;
 	struct sp_rec rec;
 
 	vfree(snap->names);
@@ -301,7 +276,9 @@ void sp_names_add(struct sp_snapshot *snap)
 	namer->snap = snap;
 	for (at = 0; at < len && sp_snapshot_goes_on(snap); at += rec.size) {
 		rec = *sp_snapshot_at(snap, at);
-		name_record(namer, rec.type, at + sizeof(rec), at + rec.size);
+		type = sp_record_type_of(rec.type);
+		if (type)
+			name_record(namer, type, at + sizeof(rec), at + rec.size);
 	}
 	kfree(namer);
 }

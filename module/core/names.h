@@ -18,16 +18,18 @@ static inline const char *sp_symbol_module(const struct sp_symbol *symbol)
 	return symbol->text + strlen(symbol->text) + 1;
 }
 
-static inline struct sp_run_sample *sp_run_first(const struct sp_run *run)
-{
-	return (void *)(run + 1);
-}
+/* For a record type's name_frames(): name the frame that is at offset @at of the snapshot. */
+void sp_names_add_frame(struct sp_namer *namer, size_t at);
+/* What is at that offset. The pointer goes stale with the next name. */
+const void *sp_namer_data(const struct sp_namer *namer, size_t at);
 
-static inline struct sp_run_sample *
-sp_run_next(const struct sp_run_sample *sample)
-{
-	return (void *)(sample->frames + sample->nr);
-}
+/*
+ * Drop the innermost frames of @stack while they are in functions of the kernel
+ * proper whose names start with one of @prefixes, after any underscores. The list
+ * ends in NULL. The last frame always stays.
+ */
+void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack,
+			  const char *const *prefixes);
 
 void sp_names_init(void);
 

@@ -1,20 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What it means for an instance that kprobes can be attached and see nothing. */
-#ifndef SP_BLIND_H
-#define SP_BLIND_H
+/* Accounts the time for which an instance's kprobes were attached, but switched off. */
+#ifndef SP_OUTAGE_H
+#define SP_OUTAGE_H
 
 #include "snapshot.h"
 
-/* -SP_KPROBES_OFF if the hook, which the caller holds, sees nothing now; else 0. */
-int sp_blind_check(enum sp_hook_id id);
+/* Count from now on. */
+void sp_outage_start(struct sp_instance *inst);
 
-/* Why a hook could not be had, for a person. */
-const char *sp_blind_why_not(enum sp_hook_id id, int err);
+/* Add a tracer's counter "blind_ns". Returns why it gets no events now, or NULL. */
+const char *sp_outage_collect(struct sp_snapshot *snap, enum sp_tracer_id id);
 
-/* Count blind time from now on. */
-void sp_blind_start(struct sp_instance *inst);
-
-/* Add a tracer's counter of blind time. Returns why it is blind now, or NULL. */
-const char *sp_blind_collect(struct sp_snapshot *snap, enum sp_tracer_id id);
-
-#endif /* SP_BLIND_H */
+#endif /* SP_OUTAGE_H */

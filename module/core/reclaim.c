@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/jiffies.h>
 
+#include "../lib/work.h"
 #include "instance.h"
 #include "reclaim.h"
 
 /* The worker rests this many times as long as it worked. */
 #define REST_FACTOR	4
-/* No data is lost if settling comes late, only detail. */
-#define SETTLE_FACTOR	100
+/* The same for the tracers' deferred work. If that is late, only detail is lost. */
+#define DEFERRED_FACTOR	100
 #define MIN_REST_MS	20
 #define MAX_REST_MS	1000
 #define MIN_YIELD_MS	100
-
-/* Unbound, so that one busy CPU cannot keep it from running. */
-static struct workqueue_struct *reclaim_wq;
 
 static void mark_party(struct sp_stacks *stacks, const struct sp_party *party)
 {
@@ -26,7 +24,7 @@ static bool mark_row(struct sp_rows *rows, void *row, void *stacks)
 	const struct sp_party *parties = row;
 	u32 i;
 
-	for (i = 0; i < rows->type->nr_parties; i++)
+	for (i = 0; i < rows->type->record.nr_parties; i++)
 		mark_party(stacks, &parties[i]);
 	return true;
 }
@@ -87,8 +85,7 @@ static bool stacks_were_lost(struct sp_instance *inst)
 static void make_room(struct sp_instance *inst)
 {
 	bool crowded = stacks_were_lost(inst);
-	const struct sp_rows *rows;
-	unsigned int id;
+	struct sp_rows *rows;
 
 	sp_rows_reap(inst);
 	if (crowded || sp_pool_above(&inst->stacks.pool, 14)) {
@@ -96,32 +93,29 @@ static void make_room(struct sp_instance *inst)
 		crowded = crowded && sp_pool_above(&inst->stacks.pool, 14);
 	}
 
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		rows = &inst->rows[id];
-		if (!rows->type)
-			continue;
+	sp_for_each_table(rows, inst) {
 		if (READ_ONCE(rows->table.pool.used) >= rows->kick_at ||
-		    (crowded && rows->type->nr_parties &&
+		    (crowded && rows->type->record.nr_parties &&
 		     READ_ONCE(rows->table.pool.used) >= inst->stacks.nr / 2))
-			sp_rows_evict(inst, id, crowded);
+			sp_rows_evict(inst, rows, crowded);
 	}
 	if (crowded)
 		sp_reclaim_stacks(inst);
 }
 
-static void sp_settle(struct sp_instance *inst)
+static void sp_run_deferred(struct sp_instance *inst)
 {
 	u64 began_ns = local_clock(), ended_ns;
 	const struct sp_tracer *tracer;
 
-	if (began_ns < inst->next_settle_ns)
+	if (began_ns < inst->next_deferred_ns)
 		return;
 	sp_for_each_tracer(tracer, inst) {
-		if (tracer->settle)
-			tracer->settle(inst);
+		if (tracer->deferred)
+			tracer->deferred(inst);
 	}
 	ended_ns = local_clock();
-	inst->next_settle_ns = ended_ns + sp_elapsed(began_ns, ended_ns) * SETTLE_FACTOR;
+	inst->next_deferred_ns = ended_ns + sp_elapsed(began_ns, ended_ns) * DEFERRED_FACTOR;
 }
 
 static void reclaim_work(struct work_struct *work)
@@ -146,13 +140,13 @@ static void reclaim_work(struct work_struct *work)
 		wake_up_interruptible(&inst->readers);
 		rest = clamp((jiffies - began) * REST_FACTOR, rest, msecs_to_jiffies(MAX_REST_MS));
 	}
-	sp_settle(inst);
+	sp_run_deferred(inst);
 
 	WRITE_ONCE(inst->next_reclaim, jiffies + rest);
 	if (locked)
 		WRITE_ONCE(inst->due, false);
 	else
-		queue_delayed_work(reclaim_wq, &inst->reclaim, rest);
+		sp_work_queue(&inst->reclaim, rest);
 }
 
 /* A reader that takes much longer than its CPU time is stalled, and not waited for. */
@@ -183,7 +177,7 @@ static void kick_worker(struct irq_work *work)
 	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
 	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
 
-	queue_delayed_work(reclaim_wq, &inst->reclaim, max(delay, 0L));
+	sp_work_queue(&inst->reclaim, max(delay, 0L));
 }
 
 void sp_reclaim_setup(struct sp_instance *inst)
@@ -213,20 +207,4 @@ void sp_reclaim_cancel(struct sp_instance *inst)
 	sp_for_each_local(local, inst)
 		irq_work_sync(&local->kick);
 	cancel_delayed_work_sync(&inst->reclaim);
-}
-
-void sp_reclaim_queue(struct delayed_work *work, unsigned long delay)
-{
-	queue_delayed_work(reclaim_wq, work, delay);
-}
-
-int sp_reclaim_init(void)
-{
-	reclaim_wq = alloc_workqueue("schedprobe", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	return reclaim_wq ? 0 : -ENOMEM;
-}
-
-void sp_reclaim_uninit(void)
-{
-	destroy_workqueue(reclaim_wq);
 }

@@ -19,10 +19,4 @@ void sp_reclaim_note_reader(struct sp_instance *inst, u64 cpu_ns);
 /* Free the stacks that nothing names. Under the instance's lock. */
 void sp_reclaim_stacks(struct sp_instance *inst);
 
-/* Run other work on the same queue, which no one busy CPU can hold up. */
-void sp_reclaim_queue(struct delayed_work *work, unsigned long delay);
-
-int sp_reclaim_init(void);
-void sp_reclaim_uninit(void);
-
 #endif /* SP_RECLAIM_H */

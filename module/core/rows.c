@@ -5,14 +5,26 @@
 /* Roots are taken this many at a time, with one wait for probes. */
 #define BATCH		64
 
-void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
-		     const struct sp_row_type *type, size_t key_bytes)
+bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer)
 {
-	struct sp_rows *rows = &inst->rows[id];
+	const struct sp_row_type *type;
+	struct sp_rows *rows;
+	unsigned int i;
 
-	rows->type = type;
-	rows->table.key_words = key_bytes / sizeof(u64);
-	rows->table.merge = type->merge;
+	for (i = 0; i < SP_TRACER_TABLES; i++) {
+		type = tracer->rows[i];
+		if (!type || !type->key_bytes(inst))
+			continue;
+		if (inst->nr_tables == SP_MAX_TABLES)
+			return false;
+		rows = &inst->rows[inst->nr_tables];
+		rows->slot = inst->nr_tables++;
+		rows->type = type;
+		rows->table.key_words = type->key_bytes(inst) / sizeof(u64);
+		rows->table.merge = type->merge;
+		inst->rows_of[tracer->id][i] = rows;
+	}
+	return true;
 }
 
 void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
@@ -30,11 +42,11 @@ void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg)
 	u64 *word, lock;
 	u32 index;
 
-	for (rows = inst->rows; rows < inst->rows + SP_NR_ROWS; rows++) {
-		if (!rows->type || !rows->type->lock_at)
+	sp_for_each_table(rows, inst) {
+		if (!rows->type->record.lock_at)
 			continue;
 		for (index = 1; index <= READ_ONCE(rows->table.pool.touched); index++) {
-			word = sp_table_row(&rows->table, index) + rows->type->lock_at;
+			word = sp_table_row(&rows->table, index) + rows->type->record.lock_at;
 			lock = READ_ONCE(*word);
 			if (gone(lock, arg))
 				cmpxchg(word, lock, lock & ~BIT_ULL(62));
@@ -59,15 +71,11 @@ void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 {
 	struct sp_task *task = sp_task_at(&inst->tasks, index);
 	struct sp_rows *rows;
-	unsigned int id;
 
 	lockdep_assert_held(&inst->lock);
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		rows = &inst->rows[id];
-		if (!rows->type)
-			continue;
+	sp_for_each_table(rows, inst) {
 		/* Pairs with sp_tree_grow(). */
-		visit_tree(rows, smp_load_acquire(&task->rows[id]), fn, arg);
+		visit_tree(rows, smp_load_acquire(&task->rows[rows->slot]), fn, arg);
 		if (rows->kept)
 			visit_tree(rows, rows->kept[index], fn, arg);
 	}
@@ -75,11 +83,11 @@ void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 
 void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg)
 {
-	unsigned int id;
+	struct sp_rows *rows;
 
 	lockdep_assert_held(&inst->lock);
-	for (id = 0; id < SP_NR_ROWS; id++)
-		visit_tree(&inst->rows[id], inst->rows[id].archive, fn, arg);
+	sp_for_each_table(rows, inst)
+		visit_tree(rows, rows->archive, fn, arg);
 }
 
 void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg)
@@ -93,11 +101,27 @@ void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg)
 	sp_rows_visit_archives(inst, fn, arg);
 }
 
+sp_total_t sp_rows_lost(const struct sp_instance *inst, const struct sp_rows *rows, u64 *count)
+{
+	sp_total_t ns = rows->evicted_ns;
+	const struct sp_local *local;
+	unsigned long flags;
+
+	*count = rows->evicted_count;
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		*count += local->lost[rows->slot].count;
+		ns += local->lost[rows->slot].ns;
+		sp_cpu_unlock(local->id, flags);
+	}
+	return ns;
+}
+
 static void lose_row(struct sp_rows *rows, u32 index)
 {
 	u64 count;
 
-	rows->evicted_ns += rows->type->weigh(sp_table_row(&rows->table, index),
+	rows->evicted_ns += rows->type->weight(sp_table_row(&rows->table, index),
 					      &count);
 	rows->evicted_count += count;
 	sp_pool_free(&rows->table.pool, index);
@@ -107,7 +131,7 @@ static unsigned int weight_class(const struct sp_rows *rows, const void *row)
 {
 	u64 count;
 
-	return min(sp_total_bits(rows->type->weigh(row, &count)), 64U);
+	return min(sp_total_bits(rows->type->weight(row, &count)), 64U);
 }
 
 /* What to do to rows as they move. */
@@ -155,7 +179,6 @@ void sp_rows_reap(struct sp_instance *inst)
 	struct move move = { 0 };
 	struct sp_rows *rows;
 	struct sp_task *task;
-	unsigned int id;
 
 	lockdep_assert_held(&inst->lock);
 	if (index)
@@ -166,9 +189,8 @@ void sp_rows_reap(struct sp_instance *inst)
 		next = task->next_dead;
 		/* A reader that drains wants the ids, and has room for them. */
 		move.exited_tid = inst->settings->private ? 0 : task->self.tid;
-		for (id = 0; id < SP_NR_ROWS; id++) {
-			rows = &inst->rows[id];
-			move_tree(rows, take_root(&task->rows[id]),
+		sp_for_each_table(rows, inst) {
+			move_tree(rows, take_root(&task->rows[rows->slot]),
 				  &rows->archive, &move);
 			if (rows->kept)
 				move_tree(rows, take_root(&rows->kept[index]),
@@ -180,18 +202,17 @@ void sp_rows_reap(struct sp_instance *inst)
 }
 
 /* Take one table's rows from the probes, to the archive or to rows->kept. */
-static void take_from_probes(struct sp_instance *inst, enum sp_rows_id id,
+static void take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
 			     struct move *move)
 {
 	u32 last = READ_ONCE(inst->tasks.pool.touched), index = 0, nr;
-	struct sp_rows *rows = &inst->rows[id];
 	u32 roots[BATCH], owners[BATCH];
 
 	while (index < last && !sp_should_stop()) {
 		for (nr = 0; nr < BATCH && index < last;) {
 			owners[nr] = ++index;
 			roots[nr] = take_root(&sp_task_at(&inst->tasks,
-							  index)->rows[id]);
+							  index)->rows[rows->slot]);
 			nr += !!roots[nr];
 			if (!(index % BATCH))
 				cond_resched();
@@ -208,13 +229,11 @@ static void take_from_probes(struct sp_instance *inst, enum sp_rows_id id,
 void sp_rows_harvest(struct sp_instance *inst)
 {
 	struct move move = { 0 };
-	unsigned int id;
+	struct sp_rows *rows;
 
 	lockdep_assert_held(&inst->lock);
-	for (id = 0; id < SP_NR_ROWS; id++) {
-		if (inst->rows[id].type)
-			take_from_probes(inst, id, &move);
-	}
+	sp_for_each_table(rows, inst)
+		take_from_probes(inst, rows, &move);
 }
 
 void sp_rows_drop_archives(struct sp_instance *inst)
@@ -224,7 +243,7 @@ void sp_rows_drop_archives(struct sp_instance *inst)
 	u32 index;
 
 	lockdep_assert_held(&inst->lock);
-	for (rows = inst->rows; rows < inst->rows + SP_NR_ROWS; rows++) {
+	sp_for_each_table(rows, inst) {
 		sp_walk_start(&walk, take_root(&rows->archive));
 		while ((index = sp_walk_next(&rows->table, &walk))) {
 			sp_pool_free(&rows->table.pool, index);
@@ -260,15 +279,14 @@ static noinline_for_stack void plan_eviction(struct sp_instance *inst,
 		move->quota -= census.classes[move->below++];
 }
 
-void sp_rows_evict(struct sp_instance *inst, enum sp_rows_id id, bool force)
+void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
 {
-	struct sp_rows *rows = &inst->rows[id];
 	struct move move = { 0 };
 	u32 index;
 
 	lockdep_assert_held(&inst->lock);
 	/* First merge what is equal, which may be enough. */
-	take_from_probes(inst, id, &move);
+	take_from_probes(inst, rows, &move);
 	if (!force && !sp_pool_above(&rows->table.pool, 13))
 		return;
 

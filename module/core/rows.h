@@ -10,37 +10,18 @@
 #ifndef SP_ROWS_H
 #define SP_ROWS_H
 
-#include "../stacks/store.h"
-#include "tasks.h"
+#include "tracer.h"
 
-struct sp_instance;
-
-struct sp_row_type {
-	enum sp_rec_type rec_type;
-	const char *name;
-	u32 size;
-	u32 nr_parties;		/* the struct sp_party that a row starts with */
-	u32 lock_at;		/* the offset of a lock's address, or 0 */
-	void (*merge)(void *into, const void *from);
-	/* How much would be lost with a row: its time, and *@count events. */
-	sp_total_t (*weigh)(const void *row, u64 *count);
-};
-
-/* What found no row. It starts the local data of each tracer that has rows. */
+/* The events that found no row, and their time. */
 struct sp_loss {
 	u64 count;
 	sp_total_t ns;
 };
 
-static inline void sp_loss_add(struct sp_loss *loss, u64 ns)
-{
-	loss->count++;
-	loss->ns += ns;
-}
-
 struct sp_rows {
 	struct sp_table table;
-	const struct sp_row_type *type;	/* NULL if this table is not in use */
+	const struct sp_row_type *type;
+	u32 slot;			/* in inst->rows, task->rows and local->lost */
 	u32 kick_at;			/* this many rows call for action */
 	u32 archive;
 	u32 *kept;	/* by task: rows that an eviction took and spared */
@@ -48,20 +29,19 @@ struct sp_rows {
 	u64 evicted_count;
 };
 
-/* If @row is about the thread @exited_tid, which can be 0, merge it with its namesakes. */
+/* If @row is about the thread @exited_tid, which can be 0, clear its ids, so that it merges by name. */
 static inline void sp_row_drop_ids(const struct sp_rows *rows, void *row, u32 exited_tid)
 {
 	struct sp_party *party = row;
 
-	if (exited_tid && rows->type->nr_parties && party->tid == exited_tid) {
+	if (exited_tid && rows->type->record.nr_parties && party->tid == exited_tid) {
 		party->tid = 0;
 		party->tgid = 0;
 	}
 }
 
-/* For a tracer's declare(). The memory follows, when all have spoken. */
-void sp_rows_declare(struct sp_instance *inst, enum sp_rows_id id,
-		     const struct sp_row_type *type, size_t key_bytes);
+/* Set up the tables that @tracer needs, without their memory. False if there are too many. */
+bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer);
 
 void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
 		   const void *key);
@@ -80,6 +60,9 @@ void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg);
 void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg);
 
+/* The time that @rows has had no room for or has evicted, and *@count events. */
+sp_total_t sp_rows_lost(const struct sp_instance *inst, const struct sp_rows *rows, u64 *count);
+
 /* Archive the rows of dead tasks, and free their records. */
 void sp_rows_reap(struct sp_instance *inst);
 
@@ -91,6 +74,6 @@ void sp_rows_drop_archives(struct sp_instance *inst);
  * Give up the quarter of a table's rows with the least time, if it is still
  * nearly full with equal rows merged, or if @force. Default instance only.
  */
-void sp_rows_evict(struct sp_instance *inst, enum sp_rows_id id, bool force);
+void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force);
 
 #endif /* SP_ROWS_H */

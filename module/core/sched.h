@@ -99,11 +99,6 @@ static inline struct task_struct *sp_task_live(const struct sp_instance *inst,
 	return p == task->key ? p : NULL;
 }
 
-static inline bool sp_is_idle(const struct task_struct *p)
-{
-	return !p->pid;
-}
-
 static inline bool sp_started(const struct sp_instance *inst)
 {
 	return READ_ONCE(inst->start_ns) != SP_NOT_STARTED;

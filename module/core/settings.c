@@ -3,26 +3,18 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "../lib/hist.h"
 #include "../lib/memory.h"
+#include "../lib/text.h"
 #include "settings.h"
 #include "values.h"
 
-#define DAY_US		(24 * 3600 * 1000000ULL)
 #define ALL_STATES	(BIT(SP_NR_STATES) - 1)
-#define USUAL_TRACERS	(BIT(SP_TRACER_MUTEX) - 1)
 
-const char *const sp_tracer_names[] = {
-	"offcpu", "offwake", "runqlat", "runqslower", "longrun", "mutex",
-	"threads", NULL
-};
+const char *sp_tracer_names[SP_NR_TRACERS + 1];
+static const struct sp_tracer_options *tracer_options[SP_NR_TRACERS];
 
 static const char *const states[] = { "R", "S", "D", "I", "T", NULL };
 static const char *const kinds[] = { "all", "user", "kernel", NULL };
-static const char *const units[] = { "ns", "us", "ms", NULL };
-static const char *const groups[] = {
-	"none", "cpu", "pid", "tid", "pidns", "cgroup", "cgroup1", NULL
-};
 
 #define SETTING(field, kind, ...) {					\
 	.name = #field,							\
@@ -35,7 +27,7 @@ static const char *const groups[] = {
 	SETTING(field, number, .initial = (first), .min = (least),	\
 		.max = (most), __VA_ARGS__)
 
-const struct sp_setting sp_setting_table[] = {
+static const struct sp_setting common_settings[] = {
 	SETTING(tracers, set, .words = sp_tracer_names),
 	NUMBER(max_tasks, SP_USUAL_TASKS, 1, SP_MAX_TASKS, .size = SP_SIZE_TASKS),
 	NUMBER(max_stacks, SP_USUAL_STACKS, 1, SP_MAX_STACKS, .size = SP_SIZE_STACKS),
@@ -54,43 +46,57 @@ const struct sp_setting sp_setting_table[] = {
 	NUMBER(min_us, 0, 0, S64_MAX / 1000),
 	NUMBER(max_us, 0, 0, S64_MAX / 1000),
 
-	SETTING(runqlat_by, choice, .words = groups),
-	SETTING(runqlat_unit, choice, .words = units, .initial = SP_UNIT_US),
-	NUMBER(runqslower_us, 10000, 0, DAY_US),
-	NUMBER(longrun_us, 100000, 100, DAY_US),
-	NUMBER(longrun_samples, 64, 0, SP_MAX_RUN_SAMPLES),
-	NUMBER(longrun_interval_us, 10000, 100, DAY_US),
-	SETTING(longrun_percpu, flag),
-	SETTING(longrun_timer, flag),
-	NUMBER(mutex_depth, 1, 1, 64),
-	SETTING(mutex_contended, flag),
-	SETTING(mutex_by_lock, flag),
-
 	SETTING(kernel_stacks, flag, .initial = 1, .private = true),
 	SETTING(user_stacks, flag, .private = true),
-	NUMBER(user_copy_us, 1000, 0, DAY_US, .private = true),
+	NUMBER(user_copy_us, 1000, 0, SP_DAY_US, .private = true),
 	NUMBER(user_copy_bytes, 32768, 0, SP_MAX_COPY_BYTES, .private = true),
 	NUMBER(user_copy_kb, 0, 0, 65536, .private = true),
 	NUMBER(usual_events_kb, 64, 1, 65536, .private = true),
-	{ }
 };
+
+void sp_settings_add_tracer(enum sp_tracer_id id, const struct sp_tracer_options *options)
+{
+	sp_tracer_names[id] = options->name;
+	tracer_options[id] = options;
+}
+
+const struct sp_setting *sp_setting_at(unsigned int index)
+{
+	const struct sp_setting *setting;
+	unsigned int id;
+
+	if (index < ARRAY_SIZE(common_settings))
+		return &common_settings[index];
+	index -= ARRAY_SIZE(common_settings);
+	for (id = 0; id < SP_NR_TRACERS; id++) {
+		for (setting = tracer_options[id]->settings; setting && setting->name; setting++) {
+			if (!index--)
+				return setting;
+		}
+	}
+	return NULL;
+}
 
 struct sp_settings *sp_settings_new(bool private)
 {
 	const struct sp_setting *setting;
 	struct sp_settings *settings;
+	unsigned int i;
 
 	settings = kzalloc(sizeof(*settings), SP_GFP);
 	if (!settings)
 		return NULL;
 
-	for (setting = sp_setting_table; setting->name; setting++) {
+	for (i = 0; (setting = sp_setting_at(i)); i++) {
 		if (setting->initial)
 			*(u64 *)((void *)settings + setting->offset) =
 				setting->initial;
 	}
 	settings->private = private;
-	settings->tracers = private ? 0 : USUAL_TRACERS;
+	for (i = 0; i < SP_NR_TRACERS; i++) {
+		if (!private && tracer_options[i]->by_default)
+			settings->tracers |= BIT(i);
+	}
 	return settings;
 }
 
@@ -126,8 +132,9 @@ bool sp_settings_equal(const struct sp_settings *a, const struct sp_settings *b)
 const struct sp_setting *sp_setting_find(const char *name)
 {
 	const struct sp_setting *setting;
+	unsigned int i;
 
-	for (setting = sp_setting_table; setting->name; setting++) {
+	for (i = 0; (setting = sp_setting_at(i)); i++) {
 		if (!strcasecmp(setting->name, name))
 			return setting;
 	}
@@ -150,6 +157,18 @@ static void explain(const struct sp_setting *setting, int err)
 			    setting->name, -err, setting->type->expects, words);
 }
 
+static void sp_adjust_default_tracers(struct sp_settings *settings)
+{
+	unsigned int id;
+
+	for (id = 0; id < SP_NR_TRACERS; id++) {
+		if (tracer_options[id]->private)
+			settings->tracers &= ~BIT(id);
+		if (settings->tracers & BIT(id))
+			settings->tracers |= tracer_options[id]->implies;
+	}
+}
+
 int sp_settings_set(struct sp_settings *settings,
 		    const struct sp_setting *setting, char *text)
 {
@@ -170,13 +189,8 @@ int sp_settings_set(struct sp_settings *settings,
 		return err;
 	}
 	settings->fixed |= setting->size;
-
-	/* The default instance has a report for each but "threads". */
-	if (!settings->private) {
-		settings->tracers &= ~BIT(SP_TRACER_THREADS);
-		if (settings->tracers & BIT(SP_TRACER_RUNQLAT))
-			settings->tracers |= BIT(SP_TRACER_RUNQSLOWER);
-	}
+	if (!settings->private)
+		sp_adjust_default_tracers(settings);
 	return 0;
 }
 

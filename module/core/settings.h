@@ -10,6 +10,7 @@
 
 #define SP_MAX_SETTING	4096
 #define SP_MAX_PATH	1024
+#define SP_DAY_US	(24 * 3600 * 1000000ULL)
 
 /* On a host of ordinary size. */
 #define SP_USUAL_TASKS	32768ULL
@@ -31,16 +32,6 @@ enum sp_size {
 	SP_SIZE_EVENTS = 4,
 };
 
-enum sp_group_by {
-	SP_BY_NONE,
-	SP_BY_CPU,
-	SP_BY_PID,
-	SP_BY_TID,
-	SP_BY_PIDNS,
-	SP_BY_CGROUP,
-	SP_BY_CGROUP1,
-};
-
 /* Holds a reference to each, so that a number that is used again is no match. */
 struct sp_ids {
 	u32 nr;
@@ -55,6 +46,11 @@ struct sp_cgroup_filter {
 struct sp_cpu_filter {
 	bool set;
 	struct cpumask mask;
+};
+
+/* The values of one tracer's own settings. It lays a struct of u64 over them. */
+struct sp_tracer_settings {
+	u64 values[6];
 };
 
 /* Unused bytes are zero, so that two of these can be compared as memory. */
@@ -74,17 +70,7 @@ struct sp_settings {
 	u64 min_us;
 	u64 max_us;
 
-	u64 runqlat_by;
-	u64 runqlat_unit;
-	u64 runqslower_us;
-	u64 longrun_us;
-	u64 longrun_samples;
-	u64 longrun_interval_us;
-	u64 longrun_percpu;
-	u64 longrun_timer;
-	u64 mutex_depth;
-	u64 mutex_contended;
-	u64 mutex_by_lock;
+	struct sp_tracer_settings of_tracer[SP_NR_TRACERS];
 
 	u64 kernel_stacks;
 	u64 user_stacks;
@@ -123,8 +109,45 @@ struct sp_setting {
 	bool private;
 };
 
-extern const struct sp_setting sp_setting_table[];	/* ends in a NULL name */
-extern const char *const sp_tracer_names[];
+/*
+ * The entry for the setting TRACER_FIELD, which is kept in @field of a struct
+ * sp_TRACER_settings. @kind is one of those in values.h.
+ */
+#define SP_TRACER_SETTING(id, tracer, field, kind, ...) {		\
+	.name = #tracer "_" #field,					\
+	.type = &sp_value_##kind,					\
+	.offset = offsetof(struct sp_settings, of_tracer[id]) +		\
+		  offsetof(struct sp_##tracer##_settings, field) +	\
+		  BUILD_BUG_ON_ZERO(sizeof(struct sp_##tracer##_settings) > \
+				    sizeof(struct sp_tracer_settings)),	\
+	__VA_ARGS__							\
+}
+
+/*
+ * Make a setting a module parameter too. It stays out of sysfs, where it would
+ * go stale when a control changes the setting.
+ */
+#define SP_PARAM(name, text)						\
+	static char *name##_text;					\
+	module_param_named(name, name##_text, charp, 0);		\
+	MODULE_PARM_DESC(name, text)
+
+/* How users turn a tracer on, and set it up. */
+struct sp_tracer_options {
+	const char *name;
+	const struct sp_setting *settings;	/* NULL, or ends in a NULL name */
+	bool by_default;	/* a plain insmod runs it */
+	bool private;		/* it has no report file, so the default instance never runs it */
+	unsigned int implies;	/* a bit for each tracer that the default instance adds to it */
+};
+
+/* For every tracer, before any other function here is called. */
+void sp_settings_add_tracer(enum sp_tracer_id id, const struct sp_tracer_options *options);
+
+extern const char *sp_tracer_names[SP_NR_TRACERS + 1];	/* ends in NULL */
+
+/* The common settings, then those of each tracer. NULL after the last. */
+const struct sp_setting *sp_setting_at(unsigned int index);
 
 struct sp_settings *sp_settings_new(bool private);
 struct sp_settings *sp_settings_copy(const struct sp_settings *from);

@@ -9,7 +9,7 @@
 #include "snapshot.h"
 
 /* These describe the others, and are in every snapshot. */
-#define ALWAYS	(BIT(SP_REC_OFFCPU) - 1)
+#define ALWAYS	(BIT(SP_REC_USER_COPY + 1) - 1)
 
 static int grow(struct sp_snapshot *snap, size_t needed)
 {
@@ -149,15 +149,14 @@ void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
 	add_counter(snap, SP_COUNTER_LOSS, group, name, value, setting);
 }
 
-void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows, sp_total_t untracked_ns)
+void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id, sp_total_t untracked_ns)
 {
-	const struct sp_instance *inst = snap->inst;
-	u64 count = inst->rows[rows].evicted_count +
-		    sp_local_sum(inst, id, offsetof(struct sp_loss, count));
-	sp_total_t ns = inst->rows[rows].evicted_ns +
-			sp_local_total(inst, id, offsetof(struct sp_loss, ns));
+	const struct sp_rows *rows = sp_rows_of(snap->inst, id, 0);
+	sp_total_t ns = 0;
+	u64 count = 0;
 
+	if (rows)
+		ns = sp_rows_lost(snap->inst, rows, &count);
 	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_ns", ns + untracked_ns,
 			 untracked_ns > ns ? "max_tasks" : "max_rows");
 	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_events", count, "max_rows");

@@ -3,7 +3,6 @@
 #ifndef SP_SNAPSHOT_H
 #define SP_SNAPSHOT_H
 
-#include "../lib/hist.h"
 #include "instance.h"
 
 struct sp_ring;
@@ -28,10 +27,7 @@ struct sp_snapshot {
 	unsigned int name_bits;
 	void *scratch[SP_NR_TRACERS];	/* for vfree(); kept from one taking to the next */
 
-	/* The settings that are needed to show it. */
-	enum sp_group_by runqlat_by;
-	enum sp_unit runqlat_unit;
-	bool mutex_by_lock;
+	struct sp_tracer_settings settings[SP_NR_TRACERS];	/* of the instance */
 	bool unmatched;			/* the filters have selected no task */
 
 	/* While it is being taken. */
@@ -39,9 +35,7 @@ struct sp_snapshot {
 	unsigned int flags;
 	unsigned int types;		/* a bit for each kind of row to keep */
 	u64 now_ns;			/* for what is ongoing */
-	sp_total_t left_out_ns[SP_NR_TRACERS]; /* of that, by the filters */
-	u64 longest_stuck_ns;		/* see stuck.h */
-	u64 longest_killable_ns;
+	sp_total_t sums[SP_NR_TRACERS][2];	/* zeroed, for a tracer to add up what is ongoing */
 	struct sp_stack *stack;		/* a buffer for anybody */
 	unsigned int unloads;		/* sp_unload_count() as it began */
 	bool unnamed;			/* a name was not trusted because of that */
@@ -119,11 +113,10 @@ void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
 		      const char *name, sp_total_t value, const char *setting);
 
 /*
- * Add the counters of what a tracer's table @rows has not kept: see struct
- * sp_loss. @untracked_ns is time that was lost for want of task records.
+ * Add the counters of what a tracer's first table has not kept. @untracked_ns is
+ * time that was lost because tasks found no record.
  */
-void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows, sp_total_t untracked_ns);
+void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id, sp_total_t untracked_ns);
 
 /* Add the counter of events that did not stay in a tracer's rings. */
 void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value);

@@ -14,18 +14,11 @@
 #include <linux/sched.h>
 
 #include "../lib/table.h"
+#include "../lib/task.h"
 #include "../uapi.h"
 
-/* The trees of rows that each record has. */
-enum sp_rows_id {
-	SP_ROWS_OFFCPU,
-	SP_ROWS_OFFWAKE,
-	SP_ROWS_RUNQLAT,
-	SP_ROWS_MUTEX,
-	SP_ROWS_HOLDERS,
-	SP_ROWS_THREADS,
-	SP_NR_ROWS
-};
+/* The most tables that an instance can have. A record has the root of a tree in each. */
+#define SP_MAX_TABLES	6
 
 enum sp_task_flags {
 	SP_TASK_CHOSEN = 1,	/* by the filters on ids; for good */
@@ -43,7 +36,7 @@ struct sp_task {
 		u64 ready_ns;		/* when it became runnable */
 		u32 next_dead;
 	};
-	u32 rows[SP_NR_ROWS];
+	u32 rows[SP_MAX_TABLES];
 	u32 switches;			/* sp_task_switches() as it left */
 	u16 cpu;			/* that it left, then is queued on */
 	u8 activity;			/* enum sp_activity */
@@ -51,6 +44,13 @@ struct sp_task {
 	/* These two are a row's key as they stand. */
 	struct sp_party self;		/* as it left the CPU */
 	struct sp_party waker;		/* written under the task's pi_lock */
+};
+
+/* A time off the CPU, clipped to the window. */
+struct sp_wait {
+	u64 end_ns;
+	u64 total_ns;
+	u64 runq_ns;		/* the last part of it */
 };
 
 struct sp_tasks {
@@ -166,39 +166,5 @@ static inline bool sp_task_unchanged(const struct sp_task *task,
  * Return: whether @copy is consistent.
  */
 bool sp_task_read(struct sp_task *task, struct sp_task *copy);
-
-static inline unsigned long sp_task_switches(const struct task_struct *p)
-{
-	return READ_ONCE(p->nvcsw) + READ_ONCE(p->nivcsw);
-}
-
-/* False can also mean that there is something after the end of the name. */
-static __always_inline bool sp_task_has_comm(const struct task_struct *p,
-					     const char *comm)
-{
-	return sp_same_words((const void *)p->comm, (const void *)comm, 2);
-}
-
-/* The task's name, with zeros after it: old kernels leave the last one there. */
-static __always_inline void sp_task_comm(char *comm,
-					 const struct task_struct *p)
-{
-	const u64 ones = 0x0101010101010101ULL;
-	u64 word[2], zeros;
-
-	word[0] = ((const u64 *)p->comm)[0];
-	word[1] = ((const u64 *)p->comm)[1];
-	word[1] &= ~0ULL >> 8;
-	zeros = (word[0] - ones) & ~word[0] & ones << 7;
-	if (zeros) {
-		word[0] &= zeros ^ (zeros - 1);
-		word[1] = 0;
-	} else {
-		zeros = (word[1] - ones) & ~word[1] & ones << 7;
-		word[1] &= zeros ^ (zeros - 1);
-	}
-	((u64 *)comm)[0] = word[0];
-	((u64 *)comm)[1] = word[1];
-}
 
 #endif /* SP_TASKS_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "../stacks/unwind.h"
 #include "instance.h"
 #include "locals.h"
 #include "unload.h"
@@ -40,7 +39,7 @@ static int sp_module_changed(struct notifier_block *nb, unsigned long state, voi
 	struct sp_instance *inst;
 	struct klist_iter iter;
 
-	sp_unwind_flush();
+	sp_probes_clear_unwind_caches();
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_OK;
 

@@ -8,18 +8,8 @@
 #include <linux/string.h>
 
 #include "../lib/memory.h"
+#include "../lib/text.h"
 #include "values.h"
-
-#define SPACES	" \t\n\v\f\r"
-
-char *sp_trim(char *text)
-{
-	size_t len = strlen(text);
-
-	while (len && strchr(SPACES, text[len - 1]))
-		text[--len] = '\0';
-	return text + strspn(text, SPACES);
-}
 
 /* The next item of a list whose items are set apart by commas or spaces. */
 static char *next_item(char **list)
@@ -27,7 +17,7 @@ static char *next_item(char **list)
 	char *item;
 
 	do {
-		item = strsep(list, "," SPACES);
+		item = strsep(list, "," SP_SPACES);
 	} while (item && !*item);
 	return item;
 }
@@ -41,18 +31,6 @@ static int find_word(const char *const *words, const char *text)
 			return i;
 	}
 	return -EINVAL;
-}
-
-void sp_seq_escape(struct seq_file *m, const char *text, size_t len)
-{
-	u8 c;
-
-	while (len-- && (c = *text++)) {
-		if (c < ' ' || c > '~' || c == '\\')
-			seq_printf(m, "\\x%02x", c);
-		else
-			seq_putc(m, c);
-	}
 }
 
 static int parse_number(const struct sp_setting *setting, void *value,

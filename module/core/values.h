@@ -18,10 +18,4 @@ extern const struct sp_value_type sp_value_cpus;
 void sp_ids_get(const struct sp_ids *ids);
 void sp_ids_put(const struct sp_ids *ids);
 
-/* Cut off white space at both ends. strim() takes a byte of UTF-8 for one. */
-char *sp_trim(char *text);
-
-/* Print up to @len bytes, with \xNN for all but printable ASCII. */
-void sp_seq_escape(struct seq_file *m, const char *text, size_t len);
-
 #endif /* SP_VALUES_H */

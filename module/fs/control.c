@@ -3,9 +3,9 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "../core/values.h"
 #include "../hooks/own_locks.h"
 #include "../lib/memory.h"
+#include "../lib/text.h"
 #include "default.h"
 #include "files.h"
 

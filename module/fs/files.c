@@ -44,12 +44,13 @@ static bool fill_proc_dir(void)
 {
 	const struct sp_report_type *const *report;
 	const struct sp_setting *setting;
+	unsigned int i;
 
 	for (report = reports; *report; report++) {
 		if (!add_proc_file((*report)->name, 0400, &sp_report_proc_ops, *report))
 			return false;
 	}
-	for (setting = sp_setting_table; setting->name; setting++) {
+	for (i = 0; (setting = sp_setting_at(i)); i++) {
 		if (!setting->private &&
 		    !add_proc_file(setting->name, 0600, &sp_control_ops, setting))
 			return false;

@@ -6,39 +6,23 @@
 #include "../lib/memory.h"
 #include "params.h"
 
-/* They stay out of sysfs, where they would go stale: the controls show them. */
-#define PARAM(name, text)						\
-	static char *name##_text;					\
-	module_param_named(name, name##_text, charp, 0);		\
-	MODULE_PARM_DESC(name, text)
-
-PARAM(tracers, "none, all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex");
-PARAM(max_tasks, "Threads tracked at once, or auto");
-PARAM(max_stacks, "Distinct stacks, or auto");
-PARAM(max_rows, "Rows of each table, or 0 for what fits");
-PARAM(stack_depth, "Frames of a stack");
-PARAM(events_kb, "KiB on each CPU for each tracer's latest events, or auto");
-PARAM(pid, "Only these processes");
-PARAM(tid, "Only these threads");
-PARAM(follow, "Also the tasks that those start");
-PARAM(comm, "Only tasks of this name");
-PARAM(cgroup, "Only tasks in or below this cgroup directory");
-PARAM(cpu, "Only these CPUs");
-PARAM(kind, "all, user or kernel threads");
-PARAM(state, "Only waits in these of the states R,S,D,I,T");
-PARAM(min_us, "Only waits of at least this length");
-PARAM(max_us, "Only waits of at most this length");
-PARAM(runqlat_by, "A histogram for each cpu, pid, tid, pidns, cgroup or cgroup1");
-PARAM(runqlat_unit, "ns, us or ms");
-PARAM(runqslower_us, "The shortest wait for a CPU that is an event");
-PARAM(longrun_us, "The shortest run that is an event");
-PARAM(longrun_samples, "Backtraces kept of a run");
-PARAM(longrun_interval_us, "Time between backtraces");
-PARAM(longrun_percpu, "Only runs of tasks that are bound to one CPU");
-PARAM(longrun_timer, "Sample by timer even where the tick would do");
-PARAM(mutex_depth, "Frames that tell callers apart");
-PARAM(mutex_contended, "Mutex waits alone");
-PARAM(mutex_by_lock, "Keep every lock apart");
+/* Each tracer declares the parameters for its own settings. */
+SP_PARAM(tracers, "none, all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex");
+SP_PARAM(max_tasks, "Threads tracked at once, or auto");
+SP_PARAM(max_stacks, "Distinct stacks, or auto");
+SP_PARAM(max_rows, "Rows of each table, or 0 for what fits");
+SP_PARAM(stack_depth, "Frames of a stack");
+SP_PARAM(events_kb, "KiB on each CPU for each tracer's latest events, or auto");
+SP_PARAM(pid, "Only these processes");
+SP_PARAM(tid, "Only these threads");
+SP_PARAM(follow, "Also the tasks that those start");
+SP_PARAM(comm, "Only tasks of this name");
+SP_PARAM(cgroup, "Only tasks in or below this cgroup directory");
+SP_PARAM(cpu, "Only these CPUs");
+SP_PARAM(kind, "all, user or kernel threads");
+SP_PARAM(state, "Only waits in these of the states R,S,D,I,T");
+SP_PARAM(min_us, "Only waits of at least this length");
+SP_PARAM(max_us, "Only waits of at most this length");
 
 static int apply(struct sp_settings *settings, const struct sp_setting *setting,
 		 const char *value)

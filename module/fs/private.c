@@ -6,8 +6,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../core/values.h"
 #include "../lib/memory.h"
+#include "../lib/text.h"
 #include "default.h"
 #include "files.h"
 

@@ -11,6 +11,7 @@
 #include <linux/seq_file.h>
 
 #include "../core/snapshot.h"
+#include "../lib/hist.h"
 
 struct sp_report;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files "runqslower" and "longrun". */
-#include "../core/names.h"
-#include "../core/values.h"
+#include "../lib/text.h"
+#include "../tracers/samples.h"
 #include "print.h"
 
 static void show_overwritten(struct seq_file *m, struct sp_report *report)

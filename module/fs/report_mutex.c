@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file "mutex". */
+#include "../tracers/mutex.h"
 #include "print.h"
 
 static bool fill_wait(const struct sp_report *report, struct sp_item *item)
@@ -7,7 +8,7 @@ static bool fill_wait(const struct sp_report *report, struct sp_item *item)
 	const struct sp_mutex_row *row = item->row;
 
 	item->key.parties[0].kstack = row->task.kstack;
-	item->key.number = report->snap.mutex_by_lock ? row->lock : 0;
+	item->key.number = sp_mutex_settings_of(&report->snap)->by_lock ? row->lock : 0;
 	item->weight = row->wait.total_ns;
 	return row->wait.count;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file "runqlat". */
-#include "../core/values.h"
-#include "../lib/hist.h"
+#include "../lib/text.h"
+#include "../tracers/runqlat.h"
 #include "print.h"
 
 #define BAR_WIDTH	40
@@ -54,7 +54,7 @@ static void show_time(struct seq_file *m, const char *name, sp_total_t ns)
 
 static void show_hist(struct seq_file *m, const struct sp_report *report)
 {
-	enum sp_unit unit = report->snap.runqlat_unit;
+	enum sp_unit unit = sp_runqlat_settings_of(&report->snap)->unit;
 	const struct sp_hist *hist = &report->hist;
 	u64 count = sp_hist_count(hist), rest;
 
@@ -91,7 +91,7 @@ static void show_cpus(struct seq_file *m, struct sp_report *report,
 
 static bool fill_cpu(const struct sp_report *report, struct sp_item *item)
 {
-	return report->snap.runqlat_by == SP_BY_CPU;
+	return sp_runqlat_settings_of(&report->snap)->by == SP_BY_CPU;
 }
 
 static bool fill_group(const struct sp_report *report, struct sp_item *item)
@@ -129,8 +129,8 @@ static void show_group(struct seq_file *m, struct sp_report *report,
 			named = row;
 	}
 
-	seq_printf(m, "\n%s = %llu%s", groups[report->snap.runqlat_by], named->group,
-		   *named->comm ? " " : "");
+	seq_printf(m, "\n%s = %llu%s", groups[sp_runqlat_settings_of(&report->snap)->by],
+		   named->group, *named->comm ? " " : "");
 	sp_seq_escape(m, named->comm, SP_COMM_LEN);
 	seq_putc(m, '\n');
 	show_hist(m, report);

@@ -12,7 +12,9 @@ static void show_head(struct seq_file *m, struct sp_report *report)
 	seq_printf(m, "format %d\nversion %s\nwindow_ns %llu\n", STATS_FORMAT,
 		   SP_VERSION,
 		   sp_elapsed(report->header->start_ns, report->header->end_ns));
-	for (id = 0; id < SP_TRACER_THREADS; id++) {
+	for (id = 0; id < SP_NR_TRACERS; id++) {
+		if (sp_tracers[id]->options.private)
+			continue;
 		status = sp_report_status(report, id);
 		seq_printf(m, "tracer.%s ", sp_tracer_names[id]);
 		if (status && status->error)

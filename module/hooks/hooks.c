@@ -13,6 +13,7 @@
 #include <linux/workqueue.h>
 
 #include "hooks.h"
+#include "kprobe_set.h"
 #include "own_locks.h"
 
 /* How long the last user waits for its hooks to go. */
@@ -124,6 +125,23 @@ bool sp_hooks_await_rcu(void)
 u64 sp_hook_missed(enum sp_hook_id id)
 {
 	return sp_hooks[id]->missed ? sp_hooks[id]->missed() : 0;
+}
+
+bool sp_hook_works(enum sp_hook_id id, u64 *outage_ns)
+{
+	struct sp_kprobe_set *set = sp_hooks[id]->kprobes;
+
+	*outage_ns = 0;
+	return !set || !READ_ONCE(set->nr) || sp_kprobe_watch_try(&set->watch, outage_ns);
+}
+
+const char *sp_hook_why_not(enum sp_hook_id id, int err)
+{
+	if (sp_hooks[id]->kprobes && err == -SP_KPROBES_OFF)
+		return SP_KPROBES_OFF_TEXT;
+	if (sp_hooks[id]->kprobes && err == -SP_KPROBE_TAKEN)
+		return SP_KPROBE_TAKEN_TEXT;
+	return sp_hooks[id]->why_not;
 }
 
 int sp_hooks_init(void)

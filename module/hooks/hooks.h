@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The places in the kernel that are probed, each while an instance needs it. */
+/* The kernel's events that are probed, each while an instance needs it. */
 #ifndef SP_HOOKS_H
 #define SP_HOOKS_H
 
@@ -33,11 +33,25 @@ extern const struct sp_hook sp_hook_lock, sp_hook_lock_wait;
 /* Take the paths of old kernels. */
 extern bool sp_legacy;
 
+/* Attach the hook if need be, and count one more user. */
 int sp_hook_get(enum sp_hook_id id);
 /* @hooks has a bit for each. Waits a little for those that are no longer used to go. */
 void sp_hooks_put(unsigned int hooks);
 unsigned int sp_hook_users(enum sp_hook_id id);
 u64 sp_hook_missed(enum sp_hook_id id);
+
+/**
+ * sp_hook_works() - find out whether a hook's kprobes fire now
+ * @id: a hook that the caller holds
+ * @outage_ns: set to the time for which they did not, since it was attached
+ *
+ * Context: Process.
+ * Return: whether they do. A hook that uses no kprobes always works.
+ */
+bool sp_hook_works(enum sp_hook_id id, u64 *outage_ns);
+
+/* Why sp_hook_get() failed with @err, for a person. */
+const char *sp_hook_why_not(enum sp_hook_id id, int err);
 
 /* Whether unused hooks are still attached because RCU has yet to move. */
 bool sp_hooks_await_rcu(void);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../core/reclaim.h"
+#include "../lib/clock.h"
+#include "../lib/work.h"
 #include "canary.h"
 #include "kprobe_set.h"
 #include "own_locks.h"
-#include "probe.h"
 
 #define WATCH_PERIOD	(HZ / 4)
 #define TEST_TRIES	3
@@ -14,7 +14,7 @@ static int canary_hit(struct kprobe *kp, struct pt_regs *regs)
 	return 0;
 }
 
-bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *blind_ns)
+bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *outage_ns)
 {
 	bool fires;
 	u64 now;
@@ -25,11 +25,11 @@ bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *blind_ns)
 	fires = READ_ONCE(watch->hit);
 
 	now = local_clock();
-	if (!fires || watch->blind)
-		watch->blind_ns += sp_elapsed(watch->tried_ns, now);
-	watch->blind = !fires;
+	if (!fires || watch->failed)
+		watch->outage_ns += sp_elapsed(watch->tried_ns, now);
+	watch->failed = !fires;
 	watch->tried_ns = now;
-	*blind_ns = watch->blind_ns;
+	*outage_ns = watch->outage_ns;
 	spin_unlock(&watch->lock);
 	return fires;
 }
@@ -37,15 +37,15 @@ bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *blind_ns)
 static void watch_work(struct work_struct *work)
 {
 	struct sp_kprobe_watch *watch = container_of(work, struct sp_kprobe_watch, work.work);
-	u64 blind_ns;
+	u64 outage_ns;
 
-	sp_kprobe_watch_try(watch, &blind_ns);
-	sp_reclaim_queue(&watch->work, WATCH_PERIOD);
+	sp_kprobe_watch_try(watch, &outage_ns);
+	sp_work_queue(&watch->work, WATCH_PERIOD);
 }
 
 int sp_kprobe_watch_start(struct sp_kprobe_watch *watch)
 {
-	u64 blind_ns;
+	u64 outage_ns;
 	int err;
 
 	memset(watch, 0, sizeof(*watch));
@@ -58,11 +58,11 @@ int sp_kprobe_watch_start(struct sp_kprobe_watch *watch)
 	err = register_kprobe(&watch->kp);
 	if (err)
 		return err;
-	if (!sp_kprobe_watch_try(watch, &blind_ns)) {
+	if (!sp_kprobe_watch_try(watch, &outage_ns)) {
 		unregister_kprobe(&watch->kp);
 		return -SP_KPROBES_OFF;
 	}
-	sp_reclaim_queue(&watch->work, WATCH_PERIOD);
+	sp_work_queue(&watch->work, WATCH_PERIOD);
 	return 0;
 }
 

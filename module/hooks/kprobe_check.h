@@ -27,9 +27,9 @@ struct sp_kprobe_watch {
 	struct delayed_work work;
 	spinlock_t lock;	/* the rest */
 	bool hit;
-	bool blind;		/* at the last try */
+	bool failed;		/* at the last try */
 	u64 tried_ns;
-	u64 blind_ns;
+	u64 outage_ns;
 };
 
 /* Fails with -SP_KPROBES_OFF, and then leaves nothing behind. */
@@ -41,12 +41,12 @@ void sp_kprobe_watch_stop(struct sp_kprobe_watch *watch);
 /**
  * sp_kprobe_watch_try() - find out whether kprobes fire now
  * @watch: one that has been started
- * @blind_ns: set to the most time for which they were found not to, in all
+ * @outage_ns: set to the most time for which they were found not to, in all
  *
  * Context: Process.
  * Return: whether they do.
  */
-bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *blind_ns);
+bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *outage_ns);
 
 /**
  * sp_kprobes_test() - run the probed functions, and see whether each probe fires

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* All of the module's mutexes, side by side so that probes can leave them out. */
-#ifndef SP_LOCKS_H
-#define SP_LOCKS_H
+#ifndef SP_OWN_LOCKS_H
+#define SP_OWN_LOCKS_H
 
 #include <linux/mutex.h>
 
@@ -20,4 +20,4 @@ static inline bool sp_lock_is_ours(unsigned long lock)
 	return lock - (unsigned long)&sp_locks < sizeof(sp_locks);
 }
 
-#endif /* SP_LOCKS_H */
+#endif /* SP_OWN_LOCKS_H */

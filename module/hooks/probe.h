@@ -16,31 +16,16 @@
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
+#include "../lib/clock.h"
 #include "../lib/pool.h"
-
-struct sp_scratch;
-
-/* Where the kernel called the probe: the first frame of its stack. */
-struct sp_origin {
-	unsigned long ip;
-	const unsigned long *frame;	/* of a tracepoint's probe, or NULL */
-	struct pt_regs *regs;		/* else those at a function's entry */
-	bool with_callee;		/* and that function comes before @ip */
-};
-
-enum sp_captured {
-	SP_CAPTURED_KERNEL = 1,
-	SP_CAPTURED_USER = 2,
-};
+#include "../stacks/unwind.h"
 
 struct sp_cpu {
 	raw_spinlock_t lock;
 	bool busy;			/* in a probe, or holding a CPU's lock */
-	u8 captured;			/* this event's stacks in @scratch */
 	u64 now_ns;			/* this event's time, or 0 */
-	struct sp_origin origin;
-	struct hlist_head locals;	/* of struct sp_local */
-	struct sp_scratch *scratch;
+	struct sp_unwinder unwinder;
+	struct hlist_head locals;	/* the instances' parts of this CPU */
 	u64 nested;			/* events dropped for recursion */
 };
 
@@ -63,7 +48,7 @@ static __always_inline struct sp_cpu *sp_probe_enter(void)
 	cpu->busy = true;
 	barrier();
 	sp_probe_lock(&cpu->lock);
-	cpu->captured = 0;
+	cpu->unwinder.captured = 0;
 	cpu->now_ns = 0;
 	return sp_not_null(cpu);
 }
@@ -73,34 +58,6 @@ static __always_inline void sp_probe_exit(struct sp_cpu *cpu)
 	sp_probe_unlock(&cpu->lock);
 	barrier();
 	cpu->busy = false;
-}
-
-/* For the very function that a tracepoint calls. Unless noinline, GCC can split it. */
-#define sp_probe_set_origin(cpu)					\
-do {									\
-	struct sp_origin *origin__ = &(cpu)->origin;			\
-									\
-	origin__->ip = _RET_IP_;					\
-	origin__->frame = __builtin_frame_address(0);			\
-} while (0)
-
-/* For a kprobe at the entry of a function. */
-static inline void sp_probe_set_entry(struct sp_cpu *cpu, struct pt_regs *regs,
-				      bool with_callee)
-{
-	cpu->origin.with_callee = with_callee;
-	cpu->origin.ip = sp_entry_caller(regs);
-	cpu->origin.frame = NULL;
-	cpu->origin.regs = regs;
-}
-
-/* Whether the probe was called on the current task's own stack. */
-static inline bool sp_origin_on_task_stack(const struct sp_origin *origin)
-{
-	unsigned long sp = (unsigned long)origin->frame ?:
-			   kernel_stack_pointer(origin->regs);
-
-	return sp - (unsigned long)task_stack_page(current) < THREAD_SIZE;
 }
 
 /* The time of this event. An event that nobody wants never reads the clock. */
@@ -113,12 +70,6 @@ static __always_inline u64 sp_probe_now(struct sp_cpu *cpu)
 	return now;
 }
 
-/* @to - @from, or 0 if two CPUs' clocks disagree about their order. */
-static inline u64 sp_elapsed(u64 from, u64 to)
-{
-	return max_t(s64, to - from, 0);
-}
-
 /* Keep probes off CPU @id, and off this one. Not for probes themselves. */
 unsigned long sp_cpu_lock(unsigned int id);
 void sp_cpu_unlock(unsigned int id, unsigned long flags);
@@ -127,6 +78,17 @@ void sp_cpu_unlock(unsigned int id, unsigned long flags);
 void sp_probes_sync(void);
 
 u64 sp_probes_nested(void);
+
+/* Allocate the buffers that probes need on CPU @id, unless it has them. */
+int sp_probes_alloc_buffers(unsigned int id);
+/* Those of all CPUs, once no probe runs. */
+void sp_probes_free_buffers(void);
+
+/* For when code has been loaded or freed. */
+void sp_probes_clear_unwind_caches(void);
+/* Summed over all CPUs. */
+void sp_probes_unwind_counts(struct sp_unwind_counts *sum);
+
 void sp_probes_init(void);
 
 #endif /* SP_PROBE_H */

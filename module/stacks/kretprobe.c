@@ -2,14 +2,13 @@
 #include <linux/kprobes.h>
 #include <linux/vmalloc.h>
 
-#include "../hooks/probe.h"
 #include "../lib/memory.h"
 #include "kretprobe.h"
 
 #define BUCKET_BITS	8
 #define SAVED_FRAMES	46
 
-struct detour {
+struct sp_saved_stack {
 	u32 next;
 	u32 nr;
 	const struct task_struct *task;
@@ -17,7 +16,7 @@ struct detour {
 };
 
 /* Only the slow path of a lock gets here, where old kretprobes share one too. */
-static DEFINE_RAW_SPINLOCK(detour_lock);
+static DEFINE_RAW_SPINLOCK(saved_stacks_lock);
 static u32 buckets[1 << BUCKET_BITS];
 static struct sp_pool pool;
 static struct kretprobe own_probe;	/* its address is NULL unless it is attached */
@@ -27,56 +26,56 @@ static u32 *find_link(const struct task_struct *p)
 {
 	/* Before 4.7, hash_long() sends aligned addresses to a few buckets. */
 	u32 *link = &buckets[(unsigned long)p * SP_HASH_FACTOR >> (64 - BUCKET_BITS)];
-	struct detour *detour;
+	struct sp_saved_stack *saved;
 
-	lockdep_assert_held(&detour_lock);
-	for (; *link; link = &detour->next) {
-		detour = sp_pool_cell(&pool, *link);
-		if (detour->task == p)
+	lockdep_assert_held(&saved_stacks_lock);
+	for (; *link; link = &saved->next) {
+		saved = sp_pool_cell(&pool, *link);
+		if (saved->task == p)
 			break;
 	}
 	return link;
 }
 
-void sp_detour_begin(const struct sp_trace *trace)
+void sp_kretprobe_save_stack(const struct sp_trace *trace)
 {
-	struct detour *detour;
+	struct sp_saved_stack *saved;
 	u32 *link;
 
-	raw_spin_lock(&detour_lock);
+	raw_spin_lock(&saved_stacks_lock);
 	link = find_link(current);
 	if (!*link) {
 		*link = sp_pool_alloc(&pool);
-		((struct detour *)sp_pool_cell(&pool, *link))->next = 0;
+		((struct sp_saved_stack *)sp_pool_cell(&pool, *link))->next = 0;
 	}
 	if (*link) {
-		detour = sp_pool_cell(&pool, *link);
-		detour->task = current;
-		detour->nr = min_t(u32, trace->nr, SAVED_FRAMES);
-		memcpy(detour->frames, trace->frames, detour->nr * sizeof(u64));
+		saved = sp_pool_cell(&pool, *link);
+		saved->task = current;
+		saved->nr = min_t(u32, trace->nr, SAVED_FRAMES);
+		memcpy(saved->frames, trace->frames, saved->nr * sizeof(u64));
 	}
-	raw_spin_unlock(&detour_lock);
+	raw_spin_unlock(&saved_stacks_lock);
 }
 
-void sp_detour_end(void)
+void sp_kretprobe_drop_stack(void)
 {
 	u32 *link, index;
 
-	raw_spin_lock(&detour_lock);
+	raw_spin_lock(&saved_stacks_lock);
 	link = find_link(current);
 	index = *link;
 	if (index) {
-		*link = ((struct detour *)sp_pool_cell(&pool, index))->next;
+		*link = ((struct sp_saved_stack *)sp_pool_cell(&pool, index))->next;
 		sp_pool_free(&pool, index);
 	}
-	raw_spin_unlock(&detour_lock);
+	raw_spin_unlock(&saved_stacks_lock);
 }
 
-u32 sp_detour_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
+u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
 {
-	/* Pairs with sp_detour_init(). */
+	/* Pairs with sp_kretprobe_stacks_init(). */
 	unsigned long address = smp_load_acquire(&trampoline);
-	const struct detour *detour;
+	const struct sp_saved_stack *saved;
 	u32 at, index;
 
 	if (likely(!address))
@@ -86,14 +85,14 @@ u32 sp_detour_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
 	if (at == nr)
 		return nr;
 
-	raw_spin_lock(&detour_lock);
+	raw_spin_lock(&saved_stacks_lock);
 	index = *find_link(p);
 	if (index) {
-		detour = sp_pool_cell(&pool, index);
-		nr = min(at + detour->nr, room);
-		memcpy(frames + at, detour->frames, (nr - at) * sizeof(u64));
+		saved = sp_pool_cell(&pool, index);
+		nr = min(at + saved->nr, room);
+		memcpy(frames + at, saved->frames, (nr - at) * sizeof(u64));
 	}
-	raw_spin_unlock(&detour_lock);
+	raw_spin_unlock(&saved_stacks_lock);
 	return nr;
 }
 
@@ -124,24 +123,27 @@ static unsigned long find_trampoline(void)
 	return own_probe.nmissed ? sp_trampoline_by_name() : address;
 }
 
-int sp_detour_init(void)
+int sp_kretprobe_stacks_init(void)
 {
-	void *cells = sp_buffer_alloc(sp_pool_bytes(SP_MAX_DETOURS, sizeof(struct detour)));
+	void *cells = sp_buffer_alloc(sp_pool_bytes(SP_MAX_SAVED_STACKS, sizeof(struct sp_saved_stack)));
 
 	if (!cells)
 		return -ENOMEM;
 	memset(buckets, 0, sizeof(buckets));
-	sp_pool_init(&pool, cells, SP_MAX_DETOURS, sizeof(struct detour));
-	/* Pairs with sp_detour_splice(). */
+	sp_pool_init(&pool, cells, SP_MAX_SAVED_STACKS, sizeof(struct sp_saved_stack));
+	/* Pairs with sp_kretprobe_splice(). */
 	smp_store_release(&trampoline, find_trampoline());
 	return 0;
 }
 
-void sp_detour_uninit(void)
+void sp_kretprobe_stacks_stop(void)
 {
 	if (own_probe.kp.addr)
 		unregister_kretprobe(&own_probe);
 	WRITE_ONCE(trampoline, 0);
-	sp_probes_sync();
+}
+
+void sp_kretprobe_stacks_free(void)
+{
 	vfree(pool.cells);
 }

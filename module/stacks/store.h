@@ -14,8 +14,8 @@
  *
  * One caller at a time does that, and nobody reads stacks meanwhile.
  */
-#ifndef SP_STACKS_H
-#define SP_STACKS_H
+#ifndef SP_STORE_H
+#define SP_STORE_H
 
 #include "../lib/table.h"
 #include "../uapi.h"
@@ -105,4 +105,4 @@ typedef bool sp_gone_fn(u64 address, const void *arg);
 /* Replace the kernel frames for which @gone is true by SP_FRAME_UNLOADED, at any time. */
 void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg);
 
-#endif /* SP_STACKS_H */
+#endif /* SP_STORE_H */

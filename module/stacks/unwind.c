@@ -2,7 +2,7 @@
 #include <linux/moduleparam.h>
 #include <linux/stacktrace.h>
 
-#include "../core/tasks.h"
+#include "../lib/task.h"
 #include "kretprobe.h"
 #include "unwind.h"
 
@@ -84,20 +84,20 @@ static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
 		buffer[0] = origin->ip;
 		*nr = regs ? max(*nr, 1U) : 1;
 	}
-	*nr = sp_detour_splice(current, buffer + first, *nr - first,
+	*nr = sp_kretprobe_splice(current, buffer + first, *nr - first,
 			       room - first);
 	return buffer + first;
 }
 
 /* With the @nr frames that the cache gave, if any, to be compared. */
-static noinline void fill_slowly(struct sp_cpu *cpu, bool interrupt, u32 nr)
+static noinline void fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u32 nr)
 {
-	struct sp_scratch *scratch = cpu->scratch;
+	struct sp_scratch *scratch = unwinder->scratch;
 	u64 *frames = scratch->kernel_frames + 1;
 	const u64 *real;
 	u32 real_nr;
 
-	real = ask_kernel(&cpu->origin, interrupt, scratch->spare_frames, &real_nr);
+	real = ask_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &real_nr);
 	if (nr) {
 		scratch->counts.checked++;
 		if (real_nr != nr || memcmp(real, frames, nr * sizeof(*frames))) {
@@ -112,23 +112,23 @@ static noinline void fill_slowly(struct sp_cpu *cpu, bool interrupt, u32 nr)
 	scratch->kernel_hash = sp_hash_frames(&scratch->kernel);
 }
 
-__always_inline void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
+__always_inline void sp_unwind_fill(struct sp_unwinder *unwinder, bool interrupt)
 {
-	const struct sp_origin *origin = &cpu->origin;
+	const struct sp_origin *origin = &unwinder->origin;
 	enum sp_cache_mode mode = READ_ONCE(cache_mode);
-	struct sp_scratch *scratch = cpu->scratch;
+	struct sp_scratch *scratch = unwinder->scratch;
 	struct sp_trace *trace = &scratch->kernel;
 	u64 *frames = scratch->kernel_frames + 1;
 	u32 nr = 0;
 
-	cpu->captured |= SP_CAPTURED_KERNEL;
+	unwinder->captured |= SP_CAPTURED_KERNEL;
 	if (likely(mode != CACHE_OFF))
 		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames,
 				      &scratch->kernel_hash);
 	if (likely(nr && ++scratch->counts.cached % CHECK_EVERY && mode == CACHE_ON))
 		finish(trace, frames, (u8)nr);
 	else
-		fill_slowly(cpu, interrupt, nr);
+		fill_slowly(unwinder, interrupt, nr);
 
 	if (unlikely(!origin->frame) && origin->with_callee) {
 		frames[-1] = instruction_pointer(origin->regs);
@@ -137,30 +137,30 @@ __always_inline void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt)
 	}
 }
 
-noinline const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu, bool interrupt)
+noinline const struct sp_trace *sp_unwind_event(struct sp_unwinder *unwinder, bool interrupt)
 {
-	if (!(cpu->captured & SP_CAPTURED_KERNEL))
-		sp_unwind_fill(cpu, interrupt);
-	return &cpu->scratch->kernel;
+	if (!(unwinder->captured & SP_CAPTURED_KERNEL))
+		sp_unwind_fill(unwinder, interrupt);
+	return &unwinder->scratch->kernel;
 }
 
-void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
+void sp_unwind_regs(struct sp_unwinder *unwinder, struct pt_regs *regs,
 		    struct sp_trace *trace)
 {
-	u64 *frames = cpu->scratch->spare_frames;
+	u64 *frames = unwinder->scratch->spare_frames;
 	u32 nr;
 
 	memset(trace, 0, sizeof(*trace));
 	nr = sp_stack_save_interrupted(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
 	finish(trace, frames,
-	       sp_detour_splice(current, frames, nr, SP_UNWIND_ROOM));
+	       sp_kretprobe_splice(current, frames, nr, SP_UNWIND_ROOM));
 }
 
-bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
+bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
 		    struct sp_trace *trace)
 {
 	unsigned long switches = sp_task_switches(p);
-	u64 *frames = cpu->scratch->spare_frames;
+	u64 *frames = unwinder->scratch->spare_frames;
 	u32 nr;
 
 	memset(trace, 0, sizeof(*trace));
@@ -169,44 +169,11 @@ bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
 	smp_rmb();
 	if (!nr || sp_task_on_cpu(p) || sp_task_switches(p) != switches)
 		return false;
-	finish(trace, frames, sp_detour_splice(p, frames, nr, SP_UNWIND_ROOM));
+	finish(trace, frames, sp_kretprobe_splice(p, frames, nr, SP_UNWIND_ROOM));
 	return true;
 }
 
-void sp_unwind_flush(void)
+bool sp_unwind_cache_is_on(void)
 {
-	struct sp_scratch *scratch;
-	unsigned long flags;
-	unsigned int id;
-
-	for_each_possible_cpu(id) {
-		flags = sp_cpu_lock(id);
-		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
-		if (scratch)
-			sp_unwind_cache_clear(&scratch->cache);
-		sp_cpu_unlock(id, flags);
-		cond_resched();
-	}
-}
-
-bool sp_unwind_stats(struct sp_unwind_counts *sum)
-{
-	const struct sp_scratch *scratch;
-	unsigned long flags;
-	unsigned int id;
-
-	memset(sum, 0, sizeof(*sum));
-	for_each_possible_cpu(id) {
-		flags = sp_cpu_lock(id);
-		scratch = per_cpu_ptr(&sp_cpus, id)->scratch;
-		if (scratch) {
-			sum->uncached += scratch->counts.uncached;
-			sum->cached += scratch->counts.cached;
-			sum->checked += scratch->counts.checked;
-			sum->mismatched += scratch->counts.mismatched;
-		}
-		sp_cpu_unlock(id, flags);
-	}
-	return IS_ENABLED(CONFIG_UNWINDER_ORC) &&
-	       READ_ONCE(cache_mode) != CACHE_OFF;
+	return IS_ENABLED(CONFIG_UNWINDER_ORC) && READ_ONCE(cache_mode) != CACHE_OFF;
 }

@@ -3,8 +3,8 @@
 #ifndef SP_UNWIND_H
 #define SP_UNWIND_H
 
-#include "../hooks/probe.h"
 #include "../uapi.h"
+#include "origin.h"
 #include "store.h"
 #include "unwind_cache.h"
 
@@ -31,34 +31,42 @@ struct sp_scratch {
 	struct sp_unwind_cache cache;
 };
 
+enum sp_captured {
+	SP_CAPTURED_KERNEL = 1,
+	SP_CAPTURED_USER = 2,
+};
+
+/* One for each CPU. It unwinds each stack of an event once, for all instances. */
+struct sp_unwinder {
+	u8 captured;			/* which of this event's stacks are in @scratch */
+	struct sp_origin origin;
+	struct sp_scratch *scratch;
+};
+
 /* The work of sp_unwind_event(), for the one caller that wants it inline. */
-void sp_unwind_fill(struct sp_cpu *cpu, bool interrupt);
+void sp_unwind_fill(struct sp_unwinder *unwinder, bool interrupt);
 
 /**
  * sp_unwind_event() - the stack of this event, from its origin outwards
- * @cpu: the CPU
+ * @unwinder: this CPU's
  * @interrupt: end where the interrupt's handler began
  *
  * Context: A probe. The first caller for an event does the work.
  * Return: the stack, in the CPU's buffers.
  */
-const struct sp_trace *sp_unwind_event(struct sp_cpu *cpu, bool interrupt);
+const struct sp_trace *sp_unwind_event(struct sp_unwinder *unwinder, bool interrupt);
 
 /* The stack of the kernel code that was interrupted at @regs. In a probe. */
-void sp_unwind_regs(struct sp_cpu *cpu, struct pt_regs *regs,
+void sp_unwind_regs(struct sp_unwinder *unwinder, struct pt_regs *regs,
 		    struct sp_trace *trace);
 
 /*
- * The stack of another task, whose pi_lock is held with @cpu's lock. Returns
- * false if it could not be taken.
+ * The stack of another task, whose pi_lock is held with the lock of @unwinder's CPU.
+ * Returns false if it could not be taken.
  */
-bool sp_unwind_task(struct sp_cpu *cpu, struct task_struct *p,
+bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
 		    struct sp_trace *trace);
 
-/* Code came or went: forget all that was learned. */
-void sp_unwind_flush(void);
-
-/* Sums over all CPUs. Returns whether the cache is in use. */
-bool sp_unwind_stats(struct sp_unwind_counts *sum);
+bool sp_unwind_cache_is_on(void);
 
 #endif /* SP_UNWIND_H */

@@ -3,7 +3,7 @@
 #ifndef SP_UNWIND_CACHE_H
 #define SP_UNWIND_CACHE_H
 
-#include "../hooks/probe.h"
+#include "origin.h"
 
 #ifdef CONFIG_UNWINDER_ORC
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/uaccess.h>
 
-#include "unwind.h"
 #include "user.h"
 
 /* No frame is this far from the last: such a value is no frame pointer. */
@@ -34,14 +33,14 @@ cut_short:
 	return false;
 }
 
-struct sp_trace *sp_user_walk(struct sp_cpu *cpu, u32 depth)
+struct sp_trace *sp_user_walk(struct sp_unwinder *unwinder, u32 depth)
 {
-	struct sp_scratch *scratch = cpu->scratch;
+	struct sp_scratch *scratch = unwinder->scratch;
 	struct pt_regs *regs = task_pt_regs(current);
 	struct sp_trace *trace = &scratch->user;
 	u64 *frames = scratch->user_frames, *end = frames;
 
-	if ((cpu->captured & SP_CAPTURED_USER) && scratch->user_depth >= depth)
+	if ((unwinder->captured & SP_CAPTURED_USER) && scratch->user_depth >= depth)
 		return trace;
 
 	trace->flags = SP_STACK_USER;
@@ -56,6 +55,6 @@ struct sp_trace *sp_user_walk(struct sp_cpu *cpu, u32 depth)
 	trace->exec_id = sp_user_exec_id(current);
 	trace->nr = end - frames;
 	scratch->user_depth = depth;
-	cpu->captured |= SP_CAPTURED_USER;
+	unwinder->captured |= SP_CAPTURED_USER;
 	return trace;
 }

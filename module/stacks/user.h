@@ -5,8 +5,7 @@
 
 #include <linux/sched.h>
 
-#include "../hooks/probe.h"
-#include "store.h"
+#include "unwind.h"
 
 /* Whether @p is a task of the kernel's own word size, with user code to show. */
 static inline bool sp_user_has_stack(struct task_struct *p)
@@ -23,12 +22,12 @@ static inline u16 sp_user_exec_id(const struct task_struct *p)
 
 /**
  * sp_user_walk() - the current task's user stack
- * @cpu: the CPU
+ * @unwinder: this CPU's
  * @depth: the frames that are wanted; there may be more
  *
  * Context: A probe, for a task that sp_user_has_stack(). Takes no page fault.
  * Return: the stack, in the CPU's buffers, without its tgid.
  */
-struct sp_trace *sp_user_walk(struct sp_cpu *cpu, u32 depth);
+struct sp_trace *sp_user_walk(struct sp_unwinder *unwinder, u32 depth);
 
 #endif /* SP_USER_H */

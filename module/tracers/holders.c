@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/sched.h"
-#include "../core/snapshot.h"
 #include "holders.h"
+#include "mutex.h"
 
 #define HOLDER_KEY	offsetof(struct sp_holder_row, count)
 #define MAX_QUEUES	4096
@@ -31,7 +31,7 @@ static void holder_merge(void *to, const void *data)
 }
 
 /* The waits are in the waiters' rows too, and are lost only with those. */
-static sp_total_t holder_weigh(const void *data, u64 *count)
+static sp_total_t holder_weight(const void *data, u64 *count)
 {
 	const struct sp_holder_row *row = data;
 
@@ -39,21 +39,24 @@ static sp_total_t holder_weigh(const void *data, u64 *count)
 	return row->waited_ns;
 }
 
-static const struct sp_row_type holder_rows = {
-	.rec_type = SP_REC_MUTEX_HOLDER,
+static size_t sp_holder_key_bytes(const struct sp_instance *inst)
+{
+	return sp_mutex_settings(inst)->contended ? 0 : HOLDER_KEY;
+}
+
+const struct sp_row_type sp_holder_rows = {
+	.record = {
+		.id = SP_REC_MUTEX_HOLDER,
+		.nr_parties = 1,
+		.lock_at = offsetof(struct sp_holder_row, lock),
+		.trim_stack = sp_mutex_trim_stack,
+	},
 	.name = "holder_rows",
 	.size = sizeof(struct sp_holder_row),
-	.nr_parties = 1,
-	.lock_at = offsetof(struct sp_holder_row, lock),
+	.key_bytes = sp_holder_key_bytes,
 	.merge = holder_merge,
-	.weigh = holder_weigh,
+	.weight = holder_weight,
 };
-
-void sp_holders_declare(struct sp_instance *inst)
-{
-	if (!inst->settings->mutex_contended)
-		sp_rows_declare(inst, SP_ROWS_HOLDERS, &holder_rows, HOLDER_KEY);
-}
 
 static u32 sp_holders_capacity(const struct sp_instance *inst)
 {
@@ -93,7 +96,7 @@ static bool look_at(const struct sp_holders *holders,
 
 	if (!task)
 		return false;
-	seen->locker = &holders->holds->lockers[sp_task_index(&inst->tasks, task)];
+	seen->locker = sp_locker_of(inst, task);
 	do {
 		if (!tries-- || !sp_task_read(task, &seen->view) || !seen->view.key)
 			return false;
@@ -182,14 +185,15 @@ static bool end_tenure(const struct sp_holders *holders, struct sp_local *local,
 	struct sp_holder_row tenure, *row;
 	struct glimpse seen;
 
-	if (inst->settings->mutex_contended ||
+	if (sp_mutex_settings(inst)->contended ||
 	    !look_at(holders, inst, holder, now, &seen))
 		return true;
 
 	describe_tenure(holders, queue, &seen, now, &tenure);
 	if (holder == current)
 		sp_task_comm(tenure.holder.comm, current);
-	row = sp_rows_get(inst, task, SP_ROWS_HOLDERS, &tenure, HOLDER_KEY);
+	row = sp_rows_get(inst, task, sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_HOLDERS),
+			  &tenure, HOLDER_KEY);
 	if (row)
 		holder_merge(row, &tenure);
 	return row;
@@ -305,7 +309,7 @@ static void add_holder(const struct sp_holders *holders, struct sp_snapshot *sna
 {
 	const struct sp_instance *inst = snap->inst;
 	const struct task_struct *holder = queue->holder;
-	bool releases_seen = !inst->settings->mutex_contended;
+	bool releases_seen = !sp_mutex_settings(inst)->contended;
 	struct sp_mutex_open open = { .kind = SP_OPEN_HELD };
 	struct sp_holder_row row;
 	struct glimpse seen;

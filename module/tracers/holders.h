@@ -20,7 +20,8 @@ struct sp_holders {
 	struct sp_queue_bucket buckets[1 << SP_QUEUE_BITS];
 };
 
-void sp_holders_declare(struct sp_instance *inst);
+extern const struct sp_row_type sp_holder_rows;
+
 size_t sp_holders_bytes(const struct sp_instance *inst);
 void sp_holders_init(struct sp_holders *holders, const struct sp_instance *inst,
 		     const struct sp_holds *holds, void *zeroed);

@@ -8,16 +8,12 @@ static u32 sp_holds_capacity(const struct sp_instance *inst)
 
 size_t sp_holds_bytes(const struct sp_instance *inst)
 {
-	return sp_pool_bytes(sp_holds_capacity(inst), sizeof(struct sp_hold)) +
-	       sp_pool_bytes(inst->settings->max_tasks, sizeof(struct sp_locker));
+	return sp_pool_bytes(sp_holds_capacity(inst), sizeof(struct sp_hold));
 }
 
 void sp_holds_init(struct sp_holds *holds, const struct sp_instance *inst, void *zeroed)
 {
-	u32 capacity = sp_holds_capacity(inst);
-
-	sp_pool_init(&holds->pool, zeroed, capacity, sizeof(struct sp_hold));
-	holds->lockers = zeroed + sp_pool_bytes(capacity, sizeof(struct sp_hold));
+	sp_pool_init(&holds->pool, zeroed, sp_holds_capacity(inst), sizeof(struct sp_hold));
 }
 
 void sp_holds_walk_start(struct sp_hold_walk *walk, const struct sp_locker *locker)

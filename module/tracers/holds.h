@@ -39,15 +39,20 @@ struct sp_off_times {
 	u64 blocked_ns;
 };
 
-/* Goes with the task record of the same index. */
+/* The tracer's data for each task. */
 struct sp_locker {
 	u32 first;
 	u32 nr;
 	struct sp_off_times off;	/* written with the record */
 };
 
+static inline struct sp_locker *sp_locker_of(const struct sp_instance *inst,
+					     const struct sp_task *task)
+{
+	return sp_task_data(inst, SP_TRACER_MUTEX, task, struct sp_locker);
+}
+
 struct sp_holds {
-	struct sp_locker *lockers;
 	struct sp_pool pool;
 };
 

@@ -6,6 +6,7 @@
 #include "../core/copier.h"
 #include "../core/names.h"
 #include "../core/sched.h"
+#include "../core/values.h"
 #include "../lib/ring.h"
 #include "../stacks/unwind.h"
 #include "samples.h"
@@ -17,6 +18,37 @@
 #define GAP_SLACK_NS		NSEC_PER_MSEC
 /* Nearly every run ends because another task has waited for a tick or two. */
 #define MIN_STARVED_TICKS	3
+
+struct sp_longrun_settings {
+	u64 us;
+	u64 samples;
+	u64 interval_us;
+	u64 percpu;
+	u64 timer;
+};
+
+static const struct sp_setting longrun_settings[] = {
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, us, number,
+			  .initial = 100000, .min = 100, .max = SP_DAY_US),
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, samples, number,
+			  .initial = 64, .max = SP_MAX_RUN_SAMPLES),
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, interval_us, number,
+			  .initial = 10000, .min = 100, .max = SP_DAY_US),
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, percpu, flag),
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, timer, flag),
+	{ }
+};
+
+SP_PARAM(longrun_us, "The shortest run that is an event");
+SP_PARAM(longrun_samples, "Backtraces kept of a run");
+SP_PARAM(longrun_interval_us, "Time between backtraces");
+SP_PARAM(longrun_percpu, "Only runs of tasks that are bound to one CPU");
+SP_PARAM(longrun_timer, "Sample by timer even where the tick would do");
+
+static const struct sp_longrun_settings *sp_longrun_settings(const struct sp_instance *inst)
+{
+	return (const void *)&inst->settings->of_tracer[SP_TRACER_LONGRUN];
+}
 
 struct longrun_local {
 	/* All that a switch needs, unless it ends a long run. */
@@ -53,7 +85,7 @@ static struct longrun_local *own_data(const struct sp_local *local)
 
 static u64 interval_ns(const struct sp_instance *inst)
 {
-	return inst->settings->longrun_interval_us * NSEC_PER_USEC;
+	return sp_longrun_settings(inst)->interval_us * NSEC_PER_USEC;
 }
 
 static u32 sample_depth(const struct sp_instance *inst)
@@ -63,7 +95,7 @@ static u32 sample_depth(const struct sp_instance *inst)
 
 static u32 samples_bytes(const struct sp_instance *inst)
 {
-	return sp_samples_bytes(inst->settings->longrun_samples, sample_depth(inst));
+	return sp_samples_bytes(sp_longrun_settings(inst)->samples, sample_depth(inst));
 }
 
 static u32 max_run_record(const struct sp_instance *inst)
@@ -79,7 +111,7 @@ static u32 run_ring_bytes(const struct sp_instance *inst)
 
 static unsigned int longrun_wants(const struct sp_instance *inst)
 {
-	if (inst->settings->longrun_timer || interval_ns(inst) < TICK_NSEC)
+	if (sp_longrun_settings(inst)->timer || interval_ns(inst) < TICK_NSEC)
 		return 0;
 	return BIT(SP_HOOK_TICK);
 }
@@ -100,7 +132,7 @@ static bool selects(const struct sp_local *local, struct task_struct *p)
 	const struct sp_task *task = sp_task_find(&inst->tasks, p);
 
 	if (!local->selected || sp_is_idle(p) ||
-	    (inst->settings->longrun_percpu && p->nr_cpus_allowed != 1))
+	    (sp_longrun_settings(inst)->percpu && p->nr_cpus_allowed != 1))
 		return false;
 	return (task ? task->flags & SP_TASK_CHOSEN : sp_filter_chooses(inst, p)) &&
 	       sp_filter_matches(inst, p);
@@ -191,7 +223,7 @@ static void take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
 	if (user_mode(regs)) {
 		sample->flags = SP_SAMPLE_USER;
 	} else if (local->inst->settings->kernel_stacks) {
-		sp_unwind_regs(local->cpu, regs, &trace);
+		sp_unwind_regs(&local->cpu->unwinder, regs, &trace);
 		sample->nr = min_t(u32, trace.nr, own->samples.depth);
 		if (sample->nr < trace.nr) {
 			sample->flags = SP_SAMPLE_TRUNCATED;
@@ -314,8 +346,8 @@ static void longrun_local_init(struct sp_local *local)
 	u64 period = min_t(u64, interval_ns(inst), MAX_PERIOD_NS);
 
 	own->steal_counter = &kcpustat_cpu(local->id).cpustat[CPUTIME_STEAL];
-	own->threshold_ns = settings->longrun_us * NSEC_PER_USEC;
-	sp_samples_init(&own->samples, own + 1, settings->longrun_samples,
+	own->threshold_ns = sp_longrun_settings(inst)->us * NSEC_PER_USEC;
+	sp_samples_init(&own->samples, own + 1, sp_longrun_settings(inst)->samples,
 			sample_depth(inst));
 	sp_ring_init(&own->ring, (void *)(own + 1) + samples_bytes(inst),
 		     run_ring_bytes(inst), max_run_record(inst), !settings->private);
@@ -344,7 +376,7 @@ static void longrun_local_open(struct sp_local *local)
 		sp_restart_charges(local, local->curr);
 }
 
-/* The CPU's task cannot leave it while its lock is held and probes heed us. */
+/* The CPU's task cannot leave it while its lock is held and the instance gets events. */
 static void longrun_local_last(struct sp_local *local)
 {
 	if (local->curr && sp_started(local->inst))
@@ -367,7 +399,7 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 		return;
 	flags = sp_cpu_lock(local->id);
 	now = READ_ONCE(snap->inst->end_ns) ?: local_clock();
-	if (sp_local_heeds(local, SP_HOOK_SCHED))
+	if (sp_hook_enabled(local, SP_HOOK_SCHED))
 		longrun_local_last(local);
 	if (local->curr && own->begun && own->selected && is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
@@ -441,8 +473,30 @@ static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
 	}
 }
 
+static void sp_longrun_name_frames(struct sp_namer *namer, size_t at, size_t end)
+{
+	u32 nr;
+
+	for (at += sizeof(struct sp_run); at < end;) {
+		nr = ((const struct sp_run_sample *)sp_namer_data(namer, at))->nr;
+		for (at += sizeof(struct sp_run_sample); nr--; at += sizeof(u64))
+			sp_names_add_frame(namer, at);
+	}
+}
+
+static const struct sp_record_type run_record = {
+	.id = SP_REC_RUN,
+	.name_frames = sp_longrun_name_frames,
+};
+
 static const struct sp_tracer sp_tracer_longrun = {
 	.id = SP_TRACER_LONGRUN,
+	.options = {
+		.name = "longrun",
+		.settings = longrun_settings,
+		.by_default = true,
+	},
+	.event = &run_record,
 	.wants = longrun_wants,
 	.local_bytes = longrun_local_bytes,
 	.local_init = longrun_local_init,
@@ -453,4 +507,9 @@ static const struct sp_tracer sp_tracer_longrun = {
 	.collect = longrun_collect,
 	.consume = longrun_consume,
 	.forget = longrun_forget,
+};
+
+static const struct sp_tracer_probes sp_longrun_probes = {
+	.switched = longrun_switched,
+	.tick = longrun_tick,
 };

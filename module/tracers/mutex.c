@@ -7,15 +7,29 @@
  */
 #include "../core/capture.h"
 #include "../core/filter.h"
+#include "../core/names.h"
 #include "../core/sched.h"
-#include "../core/snapshot.h"
+#include "../core/values.h"
 #include "../hooks/own_locks.h"
 #include "../stacks/unwind.h"
 #include "holders.h"
+#include "mutex.h"
 
 #define MUTEX_KEY	offsetof(struct sp_mutex_row, wait)
-/* The most frames that lie between a caller and the news of its wait. */
+/* The most frames that lie between the caller of a locking function and the probe of its wait. */
 #define LOCK_FRAMES	8
+
+static const struct sp_setting mutex_settings[] = {
+	SP_TRACER_SETTING(SP_TRACER_MUTEX, mutex, depth, number,
+			  .initial = 1, .min = 1, .max = 64),
+	SP_TRACER_SETTING(SP_TRACER_MUTEX, mutex, contended, flag),
+	SP_TRACER_SETTING(SP_TRACER_MUTEX, mutex, by_lock, flag),
+	{ }
+};
+
+SP_PARAM(mutex_depth, "Frames that tell callers apart");
+SP_PARAM(mutex_contended, "Mutex waits alone");
+SP_PARAM(mutex_by_lock, "Keep every lock apart");
 
 struct mutex_data {
 	struct sp_holds holds;
@@ -23,7 +37,6 @@ struct mutex_data {
 };
 
 struct mutex_local {
-	struct sp_loss lost;
 	struct sp_spares spares;
 	u64 lost_holds;
 	u64 lost_holders;
@@ -67,7 +80,7 @@ static void mutex_merge(void *to, const void *data)
 	into->interrupted += from->interrupted;
 }
 
-static sp_total_t mutex_weigh(const void *data, u64 *count)
+static sp_total_t mutex_weight(const void *data, u64 *count)
 {
 	const struct sp_mutex_row *row = data;
 
@@ -75,28 +88,50 @@ static sp_total_t mutex_weigh(const void *data, u64 *count)
 	return row->wait.total_ns + row->hold.total_ns;
 }
 
+void sp_mutex_trim_stack(const struct sp_snapshot *snap, struct sp_stack *stack)
+{
+	static const char *const locking_functions[] = {
+		"mutex_lock", "ww_mutex_lock", "rt_mutex_", "trace_contention", NULL
+	};
+
+	if (!(stack->flags & SP_STACK_IN_LOCK))
+		return;
+	sp_names_skip_frames(snap, stack, locking_functions);
+	stack->nr = min_t(u32, stack->nr, sp_mutex_settings_of(snap)->depth);
+	stack->flags = 0;
+}
+
+static const struct sp_record_type open_lock_record = {
+	.id = SP_REC_MUTEX_OPEN,
+	.nr_parties = 1,
+	.lock_at = offsetof(struct sp_mutex_open, lock),
+	.trim_stack = sp_mutex_trim_stack,
+};
+
+static size_t sp_mutex_key_bytes(const struct sp_instance *inst)
+{
+	return MUTEX_KEY;
+}
+
 static const struct sp_row_type mutex_rows = {
-	.rec_type = SP_REC_MUTEX,
+	.record = {
+		.id = SP_REC_MUTEX,
+		.nr_parties = 1,
+		.lock_at = offsetof(struct sp_mutex_row, lock),
+		.trim_stack = sp_mutex_trim_stack,
+	},
 	.name = "mutex_rows",
 	.size = sizeof(struct sp_mutex_row),
-	.nr_parties = 1,
-	.lock_at = offsetof(struct sp_mutex_row, lock),
+	.key_bytes = sp_mutex_key_bytes,
 	.merge = mutex_merge,
-	.weigh = mutex_weigh,
+	.weight = mutex_weight,
 };
 
 static unsigned int mutex_needs(const struct sp_instance *inst)
 {
-	if (inst->settings->mutex_contended && !sp_lock_wait_needs_entry())
+	if (sp_mutex_settings(inst)->contended && !sp_lock_wait_needs_entry())
 		return BIT(SP_HOOK_LOCK_WAIT);
 	return BIT(SP_HOOK_LOCK_WAIT) | BIT(SP_HOOK_LOCK);
-}
-
-static void mutex_declare(struct sp_instance *inst)
-{
-	inst->all_tasks = true;
-	sp_rows_declare(inst, SP_ROWS_MUTEX, &mutex_rows, MUTEX_KEY);
-	sp_holders_declare(inst);
 }
 
 static size_t mutex_bytes(const struct sp_instance *inst)
@@ -113,6 +148,11 @@ static void mutex_setup(struct sp_instance *inst)
 	sp_holders_init(&data->holders, inst, &data->holds, zeroed + sp_holds_bytes(inst));
 }
 
+static size_t sp_mutex_task_bytes(const struct sp_instance *inst)
+{
+	return sizeof(struct sp_locker);
+}
+
 static size_t mutex_local_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct mutex_local);
@@ -127,7 +167,7 @@ static __always_inline void cast(struct actor *actor, struct sp_local *local,
 	actor->data = inst->data[SP_TRACER_MUTEX];
 	actor->own = local->data[SP_TRACER_MUTEX];
 	actor->task = task;
-	actor->locker = &actor->data->holds.lockers[sp_task_index(&inst->tasks, task)];
+	actor->locker = sp_locker_of(inst, task);
 }
 
 /* The task's newest hold. With none, it is the pool's cell 0, of no lock. */
@@ -174,12 +214,12 @@ static noinline void abandon_oldest(const struct actor *actor)
 
 static __always_inline u32 caller_stack(struct sp_local *local, bool entered)
 {
-	u32 depth = local->inst->settings->mutex_depth;
-	u64 caller = local->cpu->origin.ip;
+	u32 depth = sp_mutex_settings(local->inst)->depth;
+	u64 caller = local->cpu->unwinder.origin.ip;
 	struct sp_trace trace = { .frames = &caller, .nr = 1 };
 
 	if (!entered || depth > 1) {
-		trace = *sp_unwind_event(local->cpu, false);
+		trace = *sp_unwind_event(&local->cpu->unwinder, false);
 		trace.flags = entered ? 0 : SP_STACK_IN_LOCK;
 		trace.nr = min_t(u32, trace.nr, entered ? depth : depth + LOCK_FRAMES);
 	}
@@ -214,15 +254,16 @@ static __always_inline struct sp_hold *begin(const struct actor *actor, u64 lock
 static __always_inline struct sp_mutex_row *
 mutex_row(const struct actor *actor, const struct sp_hold *hold, u64 lock, u64 ns)
 {
+	struct sp_instance *inst = actor->local->inst;
+	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_CALLERS);
 	struct sp_mutex_row key, *row;
 
 	sp_party_of(&key.task, actor->task, current);
 	key.task.kstack = hold->kstack;
 	key.lock = lock;
-	row = sp_rows_get(actor->local->inst, actor->task, SP_ROWS_MUTEX, &key,
-			  MUTEX_KEY);
+	row = sp_rows_get(inst, actor->task, rows, &key, MUTEX_KEY);
 	if (unlikely(!row))
-		sp_loss_add(&actor->own->lost, ns);
+		sp_rows_lose(actor->local, rows, ns);
 	return row;
 }
 
@@ -243,7 +284,7 @@ static __always_inline void enter(const struct actor *actor, u64 lock, bool io)
 
 static __always_inline void unlock(const struct actor *actor, u64 lock)
 {
-	const struct sp_settings *settings = actor->local->inst->settings;
+	const struct sp_mutex_settings *settings = sp_mutex_settings(actor->local->inst);
 	u64 now = sp_probe_now(actor->local->cpu), ns;
 	u32 *link = &actor->locker->first;
 	struct sp_mutex_row *row;
@@ -265,11 +306,11 @@ static __always_inline void unlock(const struct actor *actor, u64 lock)
 		return;
 	}
 
-	if (hold->selected && !settings->mutex_contended) {
+	if (hold->selected && !settings->contended) {
 		ns = sp_duration(actor->local, hold->since_ns, now);
 		actor->own->waits += hold->state != SP_HOLD_WAITED;
 		actor->own->hold_ns += ns;
-		row = mutex_row(actor, hold, settings->mutex_by_lock ? lock : 0, ns);
+		row = mutex_row(actor, hold, settings->by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
 			add_span(&row->hold, ns);
@@ -396,15 +437,14 @@ static bool is_listed(const struct sp_instance *inst, const struct sp_task *task
 	/* A hold is only assumed, so ask the lock while that tells of the window. */
 	if (!READ_ONCE(inst->end_ns) && sp_mutex_owner(hold->lock) != task->key)
 		return false;
-	return (hold->selected && !inst->settings->mutex_contended) ||
+	return (hold->selected && !sp_mutex_settings(inst)->contended) ||
 	       sp_holders_is_awaited(&data->holders, hold->lock);
 }
 
 static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
 			  const struct sp_wait *wait)
 {
-	const struct sp_tasks *tasks = &snap->inst->tasks;
-	const struct sp_task *task = sp_task_find(tasks, view->key);
+	const struct sp_task *task = sp_task_find(&snap->inst->tasks, view->key);
 	struct mutex_data *data = snap->inst->data[SP_TRACER_MUTEX];
 	struct sp_mutex_open open = { .task = view->self };
 	struct sp_hold_walk walk;
@@ -415,7 +455,7 @@ static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
 
 	open.task.ustack = SP_STACK_NONE;
 	open.task.tag = view->activity;
-	sp_holds_walk_start(&walk, &data->holds.lockers[sp_task_index(tasks, task)]);
+	sp_holds_walk_start(&walk, sp_locker_of(snap->inst, task));
 	while (sp_holds_walk(&data->holds, &walk)) {
 		if (!is_listed(snap->inst, view, &walk.hold))
 			continue;
@@ -432,6 +472,7 @@ static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
 static void mutex_collect(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
+	const struct sp_rows *holder_rows = sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_HOLDERS);
 	struct mutex_data *data = inst->data[SP_TRACER_MUTEX];
 
 	if (snap->flags & SP_SNAP_ONGOING)
@@ -446,12 +487,12 @@ static void mutex_collect(struct sp_snapshot *snap)
 	sp_snapshot_total(snap, "mutex", "hold_ns",
 			  sp_local_total(inst, SP_TRACER_MUTEX,
 					 offsetof(struct mutex_local, hold_ns)));
-	sp_snapshot_lost(snap, SP_TRACER_MUTEX, SP_ROWS_MUTEX, 0);
+	sp_snapshot_lost(snap, SP_TRACER_MUTEX, 0);
 	sp_snapshot_loss(snap, "mutex", "lost_holds",
 			 sp_local_sum(inst, SP_TRACER_MUTEX,
 				      offsetof(struct mutex_local, lost_holds)), "");
 	sp_snapshot_loss(snap, "mutex", "lost_holders",
-			 inst->rows[SP_ROWS_HOLDERS].evicted_count +
+			 (holder_rows ? holder_rows->evicted_count : 0) +
 			 sp_local_sum(inst, SP_TRACER_MUTEX,
 				      offsetof(struct mutex_local, lost_holders)),
 			 "max_rows");
@@ -466,12 +507,25 @@ static void mutex_mark(struct sp_instance *inst)
 
 static const struct sp_tracer sp_tracer_mutex = {
 	.id = SP_TRACER_MUTEX,
+	.options = {
+		.name = "mutex",
+		.settings = mutex_settings,
+	},
+	.all_tasks = true,
+	.rows = { [SP_MUTEX_CALLERS] = &mutex_rows, [SP_MUTEX_HOLDERS] = &sp_holder_rows },
+	.event = &open_lock_record,
+	.task_bytes = sp_mutex_task_bytes,
 	.needs = mutex_needs,
-	.declare = mutex_declare,
 	.bytes = mutex_bytes,
 	.init = mutex_setup,
 	.local_bytes = mutex_local_bytes,
 	.ongoing = mutex_ongoing,
 	.collect = mutex_collect,
 	.mark = mutex_mark,
+};
+
+static const struct sp_tracer_probes sp_mutex_probes = {
+	.exited = mutex_exited,
+	.waited = mutex_waited,
+	.lock = mutex_event,
 };

@@ -16,7 +16,7 @@ static void offcpu_merge(void *into, const void *from)
 		      &((const struct sp_offcpu_row *)from)->sum);
 }
 
-static sp_total_t offcpu_weigh(const void *data, u64 *count)
+static sp_total_t offcpu_weight(const void *data, u64 *count)
 {
 	const struct sp_offcpu_row *row = data;
 
@@ -24,20 +24,19 @@ static sp_total_t offcpu_weigh(const void *data, u64 *count)
 	return row->sum.total_ns;
 }
 
+static size_t sp_offcpu_key_bytes(const struct sp_instance *inst)
+{
+	return OFFCPU_KEY;
+}
+
 static const struct sp_row_type offcpu_rows = {
-	.rec_type = SP_REC_OFFCPU,
+	.record = { .id = SP_REC_OFFCPU, .nr_parties = 1 },
 	.name = "offcpu_rows",
 	.size = sizeof(struct sp_offcpu_row),
-	.nr_parties = 1,
+	.key_bytes = sp_offcpu_key_bytes,
 	.merge = offcpu_merge,
-	.weigh = offcpu_weigh,
+	.weight = offcpu_weight,
 };
-
-static void offcpu_declare(struct sp_instance *inst)
-{
-	inst->profiling = true;
-	sp_rows_declare(inst, SP_ROWS_OFFCPU, &offcpu_rows, OFFCPU_KEY);
-}
 
 static size_t offcpu_local_bytes(const struct sp_instance *inst)
 {
@@ -49,17 +48,18 @@ static __always_inline void offcpu_waited(struct sp_local *local, struct sp_task
 {
 	struct offcpu_local *own = local->data[SP_TRACER_OFFCPU];
 	struct sp_instance *inst = local->inst;
+	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_OFFCPU, 0);
 	struct sp_offcpu_row *row;
 
 	if (!sp_wait_counts(inst, task, wait, &own->counts.left_out_ns))
 		return;
 
 	own->state_ns[task->self.tag] += wait->total_ns;
-	row = sp_rows_get(inst, task, SP_ROWS_OFFCPU, &task->self, OFFCPU_KEY);
+	row = sp_rows_get(inst, task, rows, &task->self, OFFCPU_KEY);
 	if (likely(row))
 		sp_wait_add(&row->sum, wait);
 	else
-		sp_loss_add(&own->counts.lost, wait->total_ns);
+		sp_rows_lose(local, rows, wait->total_ns);
 }
 
 static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
@@ -67,8 +67,9 @@ static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
 {
 	struct sp_offcpu_row row = { .task = task->self };
 
-	if (!wait || !sp_wait_counts(snap->inst, task, wait,
-				     &snap->left_out_ns[SP_TRACER_OFFCPU]))
+	if (!wait ||
+	    !sp_wait_counts(snap->inst, task, wait,
+			    &sp_ongoing_waits(snap, SP_TRACER_OFFCPU)->left_out_ns))
 		return;
 	sp_wait_add(&row.sum, wait);
 	sp_snapshot_add(snap, SP_REC_OFFCPU, SP_REC_ONGOING, &row, sizeof(row));
@@ -84,7 +85,7 @@ static void offcpu_collect(struct sp_snapshot *snap)
 	size_t at = offsetof(struct offcpu_local, state_ns);
 	unsigned int state;
 
-	sp_waits_collect(snap, SP_TRACER_OFFCPU, SP_ROWS_OFFCPU);
+	sp_waits_collect(snap, SP_TRACER_OFFCPU);
 	sp_stuck_collect(snap);
 	for (state = 0; state < SP_NR_STATES; state++, at += sizeof(sp_total_t))
 		sp_snapshot_total(snap, "offcpu", names[state],
@@ -93,8 +94,17 @@ static void offcpu_collect(struct sp_snapshot *snap)
 
 static const struct sp_tracer sp_tracer_offcpu = {
 	.id = SP_TRACER_OFFCPU,
-	.declare = offcpu_declare,
+	.options = {
+		.name = "offcpu",
+		.by_default = true,
+	},
+	.wait_stacks = true,
+	.rows = { &offcpu_rows },
 	.local_bytes = offcpu_local_bytes,
 	.ongoing = offcpu_ongoing,
 	.collect = offcpu_collect,
+};
+
+static const struct sp_tracer_probes sp_offcpu_probes = {
+	.waited = offcpu_waited,
 };

@@ -20,7 +20,7 @@ static void offwake_merge(void *into, const void *from)
 		      &((const struct sp_offwake_row *)from)->sum);
 }
 
-static sp_total_t offwake_weigh(const void *data, u64 *count)
+static sp_total_t offwake_weight(const void *data, u64 *count)
 {
 	const struct sp_offwake_row *row = data;
 
@@ -28,25 +28,23 @@ static sp_total_t offwake_weigh(const void *data, u64 *count)
 	return row->sum.total_ns;
 }
 
+static size_t sp_offwake_key_bytes(const struct sp_instance *inst)
+{
+	return inst->settings->private ? OFFWAKE_KEY : OFFWAKE_SHORT_KEY;
+}
+
 static const struct sp_row_type offwake_rows = {
-	.rec_type = SP_REC_OFFWAKE,
+	.record = { .id = SP_REC_OFFWAKE, .nr_parties = 2 },
 	.name = "offwake_rows",
 	.size = sizeof(struct sp_offwake_row),
-	.nr_parties = 2,
+	.key_bytes = sp_offwake_key_bytes,
 	.merge = offwake_merge,
-	.weigh = offwake_weigh,
+	.weight = offwake_weight,
 };
 
 static unsigned int offwake_needs(const struct sp_instance *inst)
 {
 	return BIT(SP_HOOK_WAKING);
-}
-
-static void offwake_declare(struct sp_instance *inst)
-{
-	inst->profiling = true;
-	sp_rows_declare(inst, SP_ROWS_OFFWAKE, &offwake_rows,
-			inst->settings->private ? OFFWAKE_KEY : OFFWAKE_SHORT_KEY);
 }
 
 static size_t offwake_local_bytes(const struct sp_instance *inst)
@@ -75,7 +73,7 @@ waker_kind(const struct sp_cpu *cpu, const struct task_struct *p)
 		return SP_WAKER_HARDIRQ;
 	if (in_serving_softirq() || runs_softirqs(p))
 		return SP_WAKER_SOFTIRQ;
-	if (sp_is_idle(current) || !sp_origin_on_task_stack(&cpu->origin))
+	if (sp_is_idle(current) || !sp_origin_on_task_stack(&cpu->unwinder.origin))
 		return SP_WAKER_HARDIRQ;
 	return SP_WAKER_TASK;
 }
@@ -132,6 +130,7 @@ find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task
 {
 	const struct sp_offwake_row *key = (const void *)&task->self;
 	struct sp_instance *inst = local->inst;
+	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_OFFWAKE, 0);
 	struct sp_offwake_row *row;
 
 	if (!has_slept(task)) {
@@ -139,9 +138,9 @@ find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task
 		key = &own->preempted;
 	}
 	if (inst->settings->private)
-		return sp_rows_get(inst, task, SP_ROWS_OFFWAKE, key, OFFWAKE_KEY);
+		return sp_rows_get(inst, task, rows, key, OFFWAKE_KEY);
 
-	row = sp_rows_get(inst, task, SP_ROWS_OFFWAKE, key, OFFWAKE_SHORT_KEY);
+	row = sp_rows_get(inst, task, rows, key, OFFWAKE_SHORT_KEY);
 	if (row) {
 		row->waker.tid = key->waker.tid;
 		row->waker.tgid = key->waker.tgid;
@@ -160,7 +159,7 @@ static __always_inline void offwake_waited(struct sp_local *local, struct sp_tas
 		if (likely(row))
 			sp_wait_add(&row->sum, wait);
 		else
-			sp_loss_add(&own->counts.lost, wait->total_ns);
+			sp_rows_lose(local, sp_rows_of(local->inst, SP_TRACER_OFFWAKE, 0), wait->total_ns);
 	}
 	/* One that was preempted on its way to sleep can be woken right now. */
 	if (has_slept(task))
@@ -172,8 +171,9 @@ static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 {
 	struct sp_offwake_row row;
 
-	if (!wait || !sp_wait_counts(snap->inst, task, wait,
-				     &snap->left_out_ns[SP_TRACER_OFFWAKE]))
+	if (!wait ||
+	    !sp_wait_counts(snap->inst, task, wait,
+			    &sp_ongoing_waits(snap, SP_TRACER_OFFWAKE)->left_out_ns))
 		return;
 
 	memset(&row, 0, sizeof(row));
@@ -190,15 +190,25 @@ static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 
 static void offwake_collect(struct sp_snapshot *snap)
 {
-	sp_waits_collect(snap, SP_TRACER_OFFWAKE, SP_ROWS_OFFWAKE);
+	sp_waits_collect(snap, SP_TRACER_OFFWAKE);
 }
 
 static const struct sp_tracer sp_tracer_offwake = {
 	.id = SP_TRACER_OFFWAKE,
+	.options = {
+		.name = "offwake",
+		.by_default = true,
+	},
+	.wait_stacks = true,
+	.rows = { &offwake_rows },
 	.needs = offwake_needs,
-	.declare = offwake_declare,
 	.local_bytes = offwake_local_bytes,
 	.local_init = offwake_local_init,
 	.ongoing = offwake_ongoing,
 	.collect = offwake_collect,
+};
+
+static const struct sp_tracer_probes sp_offwake_probes = {
+	.waking = offwake_waking,
+	.waited = offwake_waited,
 };

@@ -1,12 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Histograms of the time from runnable to running. */
-#include "../core/snapshot.h"
-#include "../lib/hist.h"
+#include "../core/values.h"
+#include "runqlat.h"
 
 #define RUNQLAT_KEY	offsetof(struct sp_runq_row, total_ns)
 
+static const char *const unit_words[] = { "ns", "us", "ms", NULL };
+static const char *const group_words[] = {
+	"none", "cpu", "pid", "tid", "pidns", "cgroup", "cgroup1", NULL
+};
+
+static const struct sp_setting runqlat_settings[] = {
+	SP_TRACER_SETTING(SP_TRACER_RUNQLAT, runqlat, by, choice,
+			  .words = group_words),
+	SP_TRACER_SETTING(SP_TRACER_RUNQLAT, runqlat, unit, choice,
+			  .words = unit_words, .initial = SP_UNIT_US),
+	{ }
+};
+
+SP_PARAM(runqlat_by, "A histogram for each cpu, pid, tid, pidns, cgroup or cgroup1");
+SP_PARAM(runqlat_unit, "ns, us or ms");
+
+static const struct sp_runqlat_settings *sp_runqlat_settings(const struct sp_instance *inst)
+{
+	return (const void *)&inst->settings->of_tracer[SP_TRACER_RUNQLAT];
+}
+
 struct runqlat_local {
-	struct sp_loss lost;
 	enum sp_unit unit;
 	bool grouped;
 	struct sp_hist hist;
@@ -26,7 +46,7 @@ static void runqlat_merge(void *to, const void *data)
 		into->buckets[i] += from->buckets[i];
 }
 
-static sp_total_t runqlat_weigh(const void *data, u64 *count)
+static sp_total_t runqlat_weight(const void *data, u64 *count)
 {
 	const struct sp_runq_row *row = data;
 	unsigned int i;
@@ -37,26 +57,24 @@ static sp_total_t runqlat_weigh(const void *data, u64 *count)
 	return row->total_ns;
 }
 
-static const struct sp_row_type runqlat_rows = {
-	.rec_type = SP_REC_RUNQ_GROUP,
-	.name = "runqlat_rows",
-	.size = sizeof(struct sp_runq_row),
-	.merge = runqlat_merge,
-	.weigh = runqlat_weigh,
-};
-
-static void runqlat_declare(struct sp_instance *inst)
+static size_t sp_runqlat_key_bytes(const struct sp_instance *inst)
 {
-	if (inst->settings->runqlat_by > SP_BY_CPU)
-		sp_rows_declare(inst, SP_ROWS_RUNQLAT, &runqlat_rows, RUNQLAT_KEY);
+	return sp_runqlat_settings(inst)->by > SP_BY_CPU ? RUNQLAT_KEY : 0;
 }
 
+static const struct sp_row_type runqlat_rows = {
+	.record = { .id = SP_REC_RUNQ_GROUP },
+	.name = "runqlat_rows",
+	.size = sizeof(struct sp_runq_row),
+	.key_bytes = sp_runqlat_key_bytes,
+	.merge = runqlat_merge,
+	.weight = runqlat_weight,
+};
+
 /* Each record's PID namespace: an exiting task can wait after it has lost its ids. */
-static size_t runqlat_bytes(const struct sp_instance *inst)
+static size_t runqlat_task_bytes(const struct sp_instance *inst)
 {
-	if (inst->settings->runqlat_by != SP_BY_PIDNS)
-		return 0;
-	return sp_pool_bytes(inst->settings->max_tasks, sizeof(u32));
+	return sp_runqlat_settings(inst)->by == SP_BY_PIDNS ? sizeof(u32) : 0;
 }
 
 static size_t runqlat_local_bytes(const struct sp_instance *inst)
@@ -68,19 +86,17 @@ static void runqlat_local_init(struct sp_local *local)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
 
-	own->unit = local->inst->settings->runqlat_unit;
-	own->grouped = local->inst->rows[SP_ROWS_RUNQLAT].type;
+	own->unit = sp_runqlat_settings(local->inst)->unit;
+	own->grouped = sp_rows_of(local->inst, SP_TRACER_RUNQLAT, 0);
 }
 
-static void runqlat_added(struct sp_local *local, const struct sp_task *task,
+static void runqlat_added(struct sp_local *local, struct sp_task *task,
 			    struct task_struct *p)
 {
-	u32 *inos = local->inst->data[SP_TRACER_RUNQLAT];
-
-	if (!inos)
+	if (!runqlat_task_bytes(local->inst))
 		return;
 	rcu_read_lock();
-	inos[sp_task_index(&local->inst->tasks, task)] = sp_task_pid_ns_ino(p);
+	*sp_task_data(local->inst, SP_TRACER_RUNQLAT, task, u32) = sp_task_pid_ns_ino(p);
 	rcu_read_unlock();
 }
 
@@ -88,15 +104,13 @@ static void runqlat_added(struct sp_local *local, const struct sp_task *task,
 static u32 pid_ns_of(const struct sp_instance *inst, const struct sp_task *task,
 		     struct task_struct *p)
 {
-	const u32 *inos = inst->data[SP_TRACER_RUNQLAT];
-
-	return sp_task_pid_ns_ino(p) ?: inos[sp_task_index(&inst->tasks, task)];
+	return sp_task_pid_ns_ino(p) ?: *sp_task_data(inst, SP_TRACER_RUNQLAT, task, u32);
 }
 
 static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
 		       const struct sp_task *task, struct task_struct *p)
 {
-	enum sp_group_by by = inst->settings->runqlat_by;
+	enum sp_group_by by = sp_runqlat_settings(inst)->by;
 
 	memset(key, 0, RUNQLAT_KEY);
 	rcu_read_lock();
@@ -121,15 +135,15 @@ static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
 static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 				  struct task_struct *p, u32 bucket, u64 ns)
 {
-	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
+	struct sp_rows *rows = sp_rows_of(local->inst, SP_TRACER_RUNQLAT, 0);
 	struct sp_runq_row key, *row = NULL;
 
 	name_group(&key, local->inst, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
-	if (key.group || local->inst->settings->runqlat_by != SP_BY_PIDNS)
-		row = sp_rows_get(local->inst, task, SP_ROWS_RUNQLAT, &key, RUNQLAT_KEY);
+	if (key.group || sp_runqlat_settings(local->inst)->by != SP_BY_PIDNS)
+		row = sp_rows_get(local->inst, task, rows, &key, RUNQLAT_KEY);
 	if (!row) {
-		sp_loss_add(&own->lost, ns);
+		sp_rows_lose(local, rows, ns);
 		return;
 	}
 	row->buckets[bucket % SP_HIST_STEPS]++;
@@ -137,7 +151,7 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 	row->max_ns = max(row->max_ns, ns);
 }
 
-static __always_inline void runqlat_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void runqlat_scheduled(struct sp_local *local, struct sp_task *task,
 					   struct task_struct *p, u64 now_ns)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
@@ -178,7 +192,7 @@ static void runqlat_collect(struct sp_snapshot *snap)
 		row->reserved = 0;
 		sp_snapshot_commit(snap, SP_REC_RUNQ_CPU, 0, sizeof(*row));
 	}
-	sp_snapshot_lost(snap, SP_TRACER_RUNQLAT, SP_ROWS_RUNQLAT, 0);
+	sp_snapshot_lost(snap, SP_TRACER_RUNQLAT, 0);
 }
 
 static void runqlat_consume(struct sp_local *local)
@@ -190,10 +204,21 @@ static void runqlat_consume(struct sp_local *local)
 
 static const struct sp_tracer sp_tracer_runqlat = {
 	.id = SP_TRACER_RUNQLAT,
-	.declare = runqlat_declare,
-	.bytes = runqlat_bytes,
+	.options = {
+		.name = "runqlat",
+		.settings = runqlat_settings,
+		.by_default = true,
+		.implies = BIT(SP_TRACER_RUNQSLOWER),
+	},
+	.rows = { &runqlat_rows },
+	.task_bytes = runqlat_task_bytes,
 	.local_bytes = runqlat_local_bytes,
 	.local_init = runqlat_local_init,
 	.collect = runqlat_collect,
 	.consume = runqlat_consume,
+};
+
+static const struct sp_tracer_probes sp_runqlat_probes = {
+	.added = runqlat_added,
+	.scheduled = runqlat_scheduled,
 };

@@ -11,6 +11,7 @@
 
 #include "../core/sched.h"
 #include "../core/snapshot.h"
+#include "../core/values.h"
 #include "../lib/memory.h"
 #include "../lib/ring.h"
 #include "history.h"
@@ -22,6 +23,18 @@
 #define MAX_PAYLOAD	(sizeof(struct sp_runq_wait) + \
 			 SP_MAX_OCCUPANTS * sizeof(struct sp_occupant))
 #define MAX_RECORD	(sizeof(struct sp_rec) + MAX_PAYLOAD)
+
+struct sp_runqslower_settings {
+	u64 us;
+};
+
+static const struct sp_setting runqslower_settings[] = {
+	SP_TRACER_SETTING(SP_TRACER_RUNQSLOWER, runqslower, us, number,
+			  .initial = 10000, .max = SP_DAY_US),
+	{ }
+};
+
+SP_PARAM(runqslower_us, "The shortest wait for a CPU that is an event");
 
 struct runqslower_local {
 	u64 threshold_ns;
@@ -61,8 +74,10 @@ static void runqslower_local_init(struct sp_local *local)
 {
 	struct runqslower_local *own = runqslower_data(local);
 	const struct sp_settings *settings = local->inst->settings;
+	const struct sp_runqslower_settings *own_settings =
+		(const void *)&settings->of_tracer[SP_TRACER_RUNQSLOWER];
 
-	own->threshold_ns = settings->runqslower_us * NSEC_PER_USEC;
+	own->threshold_ns = own_settings->us * NSEC_PER_USEC;
 	own->deadline = NO_DEADLINE;
 	sp_ring_init(&own->ring, own + 1, wait_ring_bytes(local->inst), MAX_RECORD,
 		     !settings->private);
@@ -87,7 +102,7 @@ static __always_inline void sp_name_turn(struct runqslower_local *own,
 
 static void runqslower_local_last(struct sp_local *local)
 {
-	if (local->curr && sp_local_heeds(local, SP_HOOK_SCHED))
+	if (local->curr && sp_hook_enabled(local, SP_HOOK_SCHED))
 		sp_name_turn(runqslower_data(local), local->curr);
 }
 
@@ -307,7 +322,7 @@ static void sp_settle_ring(struct sp_explainer *explainer, const struct sp_local
 	}
 }
 
-static void runqslower_settle(struct sp_instance *inst)
+static void runqslower_deferred(struct sp_instance *inst)
 {
 	struct sp_explainer *explainer;
 	struct runqslower_local *own;
@@ -333,6 +348,11 @@ static void runqslower_settle(struct sp_instance *inst)
 
 static const struct sp_tracer sp_tracer_runqslower = {
 	.id = SP_TRACER_RUNQSLOWER,
+	.options = {
+		.name = "runqslower",
+		.settings = runqslower_settings,
+		.by_default = true,
+	},
 	.local_bytes = runqslower_local_bytes,
 	.local_init = runqslower_local_init,
 	.local_start = runqslower_local_start,
@@ -340,5 +360,10 @@ static const struct sp_tracer sp_tracer_runqslower = {
 	.ongoing = runqslower_ongoing,
 	.collect = runqslower_collect,
 	.consume = runqslower_consume,
-	.settle = runqslower_settle,
+	.deferred = runqslower_deferred,
+};
+
+static const struct sp_tracer_probes sp_runqslower_probes = {
+	.switched = runqslower_switched,
+	.waited = runqslower_waited,
 };

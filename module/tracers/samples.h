@@ -31,6 +31,18 @@ sp_samples_at(const struct sp_samples *samples, u32 i)
 	return samples->places + sp_samples_bytes(samples->order[i], samples->depth);
 }
 
+/* Step through the samples that follow a run's record. */
+static inline struct sp_run_sample *sp_run_first(const struct sp_run *run)
+{
+	return (void *)(run + 1);
+}
+
+static inline struct sp_run_sample *
+sp_run_next(const struct sp_run_sample *sample)
+{
+	return (void *)(sample->frames + sample->nr);
+}
+
 void sp_samples_init(struct sp_samples *samples, void *places, u32 room,
 		     u32 depth);
 void sp_samples_reset(struct sp_samples *samples);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/sched.h"
 #include "stuck.h"
+#include "waits.h"
 
 /*
  * The rule is that of the kernel's hung-task check. It goes by the task as it is
@@ -8,14 +9,15 @@
  */
 static u64 *longest_of_its_kind(struct sp_snapshot *snap, const struct task_struct *p)
 {
+	struct sp_ongoing_waits *waits = sp_ongoing_waits(snap, SP_TRACER_OFFCPU);
 	unsigned int state = sp_task_state(p);
 
 	if (!(state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT)) ||
 	    (state & TASK_NOLOAD) || sp_task_frozen(p))
 		return NULL;
 	if (state & TASK_WAKEKILL)
-		return &snap->longest_killable_ns;
-	return sp_task_freezer_skips(p) ? NULL : &snap->longest_stuck_ns;
+		return &waits->longest_killable_ns;
+	return sp_task_freezer_skips(p) ? NULL : &waits->longest_stuck_ns;
 }
 
 void sp_stuck_note(struct sp_snapshot *snap, const struct sp_task *task,
@@ -38,8 +40,10 @@ void sp_stuck_note(struct sp_snapshot *snap, const struct sp_task *task,
 
 void sp_stuck_collect(struct sp_snapshot *snap)
 {
+	const struct sp_ongoing_waits *waits = sp_ongoing_waits(snap, SP_TRACER_OFFCPU);
+
 	if (!(snap->flags & SP_SNAP_ONGOING))
 		return;
-	sp_snapshot_gauge(snap, "offcpu", "longest_stuck_ns", snap->longest_stuck_ns);
-	sp_snapshot_gauge(snap, "offcpu", "longest_killable_ns", snap->longest_killable_ns);
+	sp_snapshot_gauge(snap, "offcpu", "longest_stuck_ns", waits->longest_stuck_ns);
+	sp_snapshot_gauge(snap, "offcpu", "longest_killable_ns", waits->longest_killable_ns);
 }

@@ -22,7 +22,7 @@ static void threads_merge(void *to, const void *data)
 	into->exited |= from->exited;
 }
 
-static sp_total_t threads_weigh(const void *data, u64 *count)
+static sp_total_t threads_weight(const void *data, u64 *count)
 {
 	const struct sp_thread_row *row = data;
 
@@ -30,41 +30,35 @@ static sp_total_t threads_weigh(const void *data, u64 *count)
 	return sp_elapsed(row->first_ns, row->last_ns);
 }
 
+static size_t sp_threads_key_bytes(const struct sp_instance *inst)
+{
+	return THREADS_KEY;
+}
+
 static const struct sp_row_type threads_rows = {
-	.rec_type = SP_REC_THREAD,
+	.record = { .id = SP_REC_THREAD, .nr_parties = 1 },
 	.name = "threads_rows",
 	.size = sizeof(struct sp_thread_row),
-	.nr_parties = 1,
+	.key_bytes = sp_threads_key_bytes,
 	.merge = threads_merge,
-	.weigh = threads_weigh,
+	.weight = threads_weight,
 };
 
-static void threads_declare(struct sp_instance *inst)
+static size_t threads_task_bytes(const struct sp_instance *inst)
 {
-	sp_rows_declare(inst, SP_ROWS_THREADS, &threads_rows, THREADS_KEY);
-}
-
-static size_t threads_bytes(const struct sp_instance *inst)
-{
-	return sp_pool_bytes(inst->settings->max_tasks, sizeof(u32));
-}
-
-static size_t threads_local_bytes(const struct sp_instance *inst)
-{
-	return sizeof(struct sp_loss);
+	return sizeof(u32);
 }
 
 /* The parent that a task had when it got its record: the kernel forgets one that exits. */
 static u32 *parent_of(const struct sp_instance *inst, const struct sp_task *task)
 {
-	u32 *parents = inst->data[SP_TRACER_THREADS];
-
-	return &parents[sp_task_index(&inst->tasks, task)];
+	return sp_task_data(inst, SP_TRACER_THREADS, task, u32);
 }
 
-static void threads_added(struct sp_instance *inst, const struct sp_task *task,
+static void threads_added(struct sp_local *local, struct sp_task *task,
 			  struct task_struct *p)
 {
+	const struct sp_instance *inst = local->inst;
 	u32 tgid = 0;
 
 	rcu_read_lock();
@@ -78,6 +72,7 @@ static void threads_added(struct sp_instance *inst, const struct sp_task *task,
 static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *task,
 					struct task_struct *p, u64 ns)
 {
+	struct sp_rows *rows = sp_rows_of(local->inst, SP_TRACER_THREADS, 0);
 	u64 now = sp_probe_now(local->cpu);
 	struct sp_thread_row *row;
 	union {
@@ -87,9 +82,9 @@ static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *
 
 	sp_party_of(&key.party, task, p);
 	key.party.tag = !!(p->flags & PF_KTHREAD);
-	row = sp_rows_get(local->inst, task, SP_ROWS_THREADS, &key, THREADS_KEY);
+	row = sp_rows_get(local->inst, task, rows, &key, THREADS_KEY);
 	if (!row) {
-		sp_loss_add(local->data[SP_TRACER_THREADS], ns);
+		sp_rows_lose(local, rows, ns);
 		return NULL;
 	}
 	if (!row->last_ns) {
@@ -175,14 +170,23 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 
 static void threads_collect(struct sp_snapshot *snap)
 {
-	sp_snapshot_lost(snap, SP_TRACER_THREADS, SP_ROWS_THREADS, 0);
+	sp_snapshot_lost(snap, SP_TRACER_THREADS, 0);
 }
 
 static const struct sp_tracer sp_tracer_threads = {
 	.id = SP_TRACER_THREADS,
-	.declare = threads_declare,
-	.bytes = threads_bytes,
-	.local_bytes = threads_local_bytes,
+	.options = {
+		.name = "threads",
+		.private = true,
+	},
+	.rows = { &threads_rows },
+	.task_bytes = threads_task_bytes,
 	.ongoing = threads_ongoing,
 	.collect = threads_collect,
+};
+
+static const struct sp_tracer_probes sp_threads_probes = {
+	.added = threads_added,
+	.ran = threads_ran,
+	.waited = threads_waited,
 };

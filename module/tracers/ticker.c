@@ -10,7 +10,7 @@ static bool is_wanted(const struct sp_ticker *ticker)
 	unsigned int id = smp_processor_id();
 
 	return id == ticker->local->id && cpu_online(id) &&
-	       sp_local_heeds(ticker->local, SP_HOOK_SCHED);
+	       sp_hook_enabled(ticker->local, SP_HOOK_SCHED);
 }
 
 static enum hrtimer_restart expired(struct hrtimer *timer)

@@ -1,104 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The list of tracers, and the events that each wants. A call through a pointer
- * would cost a retpoline for each tracer at each switch.
+ * The list of tracers, and the calls from the core to their probes.
+ *
+ * A call through a pointer would cost a retpoline for each tracer at each switch.
+ * So this file comes last in the unit, and expands the list once for each event.
+ * The structs are constant, and the compiler keeps only direct calls of the
+ * members that are set.
  */
 #include "../core/copier.h"
 #include "../core/sched.h"
+#include "tracers.h"
 
-const struct sp_tracer *const sp_tracers[SP_NR_TRACERS] = {
-	[SP_TRACER_OFFCPU] = &sp_tracer_offcpu,
-	[SP_TRACER_OFFWAKE] = &sp_tracer_offwake,
-	[SP_TRACER_RUNQLAT] = &sp_tracer_runqlat,
-	[SP_TRACER_RUNQSLOWER] = &sp_tracer_runqslower,
-	[SP_TRACER_LONGRUN] = &sp_tracer_longrun,
-	[SP_TRACER_MUTEX] = &sp_tracer_mutex,
-	[SP_TRACER_THREADS] = &sp_tracer_threads,
-};
+/* A tracer NAME defines sp_tracer_NAME and sp_NAME_probes. */
+#define FOR_ALL_TRACERS(each, ...)					\
+do {									\
+	each(offcpu, __VA_ARGS__);					\
+	each(offwake, __VA_ARGS__);					\
+	each(runqlat, __VA_ARGS__);					\
+	each(runqslower, __VA_ARGS__);					\
+	each(longrun, __VA_ARGS__);					\
+	each(mutex, __VA_ARGS__);					\
+	each(threads, __VA_ARGS__);					\
+} while (0)
 
-#define ON(name)	BIT(SP_TRACER_##name)
+/* The tracer's bit, if it has a probe for @event. */
+#define BIT_IF_SET(name, event)	(sp_##name##_probes.event ? BIT(sp_tracer_##name.id) : 0)
+
+#define ADD_BIT(name, mask, event)	((mask) |= BIT_IF_SET(name, event))
+
+/* A constant, with a bit for each tracer that has a probe for @event. */
+#define TRACERS_WITH(event)						\
+({									\
+	unsigned int mask__ = 0;					\
+									\
+	FOR_ALL_TRACERS(ADD_BIT, mask__, event);			\
+	mask__;								\
+})
+
+#define CALL(name, running, event, ...)					\
+do {									\
+	if ((running) & BIT_IF_SET(name, event))			\
+		sp_##name##_probes.event(__VA_ARGS__);			\
+} while (0)
+
+#define REGISTER(name, ...)	sp_tracer_register(&sp_tracer_##name)
+
+void sp_tracers_init(void)
+{
+	FOR_ALL_TRACERS(REGISTER, 0);
+}
 
 void sp_tracers_added(struct sp_local *local, struct sp_task *task, struct task_struct *p)
 {
-	if (local->inst->tracers & ON(THREADS))
-		threads_added(local->inst, task, p);
-	runqlat_added(local, task, p);
+	FOR_ALL_TRACERS(CALL, local->inst->tracers, added, local, task, p);
 }
 
-__always_inline void sp_tracers_switched(struct sp_local *local,
-					 struct task_struct *prev,
+__always_inline void sp_tracers_switched(struct sp_local *local, struct task_struct *prev,
 					 struct task_struct *next)
 {
-	unsigned int on = local->inst->tracers;
+	unsigned int running = local->inst->tracers;
 
-	if (!(on & (ON(RUNQSLOWER) | ON(LONGRUN))))
-		return;
-	if (on & ON(RUNQSLOWER))
-		runqslower_switched(local, prev, next);
-	if (on & ON(LONGRUN))
-		longrun_switched(local, prev, next);
+	if (running & TRACERS_WITH(switched))
+		FOR_ALL_TRACERS(CALL, running, switched, local, prev, next);
+}
+
+__always_inline void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
+				       const struct task_struct *p)
+{
+	FOR_ALL_TRACERS(CALL, local->inst->tracers, waking, local, task, p);
 }
 
 __always_inline void sp_tracers_ran(struct sp_local *local, struct sp_task *task,
 				    struct task_struct *p, bool last)
 {
-	unsigned int on = sp_counting(local->inst);
+	unsigned int running = sp_counting(local->inst);
 
-	if (last && (on & ON(MUTEX)))
-		mutex_exited(local, task);
-	if (unlikely(on & ON(THREADS)))
-		threads_ran(local, task, p, last);
+	if (last)
+		FOR_ALL_TRACERS(CALL, running, exited, local, task);
+	if (unlikely(running & TRACERS_WITH(ran)))
+		FOR_ALL_TRACERS(CALL, running, ran, local, task, p, last);
 }
 
-static noinline void profile_wait(struct sp_local *local, struct sp_task *task,
-				  struct task_struct *p, unsigned int on)
+/* Out of line, so that an instance without these probes saves no registers for them. */
+static noinline void sp_call_waited(struct sp_local *local, struct sp_task *task,
+				    struct task_struct *p, unsigned int running)
 {
-	const struct sp_wait *wait = &local->wait;
-
-	if (on & ON(RUNQSLOWER))
-		runqslower_waited(local, task, p, wait);
-	if (on & ON(OFFCPU))
-		offcpu_waited(local, task, p, wait);
-	if (on & ON(OFFWAKE))
-		offwake_waited(local, task, p, wait);
-	if (unlikely(on & ON(MUTEX)))
-		mutex_waited(local, task, p, wait);
-	if (unlikely(on & ON(THREADS)))
-		threads_waited(local, task, p, wait);
+	FOR_ALL_TRACERS(CALL, running, waited, local, task, p, &local->wait);
 }
 
 __always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *task,
 				       struct task_struct *p, u64 now_ns)
 {
 	struct sp_instance *inst = local->inst;
-	unsigned int on = sp_counting(inst);
+	unsigned int running = sp_counting(inst);
 
-	if (on & ON(RUNQLAT))
-		runqlat_waited(local, task, p, now_ns);
-	if (!(on & ~ON(RUNQLAT)))
+	FOR_ALL_TRACERS(CALL, running, scheduled, local, task, p, now_ns);
+	if (!(running & TRACERS_WITH(waited)))
 		return;
 
 	sp_wait_until(inst, task, now_ns, &local->wait);
 	if (unlikely(local->copier) && sp_copy_is_due(inst, task, &local->wait))
 		sp_copy_next(local, p, &task->self);
-	profile_wait(local, task, p, on);
-}
-
-/* An instance heeds each of these hooks only for the tracer that asks for it. */
-
-__always_inline void sp_tracers_waking(struct sp_local *local, struct sp_task *task,
-				       const struct task_struct *p)
-{
-	offwake_waking(local, task, p);
+	sp_call_waited(local, task, p, running);
 }
 
 void sp_tracers_tick(struct sp_local *local, struct pt_regs *regs)
 {
-	longrun_tick(local, regs);
+	FOR_ALL_TRACERS(CALL, local->inst->tracers, tick, local, regs);
 }
 
-__always_inline void sp_tracers_lock(struct sp_local *local,
-				     enum sp_lock_event event, unsigned long lock)
+__always_inline void sp_tracers_lock(struct sp_local *local, enum sp_lock_event event, u64 lock)
 {
-	mutex_event(local, event, lock);
+	FOR_ALL_TRACERS(CALL, local->inst->tracers, lock, local, event, lock);
 }

@@ -10,14 +10,14 @@ void sp_wait_merge(struct sp_wait_sum *into, const struct sp_wait_sum *from)
 	into->max_ns = max(into->max_ns, from->max_ns);
 }
 
-void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows)
+void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id)
 {
 	struct sp_instance *inst = snap->inst;
 	const char *name = sp_tracer_names[id];
 
-	sp_snapshot_lost(snap, id, rows, sp_untracked_ns(inst, snap->now_ns));
+	sp_snapshot_lost(snap, id, sp_untracked_ns(inst, snap->now_ns));
 	sp_snapshot_total(snap, name, "left_out_ns",
 			  sp_local_total(inst, id, offsetof(struct sp_wait_counts, left_out_ns)));
-	sp_snapshot_gauge(snap, name, "left_out_ongoing_ns", snap->left_out_ns[id]);
+	sp_snapshot_gauge(snap, name, "left_out_ongoing_ns",
+			  sp_ongoing_waits(snap, id)->left_out_ns);
 }

@@ -8,9 +8,22 @@
 
 /* The start of the tracer's local data. */
 struct sp_wait_counts {
-	struct sp_loss lost;
 	sp_total_t left_out_ns;
 };
+
+/* What the tracer adds up while a snapshot visits the waits that are still going on. */
+struct sp_ongoing_waits {
+	sp_total_t left_out_ns;
+	u64 longest_stuck_ns;		/* see stuck.h */
+	u64 longest_killable_ns;
+};
+
+static inline struct sp_ongoing_waits *sp_ongoing_waits(struct sp_snapshot *snap,
+							enum sp_tracer_id id)
+{
+	BUILD_BUG_ON(sizeof(struct sp_ongoing_waits) > sizeof(snap->sums[id]));
+	return (void *)snap->sums[id];
+}
 
 /* Whether a wait belongs in a row. If a selected task's does not, it is noted. */
 static __always_inline bool sp_wait_counts(const struct sp_instance *inst,
@@ -39,7 +52,6 @@ static __always_inline void sp_wait_add(struct sp_wait_sum *sum,
 void sp_wait_merge(struct sp_wait_sum *into, const struct sp_wait_sum *from);
 
 /* Add the counters of time that is in no row. */
-void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id,
-		      enum sp_rows_id rows);
+void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id);
 
 #endif /* SP_WAITS_H */

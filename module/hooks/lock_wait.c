@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hook on waits for a lock. */
+#include "../stacks/kretprobe.h"
+#include "kprobe_set.h"
+#include "lock.h"
+
+static struct sp_kprobe_set wait_kprobes;
+
+/*
+ * The spinlock that this CPU waits for. Every contended one on the host passes
+ * both tracepoints, the second with the lock held and with no word of its kind.
+ */
+static DEFINE_PER_CPU(const void *, awaited_spinlock);
+
+static noinline void probe_contention_begin(void *data, void *lock, unsigned int type)
+{
+	unsigned long flags;
+	struct sp_cpu *cpu;
+
+	if (likely(!(type & (IS_ENABLED(CONFIG_PREEMPT_RT) ? LCB_F_RT : LCB_F_MUTEX)))) {
+		if (likely(type & LCB_F_SPIN))
+			this_cpu_write(awaited_spinlock, lock);
+		return;
+	}
+	/* With lockdep there is no fast path, and every lock comes by here. */
+	if (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && (type & LCB_F_SPIN) &&
+	    !sp_mutex_owner((unsigned long)lock))
+		return;
+
+	local_irq_save(flags);
+	cpu = sp_probe_enter();
+	if (cpu) {
+		sp_origin_set_caller(&cpu->unwinder.origin);
+		sp_event_lock(cpu, SP_HOOK_LOCK_WAIT,
+		     type & LCB_F_MUTEX ? SP_LOCK_WAIT : SP_LOCK_MAYBE_WAIT,
+		     (unsigned long)lock);
+		sp_probe_exit(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+/*
+ * An interrupt's spinlock can have displaced the awaited one. This must not go
+ * on for any, since it could be one of ours. They never fail, and never look like
+ * a mutex of the current task's.
+ */
+static noinline void sp_contention_ended(unsigned long lock, int ret)
+{
+	if (ret || sp_mutex_owner(lock) == current)
+		report(SP_HOOK_LOCK_WAIT, ret ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, lock, NULL);
+}
+
+static void probe_contention_end(void *data, void *lock, int ret)
+{
+	if (likely(this_cpu_read(awaited_spinlock) == lock))
+		this_cpu_write(awaited_spinlock, NULL);
+	else
+		sp_contention_ended((unsigned long)lock, ret);
+}
+
+static const struct sp_tracepoint wait_tracepoints[] = {
+	{ "contention_end", probe_contention_end },
+	{ "contention_begin", probe_contention_begin },
+	{ }
+};
+
+static int wait_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	unsigned long lock = lock_argument(regs), flags;
+	struct sp_cpu *cpu;
+
+	*saved_lock(ri) = lock;
+	local_irq_save(flags);
+	cpu = sp_probe_enter();
+	if (cpu) {
+		sp_origin_set_entry(&cpu->unwinder.origin, regs, false);
+		sp_kretprobe_save_stack(sp_unwind_event(&cpu->unwinder, false));
+		if (waits_tell_entry())
+			sp_event_lock(cpu, SP_HOOK_LOCK, SP_LOCK_ENTER, lock);
+		if (!waits_tell_entry() || sp_mutex_owner(lock))
+			sp_event_lock(cpu, SP_HOOK_LOCK_WAIT, SP_LOCK_WAIT, lock);
+		sp_probe_exit(cpu);
+	}
+	local_irq_restore(flags);
+	return !cpu;
+}
+
+static void wait_over(struct kretprobe_instance *ri, bool failed)
+{
+	unsigned long flags;
+	struct sp_cpu *cpu;
+
+	local_irq_save(flags);
+	cpu = sp_probe_enter();
+	if (cpu) {
+		sp_kretprobe_drop_stack();
+		sp_event_lock(cpu, SP_HOOK_LOCK_WAIT,
+		     failed ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, *saved_lock(ri));
+		sp_probe_exit(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+static int wait_leave(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	wait_over(ri, false);
+	return 0;
+}
+
+static int wait_leave_errno(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	wait_over(ri, (int)regs_return_value(regs));
+	return 0;
+}
+
+#define WAIT(symbol, leave) { symbol, NULL, wait_entry, leave, SP_MAX_SAVED_STACKS }
+
+static const struct sp_target wait_targets[] = {
+#if defined(CONFIG_DEBUG_LOCK_ALLOC)
+	WAIT("mutex_lock_nested", wait_leave),
+	WAIT("_mutex_lock_nest_lock", wait_leave),
+	WAIT("mutex_lock_interruptible_nested", wait_leave_errno),
+	WAIT("mutex_lock_killable_nested", wait_leave_errno),
+	WAIT("_mutex_lock_killable", wait_leave_errno),
+	WAIT("mutex_lock_io_nested", wait_leave),
+#elif defined(CONFIG_PREEMPT_RT)
+	WAIT("mutex_lock", wait_leave),
+	WAIT("mutex_lock_interruptible", wait_leave_errno),
+	WAIT("mutex_lock_killable", wait_leave_errno),
+	WAIT("mutex_lock_io", wait_leave),
+#else
+	WAIT("__mutex_lock_slowpath", wait_leave),
+	WAIT("__mutex_lock_interruptible_slowpath", wait_leave_errno),
+	WAIT("__mutex_lock_killable_slowpath", wait_leave_errno),
+#endif
+	{ }
+};
+
+bool sp_lock_wait_needs_entry(void)
+{
+	return IS_ENABLED(CONFIG_PREEMPT_RT) && by_tracepoint();
+}
+
+static void sp_uninit_saved_stacks(void)
+{
+	sp_kretprobe_stacks_stop();
+	sp_probes_sync();
+	sp_kretprobe_stacks_free();
+}
+
+static int attach_lock_wait(void)
+{
+	unsigned int id;
+	int err;
+
+	sp_check_contention_probes(probe_contention_begin, probe_contention_end);
+	if (by_tracepoint()) {
+		/* The last detaching can have come between a wait's two events. */
+		for_each_possible_cpu(id)
+			per_cpu(awaited_spinlock, id) = NULL;
+		return sp_tracepoints_attach(wait_tracepoints);
+	}
+
+	err = sp_kretprobe_stacks_init();
+	if (err)
+		return err;
+	err = sp_kprobe_set_attach(&wait_kprobes, wait_targets);
+	if (err)
+		sp_uninit_saved_stacks();
+	return err;
+}
+
+static void detach_lock_wait(void)
+{
+	if (by_tracepoint()) {
+		sp_tracepoints_detach(wait_tracepoints);
+	} else {
+		sp_kprobe_set_detach(&wait_kprobes);
+		sp_uninit_saved_stacks();
+	}
+}
+
+static u64 missed_lock_wait(void)
+{
+	return sp_kprobe_set_missed(&wait_kprobes);
+}
+
+const struct sp_hook sp_hook_lock_wait = {
+	.name = "lock_wait",
+	.why_not = SP_LOCK_WHY_NOT,
+	.attach = attach_lock_wait,
+	.detach = detach_lock_wait,
+	.missed = missed_lock_wait,
+	.kprobes = &wait_kprobes,
+};

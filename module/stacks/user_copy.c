@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm_types.h>
+
+#include "../lib/task.h"
+#include "user_copy.h"
+
+void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
+		       const struct sp_party *party, u64 now_ns)
+{
+	struct pt_regs *regs = task_pt_regs(p);
+
+	memset(copy, 0, sizeof(*copy));
+	copy->tid = party->tid;
+	copy->tgid = party->tgid;
+	copy->time_ns = now_ns;
+	copy->switches = sp_task_switches(p);
+	copy->ip = instruction_pointer(regs);
+	copy->sp = sp_user_stack_pointer(p, regs);
+	copy->valid_regs = sp_user_dwarf_regs(p, regs, copy->regs);
+}
+
+/* No frame is above the start of the main stack, or a thread's control block. */
+static unsigned long stack_end(unsigned long sp, unsigned long most)
+{
+	unsigned long marks[] = {
+		current->mm->start_stack, sp_user_thread_pointer()
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(marks); i++) {
+		if (marks[i] > sp)
+			most = min(most, marks[i] - sp);
+	}
+	return sp + most;
+}
+
+void sp_user_copy_memory(struct sp_user_copy *copy, struct sp_unwinder *unwinder,
+			 u32 depth, u32 max_bytes)
+{
+	unsigned long end = stack_end(copy->sp, max_bytes);
+	const struct sp_trace *trace;
+	unsigned long at, piece;
+	void *to;
+
+	trace = sp_user_walk(unwinder, depth);
+	copy->nr = min_t(u32, trace->nr, depth);
+	if (copy->nr < trace->nr || (trace->flags & SP_STACK_TRUNCATED))
+		copy->flags |= SP_COPY_TRUNCATED;
+	memcpy(copy->frames, trace->frames, copy->nr * sizeof(u64));
+
+	to = copy->frames + copy->nr;
+	for (at = copy->sp; at < end; at += piece) {
+		piece = min(end - at, PAGE_SIZE - offset_in_page(at));
+		if (!sp_user_may_read() || !sp_user_read(to + copy->bytes, at, piece))
+			break;
+		copy->bytes += piece;
+	}
+	memset(to + copy->bytes, 0, -copy->bytes % 8);
+}
