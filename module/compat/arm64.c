@@ -6,31 +6,31 @@
 #define BL_OPCODE	0x94000000
 
 /* Return addresses can be signed, in the bits that are otherwise all ones. */
-static unsigned long strip_pac(unsigned long address)
+static unsigned long sp_arm64_strip_pac(unsigned long address)
 {
 	return address | GENMASK(63, vabits_actual);
 }
 
-static bool on_stack_of(const struct task_struct *p, unsigned long address)
+static bool sp_arm64_on_stack_of(const struct task_struct *p, unsigned long address)
 {
 	return address - (unsigned long)task_stack_page(p) < THREAD_SIZE;
 }
 
 /* Add to @nr entries. Frames lead upwards, but once from another stack to @p's. */
-static unsigned int walk(const struct task_struct *p, unsigned long fp,
-			 bool handler, unsigned long *entries, unsigned int nr,
-			 unsigned int room)
+static unsigned int sp_arm64_walk(const struct task_struct *p, unsigned long fp,
+				  bool handler, unsigned long *entries, unsigned int nr,
+				  unsigned int room)
 {
 	unsigned long next, ip;
 
 	while (nr < room && !(fp % sizeof(long)) && sp_kernel_read(&next, fp) &&
 	       sp_kernel_read(&ip, fp + sizeof(long)) && ip) {
-		entries[nr++] = strip_pac(ip);
-		if (on_stack_of(p, next) && !on_stack_of(p, fp)) {
+		entries[nr++] = sp_arm64_strip_pac(ip);
+		if (sp_arm64_on_stack_of(p, next) && !sp_arm64_on_stack_of(p, fp)) {
 			if (handler)
 				break;
 		} else if (next <= fp || next - fp >= THREAD_SIZE ||
-			   (on_stack_of(p, fp) && !on_stack_of(p, next))) {
+			   (sp_arm64_on_stack_of(p, fp) && !sp_arm64_on_stack_of(p, next))) {
 			break;
 		}
 		fp = next;
@@ -42,17 +42,17 @@ unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
 				unsigned int room)
 {
 	entries[0] = regs->pc;
-	return walk(current, regs->regs[29], false, entries, 1, room);
+	return sp_arm64_walk(current, regs->regs[29], false, entries, 1, room);
 }
 
 unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
 				   unsigned int room)
 {
 	if (!regs)
-		return walk(current, (unsigned long)__builtin_frame_address(0), true,
-			    entries, 0, room);
+		return sp_arm64_walk(current, (unsigned long)__builtin_frame_address(0), true,
+				     entries, 0, room);
 	entries[0] = regs->pc;
-	return walk(current, regs->regs[29], true, entries, 1, room);
+	return sp_arm64_walk(current, regs->regs[29], true, entries, 1, room);
 }
 
 unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
@@ -60,15 +60,15 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 {
 	unsigned long fp = thread_saved_fp(p);
 
-	if (sp_task_on_cpu(p) || !on_stack_of(p, fp))
+	if (sp_task_on_cpu(p) || !sp_arm64_on_stack_of(p, fp))
 		return 0;
 	/* Without its pc, in __switch_to(), it is the stack that a probe takes. */
-	return walk(p, fp, false, entries, 0, room);
+	return sp_arm64_walk(p, fp, false, entries, 0, room);
 }
 
 unsigned long sp_entry_caller(struct pt_regs *regs)
 {
-	return strip_pac(regs->regs[30]);
+	return sp_arm64_strip_pac(regs->regs[30]);
 }
 
 bool sp_follows_call(unsigned long address)

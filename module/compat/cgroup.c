@@ -8,13 +8,13 @@
 
 #if defined(CONFIG_CGROUPS) && !defined(HAVE_CGROUP_DENTRY)
 
-static struct cgroup *parent_of(const struct cgroup *cgroup)
+static struct cgroup *sp_cgroup_parent_of(const struct cgroup *cgroup)
 {
 	return cgroup->self.parent ? container_of(cgroup->self.parent, struct cgroup, self) : NULL;
 }
 
 /* Only v1 can rename a cgroup. Most kernels then free the old name at once. */
-static unsigned long raw_name_word(const struct cgroup *cgroup, unsigned int index)
+static unsigned long sp_cgroup_raw_name_word(const struct cgroup *cgroup, unsigned int index)
 {
 	unsigned long name = (__force unsigned long)READ_ONCE(cgroup->kn->name), word;
 
@@ -23,7 +23,7 @@ static unsigned long raw_name_word(const struct cgroup *cgroup, unsigned int ind
 	return sp_kernel_read(&word, name + index * sizeof(word)) ? word : 0;
 }
 
-static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
+static struct cgroup *sp_cgroup_of_dentry(struct dentry *dentry, int *controller)
 {
 	unsigned long magic = dentry->d_sb->s_magic, controllers;
 	const struct kernfs_node *kn;
@@ -48,7 +48,7 @@ static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
 	return cgroup;
 }
 
-static struct cgroup *cgroup_of(struct task_struct *p, int controller)
+static struct cgroup *sp_cgroup_of(struct task_struct *p, int controller)
 {
 	const struct css_set *set = rcu_dereference(p->cgroups);
 	struct cgroup *cgroup;
@@ -76,19 +76,19 @@ u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
 #elif defined(CONFIG_CGROUPS)
 
 /* Before kernfs there is only v1, and a cgroup lives as long as its dentry. */
-static struct cgroup *parent_of(const struct cgroup *cgroup)
+static struct cgroup *sp_cgroup_parent_of(const struct cgroup *cgroup)
 {
 	return cgroup->parent;
 }
 
-static unsigned long raw_name_word(const struct cgroup *cgroup, unsigned int index)
+static unsigned long sp_cgroup_raw_name_word(const struct cgroup *cgroup, unsigned int index)
 {
 	unsigned long name = (unsigned long)cgroup_name(cgroup), word;
 
 	return sp_kernel_read(&word, name + index * sizeof(word)) ? word : 0;
 }
 
-static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
+static struct cgroup *sp_cgroup_of_dentry(struct dentry *dentry, int *controller)
 {
 	struct cgroup *cgroup = dentry->d_fsdata;
 	unsigned long controllers;
@@ -105,7 +105,7 @@ static struct cgroup *cgroup_of_dentry(struct dentry *dentry, int *controller)
 }
 
 /* A controller that is a module can have no state. */
-static struct cgroup *cgroup_of(struct task_struct *p, int controller)
+static struct cgroup *sp_cgroup_of(struct task_struct *p, int controller)
 {
 	const struct css_set *set = rcu_dereference(p->cgroups);
 	const struct cgroup_subsys_state *css = READ_ONCE(set->subsys[controller]);
@@ -116,7 +116,7 @@ static struct cgroup *cgroup_of(struct task_struct *p, int controller)
 u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
 {
 #ifdef CONFIG_CGROUP_SCHED
-	const struct cgroup *cgroup = v1 ? cgroup_of(p, cpu_cgroup_subsys_id) : NULL;
+	const struct cgroup *cgroup = v1 ? sp_cgroup_of(p, cpu_cgroup_subsys_id) : NULL;
 	const struct dentry *dentry = cgroup ? READ_ONCE(cgroup->dentry) : NULL;
 	const struct inode *inode = dentry ? READ_ONCE(dentry->d_inode) : NULL;
 
@@ -130,23 +130,23 @@ u64 sp_task_cgroup_ino(struct task_struct *p, bool v1)
 
 #ifdef CONFIG_CGROUPS
 
-static unsigned int depth_of(const struct cgroup *cgroup)
+static unsigned int sp_cgroup_depth_of(const struct cgroup *cgroup)
 {
 #ifdef HAVE_CGROUP_LEVEL
 	return cgroup->level;
 #else
 	unsigned int depth = 0;
 
-	while ((cgroup = parent_of(cgroup)))
+	while ((cgroup = sp_cgroup_parent_of(cgroup)))
 		depth++;
 	return depth;
 #endif
 }
 
 /* @cgroup or its ancestor at @depth, or NULL if it is not that deep. */
-static const struct cgroup *ancestor_at(const struct cgroup *cgroup, unsigned int depth)
+static const struct cgroup *sp_cgroup_ancestor_at(const struct cgroup *cgroup, unsigned int depth)
 {
-	unsigned int own = depth_of(cgroup);
+	unsigned int own = sp_cgroup_depth_of(cgroup);
 
 	if (own < depth)
 		return NULL;
@@ -154,7 +154,7 @@ static const struct cgroup *ancestor_at(const struct cgroup *cgroup, unsigned in
 	return cgroup->ancestors[depth];
 #else
 	while (own-- > depth)
-		cgroup = parent_of(cgroup);
+		cgroup = sp_cgroup_parent_of(cgroup);
 	return cgroup;
 #endif
 }
@@ -163,47 +163,47 @@ static const struct cgroup *ancestor_at(const struct cgroup *cgroup, unsigned in
  * A word of a cgroup's name, with zeros after its end. Names are allocated at
  * the start of a word, so their last word can be read whole.
  */
-static unsigned long name_word(const struct cgroup *cgroup, unsigned int index)
+static unsigned long sp_cgroup_name_word(const struct cgroup *cgroup, unsigned int index)
 {
-	unsigned long word = raw_name_word(cgroup, index);
+	unsigned long word = sp_cgroup_raw_name_word(cgroup, index);
 	unsigned long zeros = (word - REPEAT_BYTE(0x01)) & ~word & REPEAT_BYTE(0x80);
 
 	return word & (zeros ^ (zeros - 1));
 }
 
-static bool ends_name(unsigned long word)
+static bool sp_cgroup_ends_name(unsigned long word)
 {
 	return !(word >> (BITS_PER_LONG - BITS_PER_BYTE));
 }
 
-static int copy_names(struct sp_cgroup_path *path, const struct cgroup *cgroup)
+static int sp_cgroup_copy_names(struct sp_cgroup_path *path, const struct cgroup *cgroup)
 {
 	unsigned int nr = 0, index;
 
-	for (; parent_of(cgroup); cgroup = parent_of(cgroup)) {
+	for (; sp_cgroup_parent_of(cgroup); cgroup = sp_cgroup_parent_of(cgroup)) {
 		index = 0;
 		do {
 			if (nr == ARRAY_SIZE(path->names))
 				return -ENAMETOOLONG;
-			path->names[nr] = name_word(cgroup, index++);
-		} while (!ends_name(path->names[nr++]));
+			path->names[nr] = sp_cgroup_name_word(cgroup, index++);
+		} while (!sp_cgroup_ends_name(path->names[nr++]));
 		path->depth++;
 	}
 	return 0;
 }
 
 /* The innermost name comes first, since that is where most cgroups differ. */
-static bool has_names(const struct cgroup *cgroup, const struct sp_cgroup_path *path)
+static bool sp_cgroup_has_names(const struct cgroup *cgroup, const struct sp_cgroup_path *path)
 {
 	const unsigned long *wanted = path->names;
 	unsigned int depth, index;
 
-	for (depth = path->depth; depth; depth--, cgroup = parent_of(cgroup)) {
+	for (depth = path->depth; depth; depth--, cgroup = sp_cgroup_parent_of(cgroup)) {
 		index = 0;
 		do {
-			if (name_word(cgroup, index++) != *wanted)
+			if (sp_cgroup_name_word(cgroup, index++) != *wanted)
 				return false;
-		} while (!ends_name(*wanted++));
+		} while (!sp_cgroup_ends_name(*wanted++));
 	}
 	return true;
 }
@@ -215,8 +215,8 @@ int sp_cgroup_path_of(struct sp_cgroup_path *path, struct dentry *dentry)
 	int err;
 
 	rcu_read_lock();
-	cgroup = cgroup_of_dentry(dentry, &path->controller);
-	err = IS_ERR(cgroup) ? PTR_ERR(cgroup) : copy_names(path, cgroup);
+	cgroup = sp_cgroup_of_dentry(dentry, &path->controller);
+	err = IS_ERR(cgroup) ? PTR_ERR(cgroup) : sp_cgroup_copy_names(path, cgroup);
 	rcu_read_unlock();
 	return err;
 }
@@ -227,10 +227,10 @@ bool sp_task_in_cgroup(struct task_struct *p, const struct sp_cgroup_path *path)
 	bool inside;
 
 	rcu_read_lock();
-	cgroup = cgroup_of(p, path->controller);
+	cgroup = sp_cgroup_of(p, path->controller);
 	if (cgroup)
-		cgroup = ancestor_at(cgroup, path->depth);
-	inside = cgroup && has_names(cgroup, path);
+		cgroup = sp_cgroup_ancestor_at(cgroup, path->depth);
+	inside = cgroup && sp_cgroup_has_names(cgroup, path);
 	rcu_read_unlock();
 	return inside;
 }

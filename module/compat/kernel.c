@@ -69,7 +69,7 @@ static enum cpuhp_state hotplug_state;
  * Kernels older than CPUHP_INVALID cannot remove the first dynamic state: its
  * callbacks would outlive the module. Leave one there that has none.
  */
-static int fill_first_state(void)
+static int sp_hotplug_fill_first_state(void)
 {
 #ifndef HAVE_CPUHP_INVALID
 	char *name = kstrdup("unused:prepare", GFP_KERNEL);
@@ -87,9 +87,9 @@ static int fill_first_state(void)
 	return 0;
 }
 
-static int listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
+static int sp_hotplug_listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
 {
-	int state = fill_first_state() ?:
+	int state = sp_hotplug_fill_first_state() ?:
 		    cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
 					      "schedprobe:prepare", prepare, dead);
 
@@ -110,7 +110,7 @@ static int (*on_prepare)(unsigned int cpu);
 static int (*on_dead)(unsigned int cpu);
 
 /* All three come with the hotplug lock held for writing. */
-static int cpu_changed(struct notifier_block *nb, unsigned long action, void *cpu)
+static int sp_hotplug_cpu_changed(struct notifier_block *nb, unsigned long action, void *cpu)
 {
 	switch (action & ~CPU_TASKS_FROZEN) {
 	case CPU_UP_PREPARE:
@@ -123,10 +123,10 @@ static int cpu_changed(struct notifier_block *nb, unsigned long action, void *cp
 }
 
 static struct notifier_block cpu_notifier = {
-	.notifier_call = cpu_changed,
+	.notifier_call = sp_hotplug_cpu_changed,
 };
 
-static int listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
+static int sp_hotplug_listen(int (*prepare)(unsigned int cpu), int (*dead)(unsigned int cpu))
 {
 	on_prepare = prepare;
 	on_dead = dead;
@@ -144,7 +144,7 @@ void sp_hotplug_unregister(void)
 int sp_hotplug_register(int (*prepare)(unsigned int cpu),
 			int (*dead)(unsigned int cpu))
 {
-	int err = listen(prepare, dead);
+	int err = sp_hotplug_listen(prepare, dead);
 	unsigned int cpu;
 
 	if (err)

@@ -9,7 +9,7 @@ struct search {
 	struct tracepoint *found;
 };
 
-static void compare(struct tracepoint *tp, void *arg)
+static void sp_tracepoint_compare(struct tracepoint *tp, void *arg)
 {
 	struct search *search = arg;
 
@@ -17,35 +17,35 @@ static void compare(struct tracepoint *tp, void *arg)
 		search->found = tp;
 }
 
-static struct tracepoint *find(const char *name)
+static struct tracepoint *sp_tracepoint_find(const char *name)
 {
 	struct search search = { .name = name };
 
-	for_each_kernel_tracepoint(compare, &search);
+	for_each_kernel_tracepoint(sp_tracepoint_compare, &search);
 	return search.found;
 }
 
-static int attach(const struct sp_tracepoint *point)
+static int sp_tracepoint_attach(const struct sp_tracepoint *point)
 {
-	struct tracepoint *tp = find(point->name);
+	struct tracepoint *tp = sp_tracepoint_find(point->name);
 
 	return tp ? tracepoint_probe_register(tp, point->probe, NULL) : -ENOENT;
 }
 
-static int try_detach(const struct sp_tracepoint *point)
+static int sp_tracepoint_try_detach(const struct sp_tracepoint *point)
 {
-	return tracepoint_probe_unregister(find(point->name), point->probe, NULL);
+	return tracepoint_probe_unregister(sp_tracepoint_find(point->name), point->probe, NULL);
 }
 
 #else
 
 /* Any name is accepted here: the prototype checks show that ours exist. */
-static int attach(const struct sp_tracepoint *point)
+static int sp_tracepoint_attach(const struct sp_tracepoint *point)
 {
 	return tracepoint_probe_register(point->name, point->probe, NULL);
 }
 
-static int try_detach(const struct sp_tracepoint *point)
+static int sp_tracepoint_try_detach(const struct sp_tracepoint *point)
 {
 	return tracepoint_probe_unregister(point->name, point->probe, NULL);
 }
@@ -53,9 +53,9 @@ static int try_detach(const struct sp_tracepoint *point)
 #endif
 
 /* Before 5.12, a probe stays if there is no memory for a list of the others. */
-static void detach(const struct sp_tracepoint *point)
+static void sp_tracepoint_detach(const struct sp_tracepoint *point)
 {
-	while (try_detach(point) == -ENOMEM)
+	while (sp_tracepoint_try_detach(point) == -ENOMEM)
 		msleep(20);
 }
 
@@ -65,10 +65,10 @@ int sp_tracepoints_attach(const struct sp_tracepoint *list)
 	int err;
 
 	for (point = list; point->name; point++) {
-		err = attach(point);
+		err = sp_tracepoint_attach(point);
 		if (err) {
 			while (point != list)
-				detach(--point);
+				sp_tracepoint_detach(--point);
 			return err;
 		}
 	}
@@ -78,5 +78,5 @@ int sp_tracepoints_attach(const struct sp_tracepoint *list)
 void sp_tracepoints_detach(const struct sp_tracepoint *list)
 {
 	for (; list->name; list++)
-		detach(list);
+		sp_tracepoint_detach(list);
 }

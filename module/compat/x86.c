@@ -11,7 +11,7 @@
  * in the graph tracer's return path. The unwinder stops there. From 5.12 on, it
  * does not warn of the data if the walk is marked as unreliable.
  */
-static void step(struct unwind_state *state)
+static void sp_x86_step(struct unwind_state *state)
 {
 #ifdef CONFIG_UNWINDER_ORC
 	if (state->regs)
@@ -21,12 +21,12 @@ static void step(struct unwind_state *state)
 }
 
 /* Add the frames from @state on to @nr entries. */
-static unsigned int walk(struct unwind_state *state, bool handler,
-			 unsigned long *entries, unsigned int nr, unsigned int room)
+static unsigned int sp_x86_walk(struct unwind_state *state, bool handler,
+				unsigned long *entries, unsigned int nr, unsigned int room)
 {
 	bool on_own_stack = state->stack_info.type != STACK_TYPE_TASK;
 
-	for (; !unwind_done(state) && nr < room; step(state)) {
+	for (; !unwind_done(state) && nr < room; sp_x86_step(state)) {
 		if (handler &&
 		    (unwind_get_entry_regs(state, NULL) ||
 		     (on_own_stack && state->stack_info.type == STACK_TYPE_TASK)))
@@ -39,8 +39,8 @@ static unsigned int walk(struct unwind_state *state, bool handler,
 	return nr;
 }
 
-static unsigned int save(struct pt_regs *regs, bool handler,
-			 unsigned long *entries, unsigned int room)
+static unsigned int sp_x86_save(struct pt_regs *regs, bool handler,
+				unsigned long *entries, unsigned int room)
 {
 	struct unwind_state state;
 	unsigned int nr = 0;
@@ -48,13 +48,13 @@ static unsigned int save(struct pt_regs *regs, bool handler,
 	if (regs)
 		entries[nr++] = regs->ip;
 	unwind_start(&state, current, regs, NULL);
-	return walk(&state, handler, entries, nr, room);
+	return sp_x86_walk(&state, handler, entries, nr, room);
 }
 
 #ifdef CONFIG_UNWINDER_ORC
 unsigned int sp_stack_save_here(unsigned long *entries, unsigned int room)
 {
-	return save(NULL, false, entries, room);
+	return sp_x86_save(NULL, false, entries, room);
 }
 
 /* Given @regs, unwind_start() takes the first step itself. So go up to them. */
@@ -67,29 +67,29 @@ unsigned int sp_stack_save_interrupted(struct pt_regs *regs, unsigned long *entr
 	while (!unwind_done(&state) && !state.error && state.regs != regs)
 		unwind_next_frame(&state);
 	if (unwind_done(&state) || state.regs != regs)
-		return save(regs, false, entries, room);
+		return sp_x86_save(regs, false, entries, room);
 
 	/* At a return probe's trampoline, this is the real caller. */
 	entries[0] = state.ip ?: regs->ip;
-	step(&state);
-	return walk(&state, false, entries, 1, room);
+	sp_x86_step(&state);
+	return sp_x86_walk(&state, false, entries, 1, room);
 }
 #endif
 
 unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
 				unsigned int room)
 {
-	return save(regs, false, entries, room);
+	return sp_x86_save(regs, false, entries, room);
 }
 
 unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
 				   unsigned int room)
 {
-	return save(regs, true, entries, room);
+	return sp_x86_save(regs, true, entries, room);
 }
 
 /* The unwinder warns if it meets a return probe of a task that could run. */
-static bool may_unwind(const struct task_struct *p)
+static bool sp_x86_may_unwind(const struct task_struct *p)
 {
 #ifdef CONFIG_RETHOOK
 	if (READ_ONCE(p->rethooks.first) && !sp_task_state(p))
@@ -104,11 +104,11 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 	struct unwind_state state;
 	unsigned int nr = 0;
 
-	if (!may_unwind(p))
+	if (!sp_x86_may_unwind(p))
 		return 0;
 	for (unwind_start(&state, p, NULL, NULL); !unwind_done(&state) && nr < room;
 	     unwind_next_frame(&state)) {
-		if (!may_unwind(p))
+		if (!sp_x86_may_unwind(p))
 			return 0;
 		entries[nr] = unwind_get_return_address(&state);
 		if (!entries[nr])

@@ -11,66 +11,67 @@ struct frame {
 	unsigned long ip;
 };
 
-static bool within(unsigned long fp, unsigned long start, unsigned long bytes)
+static bool sp_frames_within(unsigned long fp, unsigned long start, unsigned long bytes)
 {
 	return !(fp % sizeof(long)) && fp - start <= bytes - sizeof(struct frame);
 }
 
-static bool on_stack_of(const struct task_struct *p, unsigned long fp)
+static bool sp_frames_on_stack_of(const struct task_struct *p, unsigned long fp)
 {
-	return within(fp, (unsigned long)task_stack_page(p), THREAD_SIZE);
+	return sp_frames_within(fp, (unsigned long)task_stack_page(p), THREAD_SIZE);
 }
 
 /*
  * Entry code can be interrupted with user space's bp, so only two places are
  * read: @p's stack, and what is just above @sp, which can be an interrupt's.
  */
-static bool read_frame(const struct task_struct *p, unsigned long sp,
-		       unsigned long fp, struct frame *frame)
+static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
+				 unsigned long fp, struct frame *frame)
 {
-	if (p == current && on_stack_of(p, fp))
+	if (p == current && sp_frames_on_stack_of(p, fp))
 		*frame = *(const struct frame *)fp;
-	else if (!(on_stack_of(p, fp) || (sp && within(fp, sp, IRQ_STACK_SIZE))) ||
+	else if (!(sp_frames_on_stack_of(p, fp) ||
+		   (sp && sp_frames_within(fp, sp, IRQ_STACK_SIZE))) ||
 		 copy_from_kernel_nofault(frame, (const void *)fp, sizeof(*frame)))
 		return false;
 	return frame->ip >= __START_KERNEL_map && frame->ip < MODULES_END;
 }
 
 /* Add to @nr entries. Frames lead upwards, but once from another stack to @p's. */
-static unsigned int walk(const struct task_struct *p, unsigned long sp,
-			 unsigned long fp, bool handler, unsigned long *entries,
-			 unsigned int nr, unsigned int room)
+static unsigned int sp_frames_walk(const struct task_struct *p, unsigned long sp,
+				   unsigned long fp, bool handler, unsigned long *entries,
+				   unsigned int nr, unsigned int room)
 {
 	struct frame frame;
 
 	for (; nr < room; fp = frame.next) {
-		if (on_stack_of(p, fp))
+		if (sp_frames_on_stack_of(p, fp))
 			sp = 0;
-		if (!read_frame(p, sp, fp, &frame))
+		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			break;
 		entries[nr++] = frame.ip;
-		if (sp && on_stack_of(p, frame.next) ? handler : frame.next <= fp)
+		if (sp && sp_frames_on_stack_of(p, frame.next) ? handler : frame.next <= fp)
 			break;
 	}
 	return nr;
 }
 
-static unsigned int walk_regs(struct pt_regs *regs, bool handler,
-			      unsigned long *entries, unsigned int room)
+static unsigned int sp_frames_walk_regs(struct pt_regs *regs, bool handler,
+					unsigned long *entries, unsigned int room)
 {
-	unsigned long sp = on_stack_of(current, regs->sp) ? 0 : regs->sp;
+	unsigned long sp = sp_frames_on_stack_of(current, regs->sp) ? 0 : regs->sp;
 
 	entries[0] = regs->ip;
 	/* In entry code, even sp can still be user space's. */
 	if (regs->sp < PAGE_OFFSET)
 		return 1;
-	return walk(current, sp, regs->bp, handler, entries, 1, room);
+	return sp_frames_walk(current, sp, regs->bp, handler, entries, 1, room);
 }
 
 unsigned int sp_stack_save_regs(struct pt_regs *regs, unsigned long *entries,
 				unsigned int room)
 {
-	return walk_regs(regs, false, entries, room);
+	return sp_frames_walk_regs(regs, false, entries, room);
 }
 
 unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
@@ -78,12 +79,12 @@ unsigned int sp_stack_save_handler(struct pt_regs *regs, unsigned long *entries,
 {
 	unsigned long fp = (unsigned long)__builtin_frame_address(0);
 
-	return regs ? walk_regs(regs, true, entries, room) :
-		      walk(current, fp, fp, true, entries, 0, room);
+	return regs ? sp_frames_walk_regs(regs, true, entries, room) :
+		      sp_frames_walk(current, fp, fp, true, entries, 0, room);
 }
 
 /* The innermost frame of a task that is not running, or 0. */
-static unsigned long saved_frame(const struct task_struct *p)
+static unsigned long sp_frames_saved_frame(const struct task_struct *p)
 {
 	unsigned long sp = READ_ONCE(p->thread.sp);
 #ifdef HAVE_INACTIVE_TASK_FRAME
@@ -91,14 +92,15 @@ static unsigned long saved_frame(const struct task_struct *p)
 #else
 	unsigned long fp;
 
-	return on_stack_of(p, sp) && sp_kernel_read(&fp, sp) ? fp : 0;
+	return sp_frames_on_stack_of(p, sp) && sp_kernel_read(&fp, sp) ? fp : 0;
 #endif
 }
 
 unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 				unsigned int room)
 {
-	return sp_task_on_cpu(p) ? 0 : walk(p, 0, saved_frame(p), false, entries, 0, room);
+	return sp_task_on_cpu(p) ? 0 : sp_frames_walk(p, 0, sp_frames_saved_frame(p), false,
+						      entries, 0, room);
 }
 
 #ifndef HAVE_INACTIVE_TASK_FRAME
@@ -115,17 +117,17 @@ unsigned long sp_saved_user_bp(const struct task_struct *p,
 	if ((long)regs->orig_ax < 0)
 		return regs->bp;
 	if (p != current)
-		fp = saved_frame(p);
+		fp = sp_frames_saved_frame(p);
 	/* From a kprobe's stack there can be an interrupt's to cross. */
 	while (fp >= PAGE_OFFSET) {
-		if (on_stack_of(p, fp))
+		if (sp_frames_on_stack_of(p, fp))
 			sp = 0;
-		else if (sp && !within(fp, sp, IRQ_STACK_SIZE))
+		else if (sp && !sp_frames_within(fp, sp, IRQ_STACK_SIZE))
 			return 0;
-		if (!read_frame(p, sp, fp, &frame))
+		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			return 0;
 		if (frame.next >= PAGE_OFFSET && frame.next <= fp &&
-		    !(sp && on_stack_of(p, frame.next)))
+		    !(sp && sp_frames_on_stack_of(p, frame.next)))
 			return 0;
 		fp = frame.next;
 	}

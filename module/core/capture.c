@@ -10,8 +10,8 @@ static __always_inline bool sp_trace_exceeds(const struct sp_trace *trace, u32 d
 	       (trace->nr > depth || (trace->flags & SP_STACK_TRUNCATED));
 }
 
-static noinline u32 store_new(struct sp_local *local,
-			      const struct sp_trace *trace)
+static noinline u32 sp_capture_store_new(struct sp_local *local,
+					 const struct sp_trace *trace)
 {
 	struct sp_instance *inst = local->inst;
 	u32 id = sp_stacks_add(&inst->stacks, trace, sp_probe_now(local->cpu));
@@ -24,27 +24,27 @@ static noinline u32 store_new(struct sp_local *local,
 	return id;
 }
 
-static noinline u32 store_part(struct sp_local *local, const struct sp_trace *trace,
-			       u32 depth)
+static noinline u32 sp_capture_store_part(struct sp_local *local, const struct sp_trace *trace,
+					  u32 depth)
 {
 	struct sp_trace part = *trace;
 
 	local->stacks_truncated++;
 	part.nr = depth;
 	part.flags |= SP_STACK_TRUNCATED;
-	return sp_stacks_find(&local->inst->stacks, &part) ?: store_new(local, &part);
+	return sp_stacks_find(&local->inst->stacks, &part) ?: sp_capture_store_new(local, &part);
 }
 
 noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
 			      u32 depth)
 {
 	if (unlikely(sp_trace_exceeds(trace, depth)))
-		return store_part(local, trace, depth);
+		return sp_capture_store_part(local, trace, depth);
 	return sp_stacks_find_hashed(&local->inst->stacks, trace,
-				     sp_hash_frames(trace)) ?: store_new(local, trace);
+				     sp_hash_frames(trace)) ?: sp_capture_store_new(local, trace);
 }
 
-static noinline u32 capture_kernel(struct sp_local *local)
+static noinline u32 sp_capture_kernel(struct sp_local *local)
 {
 	const struct sp_instance *inst = local->inst;
 	struct sp_unwinder *unwinder = &local->cpu->unwinder;
@@ -54,12 +54,13 @@ static noinline u32 capture_kernel(struct sp_local *local)
 		sp_unwind_fill(unwinder, false);
 	trace = &unwinder->scratch->kernel;
 	if (unlikely(sp_trace_exceeds(trace, inst->settings->stack_depth)))
-		return store_part(local, trace, inst->settings->stack_depth);
+		return sp_capture_store_part(local, trace, inst->settings->stack_depth);
 	return sp_stacks_find_hashed(&inst->stacks, trace,
-				     unwinder->scratch->kernel_hash) ?: store_new(local, trace);
+				     unwinder->scratch->kernel_hash) ?: sp_capture_store_new(local,
+											     trace);
 }
 
-static noinline void capture_user(struct sp_local *local, struct sp_party *party)
+static noinline void sp_capture_user(struct sp_local *local, struct sp_party *party)
 {
 	u32 depth = local->inst->settings->stack_depth;
 	struct sp_trace *trace;
@@ -76,9 +77,9 @@ __always_inline void sp_capture_task(struct sp_local *local, struct sp_party *pa
 	const struct sp_settings *settings = local->inst->settings;
 
 	if (settings->kernel_stacks)
-		party->kstack = capture_kernel(local);
+		party->kstack = sp_capture_kernel(local);
 	if (settings->user_stacks)
-		capture_user(local, party);
+		sp_capture_user(local, party);
 }
 
 void sp_capture_handler(struct sp_local *local, struct sp_party *party)

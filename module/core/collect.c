@@ -22,7 +22,7 @@ struct sp_row_visit {
 	u32 exited_tid;
 };
 
-static bool add_row(struct sp_rows *rows, void *row, void *arg)
+static bool sp_collect_add_row(struct sp_rows *rows, void *row, void *arg)
 {
 	const struct sp_row_visit *visit = arg;
 	void *to = sp_snapshot_reserve(visit->snap, rows->type->size);
@@ -35,18 +35,18 @@ static bool add_row(struct sp_rows *rows, void *row, void *arg)
 	return true;
 }
 
-static void read_clock(struct sp_snapshot *snap)
+static void sp_collect_read_clock(struct sp_snapshot *snap)
 {
 	snap->now_ns = READ_ONCE(snap->inst->end_ns) ?: local_clock();
 }
 
-static void add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
+static void sp_collect_add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
 {
 	struct sp_instance *inst = snap->inst;
 	const struct sp_tracer *tracer;
 	struct sp_wait wait, *waits = NULL;
 
-	read_clock(snap);
+	sp_collect_read_clock(snap);
 	if (view->activity != SP_RUNNING) {
 		waits = &wait;
 		sp_wait_until(inst, view, snap->now_ns, &wait);
@@ -63,7 +63,7 @@ static void add_ongoing(struct sp_snapshot *snap, struct sp_task *view)
  * The scan's correction of a record can race with a wakeup, and leave its count
  * odd. One that stands still while all probes end is not being written.
  */
-static void read_task(struct sp_task *task, struct sp_task *view)
+static void sp_collect_read_task(struct sp_task *task, struct sp_task *view)
 {
 	while (!sp_task_read(task, view)) {
 		sp_probes_sync();
@@ -77,27 +77,27 @@ static void read_task(struct sp_task *task, struct sp_task *view)
  * and there is no telling which. A task that this keeps happening to has no
  * long wait to be missed.
  */
-static void add_task(struct sp_snapshot *snap, u32 index)
+static void sp_collect_add_task(struct sp_snapshot *snap, u32 index)
 {
 	struct sp_task *task = sp_task_at(&snap->inst->tasks, index), view;
 	struct sp_row_visit visit = { snap };
 	size_t len = snap->len;
 	int tries = TASK_TRIES;
 
-	read_task(task, &view);
+	sp_collect_read_task(task, &view);
 	while (!(snap->flags & SP_SNAP_DRAIN) && tries--) {
 		snap->len = len;
 		visit.exited_tid = view.key ? 0 : view.self.tid;
-		sp_rows_visit_task(snap->inst, index, add_row, &visit);
+		sp_rows_visit_task(snap->inst, index, sp_collect_add_row, &visit);
 		if (!view.key || sp_task_unchanged(task, &view))
 			break;
-		read_task(task, &view);
+		sp_collect_read_task(task, &view);
 	}
 	if (view.key && (snap->flags & SP_SNAP_ONGOING))
-		add_ongoing(snap, &view);
+		sp_collect_add_ongoing(snap, &view);
 }
 
-static void add_status(struct sp_snapshot *snap)
+static void sp_collect_add_status(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
 	struct sp_tracer_status status;
@@ -112,7 +112,7 @@ static void add_status(struct sp_snapshot *snap)
 	}
 }
 
-static void add_data(struct sp_snapshot *snap)
+static void sp_collect_add_data(struct sp_snapshot *snap)
 {
 	struct sp_instance *inst = snap->inst;
 	const struct sp_tracer *tracer;
@@ -123,21 +123,21 @@ static void add_data(struct sp_snapshot *snap)
 		sp_rows_reap(inst);
 		sp_rows_harvest(inst);
 	}
-	sp_rows_visit_archives(inst, add_row, &visit);
+	sp_rows_visit_archives(inst, sp_collect_add_row, &visit);
 
 	for (index = 1; snap->flags != SP_SNAP_DRAIN && sp_snapshot_goes_on(snap) &&
 	     index <= READ_ONCE(inst->tasks.pool.touched); index++)
-		add_task(snap, index);
+		sp_collect_add_task(snap, index);
 
 	sp_for_each_tracer(tracer, inst) {
-		read_clock(snap);
+		sp_collect_read_clock(snap);
 		if (tracer->collect)
 			tracer->collect(snap);
 	}
 	sp_copy_collect(snap);
 }
 
-static void consume(struct sp_instance *inst)
+static void sp_collect_consume(struct sp_instance *inst)
 {
 	const struct sp_tracer *tracer;
 	struct sp_local *local;
@@ -157,7 +157,7 @@ static void consume(struct sp_instance *inst)
 		sp_reclaim_stacks(inst);
 }
 
-static void fill(struct sp_snapshot *snap)
+static void sp_collect_fill(struct sp_snapshot *snap)
 {
 	struct sp_instance *inst = snap->inst;
 	struct sp_header header = {
@@ -172,12 +172,12 @@ static void fill(struct sp_snapshot *snap)
 	memset(snap->sums, 0, sizeof(snap->sums));
 
 	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
-	add_status(snap);
+	sp_collect_add_status(snap);
 	if (inst->tracers)
-		add_data(snap);
+		sp_collect_add_data(snap);
 
 	/* Last, so that nothing in the snapshot is longer than its window. */
-	read_clock(snap);
+	sp_collect_read_clock(snap);
 	header.end_ns = snap->now_ns;
 	header.realtime_ns = ktime_to_ns(ktime_get_real()) -
 			     sp_elapsed(header.end_ns, local_clock());
@@ -193,9 +193,9 @@ static void fill(struct sp_snapshot *snap)
 /* Names are in doubt if a module went meanwhile. That seldom happens twice. */
 static void sp_fill_named(struct sp_snapshot *snap)
 {
-	fill(snap);
+	sp_collect_fill(snap);
 	if (snap->unnamed && !snap->error)
-		fill(snap);
+		sp_collect_fill(snap);
 }
 
 /* Only an instance's one reader drains it, so the lock is free. */
@@ -209,7 +209,7 @@ static void sp_drain(struct sp_snapshot *snap)
 	sp_probes_sync();
 	sp_fill_named(snap);
 	if (!snap->error && inst->tracers)
-		consume(inst);
+		sp_collect_consume(inst);
 	up_write(&inst->lock);
 }
 

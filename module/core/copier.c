@@ -20,22 +20,22 @@ struct sp_copier {
 	struct sp_ring ring;
 };
 
-static u32 max_payload(const struct sp_instance *inst)
+static u32 sp_copier_max_payload(const struct sp_instance *inst)
 {
 	return sizeof(struct sp_user_copy) +
 	       inst->settings->stack_depth * sizeof(u64) +
 	       round_up(inst->settings->user_copy_bytes, 8);
 }
 
-static u32 max_record(const struct sp_instance *inst)
+static u32 sp_copier_max_record(const struct sp_instance *inst)
 {
-	return sizeof(struct sp_rec) + max_payload(inst);
+	return sizeof(struct sp_rec) + sp_copier_max_payload(inst);
 }
 
-static u32 ring_bytes(const struct sp_instance *inst)
+static u32 sp_copier_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->user_copy_kb * SZ_1K,
-		     sp_ring_min_size(max_record(inst)));
+		     sp_ring_min_size(sp_copier_max_record(inst)));
 }
 
 size_t sp_copier_bytes(const struct sp_instance *inst)
@@ -43,7 +43,7 @@ size_t sp_copier_bytes(const struct sp_instance *inst)
 	if (!inst->settings->user_stacks || !inst->settings->user_copy_bytes)
 		return 0;
 	return sizeof(struct sp_copier) + sizeof(struct sp_user_copy) +
-	       ring_bytes(inst);
+	       sp_copier_ring_bytes(inst);
 }
 
 /*
@@ -70,7 +70,7 @@ bool sp_copy_would_echo(const struct sp_instance *inst, const struct task_struct
 	return found;
 }
 
-static u32 new_id(struct sp_instance *inst)
+static u32 sp_copier_new_id(struct sp_instance *inst)
 {
 	return atomic_inc_return(&inst->copy_ids) | SP_STACK_COPY;
 }
@@ -83,7 +83,7 @@ static void sp_copier_add_memory(struct sp_local *local, struct sp_user_copy *co
 			    settings->user_copy_bytes);
 }
 
-static void commit(struct sp_local *local, const struct sp_user_copy *copy)
+static void sp_copier_commit(struct sp_local *local, const struct sp_user_copy *copy)
 {
 	struct sp_ring *ring = &local->copier->ring;
 
@@ -96,7 +96,7 @@ static void commit(struct sp_local *local, const struct sp_user_copy *copy)
 }
 
 /* Room for a record. While a copy is pending, room for that one is kept as well. */
-static struct sp_user_copy *reserve(struct sp_local *local)
+static struct sp_user_copy *sp_copier_reserve(struct sp_local *local)
 {
 	struct sp_copier *copier = local->copier;
 	struct sp_ring *ring = &copier->ring;
@@ -104,20 +104,20 @@ static struct sp_user_copy *reserve(struct sp_local *local)
 
 	if (!copier->target ||
 	    ring->size - sp_ring_used(ring) >= 3 * ring->max_record)
-		copy = sp_ring_reserve(ring, max_payload(local->inst));
+		copy = sp_ring_reserve(ring, sp_copier_max_payload(local->inst));
 	if (!copy)
 		copier->skipped++;
 	return copy;
 }
 
 /* A row has the pending copy's id, so add it: with memory if @arrived, else with the pc. */
-static void deliver(struct sp_local *local, bool arrived)
+static void sp_copier_deliver(struct sp_local *local, bool arrived)
 {
 	struct sp_copier *copier = local->copier;
 	struct sp_user_copy *copy;
 
 	copier->target = NULL;
-	copy = reserve(local);
+	copy = sp_copier_reserve(local);
 	if (!copy)
 		return;
 
@@ -129,11 +129,11 @@ static void deliver(struct sp_local *local, bool arrived)
 		copy->frames[copy->nr++] = copy->ip;
 		copier->skipped++;
 	}
-	commit(local, copy);
+	sp_copier_commit(local, copy);
 }
 
 /* Whether the target task is here, and has not gone on in user mode. */
-static bool has_arrived(const struct sp_copier *copier)
+static bool sp_copier_has_arrived(const struct sp_copier *copier)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
@@ -142,7 +142,7 @@ static bool has_arrived(const struct sp_copier *copier)
 	       copier->pending->sp == sp_user_stack_pointer(current, regs);
 }
 
-static void after_switch(struct irq_work *work)
+static void sp_copier_after_switch(struct irq_work *work)
 {
 	struct sp_copier *copier = container_of(work, struct sp_copier, work);
 	struct sp_cpu *cpu = sp_probe_enter();
@@ -150,7 +150,7 @@ static void after_switch(struct irq_work *work)
 	if (!cpu)
 		return;
 	if (copier->target && cpu == copier->local->cpu)
-		deliver(copier->local, has_arrived(copier));
+		sp_copier_deliver(copier->local, sp_copier_has_arrived(copier));
 	sp_probe_exit(cpu);
 }
 
@@ -160,13 +160,13 @@ void sp_copy_next(struct sp_local *local, struct task_struct *next,
 	struct sp_copier *copier = local->copier;
 
 	if (copier->target)
-		deliver(local, false);
+		sp_copier_deliver(local, false);
 	if (!sp_user_has_stack(next) || sp_copy_would_echo(local->inst, next) ||
-	    !reserve(local))
+	    !sp_copier_reserve(local))
 		return;
 
 	sp_user_copy_regs(copier->pending, next, party, sp_probe_now(local->cpu));
-	copier->pending->id = new_id(local->inst);
+	copier->pending->id = sp_copier_new_id(local->inst);
 	copier->target = next;
 	party->ustack = copier->pending->id;
 	irq_work_queue(&copier->work);
@@ -178,20 +178,20 @@ void sp_copy_current(struct sp_local *local, struct sp_party *party)
 
 	if (!local->copier || !sp_user_has_stack(current))
 		return;
-	copy = reserve(local);
+	copy = sp_copier_reserve(local);
 	if (!copy)
 		return;
 
 	sp_user_copy_regs(copy, current, party, sp_probe_now(local->cpu));
-	copy->id = new_id(local->inst);
+	copy->id = sp_copier_new_id(local->inst);
 	sp_copier_add_memory(local, copy);
 	party->ustack = copy->id;
-	commit(local, copy);
+	sp_copier_commit(local, copy);
 }
 
 /* The pi_lock keeps the task's stack, where its registers are, from going. */
-static bool describe_waiter(struct sp_snapshot *snap, const struct sp_task *view,
-			    struct sp_user_copy *copy)
+static bool sp_copier_describe_waiter(struct sp_snapshot *snap, const struct sp_task *view,
+				      struct sp_user_copy *copy)
 {
 	struct task_struct *p;
 	unsigned long flags;
@@ -225,10 +225,10 @@ void sp_copy_remote(struct sp_snapshot *snap, struct sp_task *view)
 		sp_stacks_read(&snap->inst->stacks, view->self.ustack, stack);
 
 	copy = sp_snapshot_reserve(snap, sizeof(*copy) + stack->nr * sizeof(u64));
-	if (!copy || !describe_waiter(snap, view, copy))
+	if (!copy || !sp_copier_describe_waiter(snap, view, copy))
 		return;
 
-	copy->id = new_id(snap->inst);
+	copy->id = sp_copier_new_id(snap->inst);
 	copy->flags = SP_COPY_REMOTE;
 	if (stack->flags & SP_STACK_TRUNCATED)
 		copy->flags |= SP_COPY_TRUNCATED;
@@ -267,9 +267,9 @@ void sp_copier_init(struct sp_local *local)
 
 	copier->local = local;
 	copier->pending = (void *)(copier + 1);
-	sp_irq_work_init_hard(&copier->work, after_switch);
-	sp_ring_init(&copier->ring, copier->pending + 1, ring_bytes(local->inst),
-		     max_record(local->inst), false);
+	sp_irq_work_init_hard(&copier->work, sp_copier_after_switch);
+	sp_ring_init(&copier->ring, copier->pending + 1, sp_copier_ring_bytes(local->inst),
+		     sp_copier_max_record(local->inst), false);
 }
 
 void sp_copier_stop(struct sp_local *local)
@@ -282,6 +282,6 @@ void sp_copier_stop(struct sp_local *local)
 	irq_work_sync(&local->copier->work);
 	flags = sp_cpu_lock(local->id);
 	if (local->copier->target)
-		deliver(local, false);
+		sp_copier_deliver(local, false);
 	sp_cpu_unlock(local->id, flags);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "counters.h"
 
-static void add_hook_counters(struct sp_snapshot *snap)
+static void sp_counters_add_hook_counters(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
 	struct sp_unwind_counts unwind;
@@ -31,14 +31,14 @@ static void add_hook_counters(struct sp_snapshot *snap)
 	sp_snapshot_total(snap, "unwind", "mismatched", unwind.mismatched);
 }
 
-static void add_fill(struct sp_snapshot *snap, const char *group,
-		     const struct sp_pool *pool)
+static void sp_counters_add_fill(struct sp_snapshot *snap, const char *group,
+				 const struct sp_pool *pool)
 {
 	sp_snapshot_gauge(snap, group, "used", READ_ONCE(pool->used));
 	sp_snapshot_gauge(snap, group, "capacity", pool->capacity);
 }
 
-static void add_memory_counters(struct sp_snapshot *snap)
+static void sp_counters_add_memory_counters(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
 	u64 untracked = 0, stacks_lost = 0, truncated = 0, negative = 0;
@@ -57,17 +57,17 @@ static void add_memory_counters(struct sp_snapshot *snap)
 	sp_snapshot_gauge(snap, "tasks", "capacity", inst->tasks.pool.capacity);
 	sp_snapshot_loss(snap, "tasks", "lost_events", untracked, "max_tasks");
 	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
-	add_fill(snap, "stack_cells", &inst->stacks.pool);
+	sp_counters_add_fill(snap, "stack_cells", &inst->stacks.pool);
 	sp_snapshot_loss(snap, "stacks", "lost", stacks_lost, "max_stacks");
 	sp_snapshot_loss(snap, "stacks", "truncated", truncated,
 			 inst->settings->stack_depth < SP_MAX_DEPTH ? "stack_depth" : "");
 	sp_snapshot_loss(snap, "clock", "negative_durations", negative, "");
 	sp_for_each_table(rows, inst)
-		add_fill(snap, rows->type->name, &rows->table.pool);
+		sp_counters_add_fill(snap, rows->type->name, &rows->table.pool);
 }
 
 void sp_counters_collect(struct sp_snapshot *snap)
 {
-	add_memory_counters(snap);
-	add_hook_counters(snap);
+	sp_counters_add_memory_counters(snap);
+	sp_counters_add_hook_counters(snap);
 }

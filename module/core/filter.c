@@ -2,7 +2,7 @@
 #include "filter.h"
 #include "snapshot.h"
 
-static bool has_name(const struct task_struct *p, const char *name)
+static bool sp_filter_has_name(const struct task_struct *p, const char *name)
 {
 	char comm[SP_COMM_LEN];
 
@@ -19,7 +19,7 @@ bool sp_filter_test(const struct sp_instance *inst, struct task_struct *p)
 	if ((inst->filters & SP_FILTER_KIND) &&
 	    !!(p->flags & PF_KTHREAD) != (settings->kind == SP_KIND_KERNEL))
 		return false;
-	if ((inst->filters & SP_FILTER_COMM) && !has_name(p, settings->comm))
+	if ((inst->filters & SP_FILTER_COMM) && !sp_filter_has_name(p, settings->comm))
 		return false;
 	return !(inst->filters & SP_FILTER_CGROUP) ||
 	       sp_task_in_cgroup(p, &settings->cgroup.path);

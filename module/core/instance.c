@@ -13,8 +13,8 @@
 #include "sched.h"
 
 /* All of @hooks, or none and the one that failed in *@failed. */
-static int get_hooks(struct sp_instance *inst, unsigned int hooks,
-		     enum sp_hook_id *failed)
+static int sp_instance_get_hooks(struct sp_instance *inst, unsigned int hooks,
+				 enum sp_hook_id *failed)
 {
 	unsigned int got = 0, id;
 	u64 outage_ns;
@@ -39,14 +39,14 @@ static int get_hooks(struct sp_instance *inst, unsigned int hooks,
 }
 
 /* A tracer that the kernel cannot serve is left out, and the others run. */
-static int attach_tracer(struct sp_instance *inst,
-			 const struct sp_tracer *tracer)
+static int sp_instance_attach_tracer(struct sp_instance *inst,
+				     const struct sp_tracer *tracer)
 {
 	unsigned int needs = tracer->needs ? tracer->needs(inst) : 0;
 	enum sp_hook_id failed;
 	int err;
 
-	err = get_hooks(inst, needs | BIT(SP_HOOK_SCHED), &failed);
+	err = sp_instance_get_hooks(inst, needs | BIT(SP_HOOK_SCHED), &failed);
 	if (err == -ENOMEM || err == -EINTR)
 		return err;
 	if (err) {
@@ -55,7 +55,7 @@ static int attach_tracer(struct sp_instance *inst,
 		return 0;
 	}
 	if (tracer->wants)
-		get_hooks(inst, tracer->wants(inst), &failed);
+		sp_instance_get_hooks(inst, tracer->wants(inst), &failed);
 	if (!sp_rows_declare(inst, tracer))
 		return -E2BIG;
 	inst->profiling |= tracer->wait_stacks;
@@ -64,7 +64,7 @@ static int attach_tracer(struct sp_instance *inst,
 	return 0;
 }
 
-static void start_cpu(void *data)
+static void sp_instance_start_cpu(void *data)
 {
 	struct sp_instance *inst = data;
 	const struct sp_tracer *tracer;
@@ -106,7 +106,7 @@ static void sp_announce_window(struct sp_instance *inst, bool opens)
  * The window opens only when every task has its record. Until then probes keep
  * the records up to date, and count nothing.
  */
-static int open_window(struct sp_instance *inst)
+static int sp_instance_open_window(struct sp_instance *inst)
 {
 	const unsigned int early = BIT(SP_HOOK_SCHED) | BIT(SP_HOOK_WAKING);
 	unsigned int id;
@@ -114,7 +114,7 @@ static int open_window(struct sp_instance *inst)
 	/* Pairs with sp_hook_enabled(). */
 	smp_store_release(&inst->enabled_hooks, inst->hooks & early);
 	if (inst->tracers) {
-		on_each_cpu(start_cpu, inst, 1);
+		on_each_cpu(sp_instance_start_cpu, inst, 1);
 		if (!sp_sched_scan(inst))
 			return -EINTR;
 	}
@@ -136,7 +136,7 @@ static int open_window(struct sp_instance *inst)
 	return 0;
 }
 
-static int build(struct sp_instance *inst)
+static int sp_instance_build(struct sp_instance *inst)
 {
 	unsigned int id;
 	int err = 0;
@@ -144,9 +144,9 @@ static int build(struct sp_instance *inst)
 	sp_filter_setup(inst);
 	for (id = 0; id < SP_NR_TRACERS && !err; id++) {
 		if (inst->settings->tracers & BIT(id))
-			err = attach_tracer(inst, sp_tracers[id]);
+			err = sp_instance_attach_tracer(inst, sp_tracers[id]);
 	}
-	return err ?: sp_layout_alloc(inst) ?: open_window(inst);
+	return err ?: sp_layout_alloc(inst) ?: sp_instance_open_window(inst);
 }
 
 struct sp_instance *sp_instance_start(const struct sp_settings *settings)
@@ -172,7 +172,7 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 	inst->reader_exec_id = sp_task_exec_id(current);
 	inst->settings = sp_settings_copy(settings);
 
-	err = inst->settings ? build(inst) : -ENOMEM;
+	err = inst->settings ? sp_instance_build(inst) : -ENOMEM;
 	if (err) {
 		sp_instance_destroy(inst);
 		return ERR_PTR(err);

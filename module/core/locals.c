@@ -28,8 +28,8 @@ static void sp_instance_unlisted(struct klist_node *node)
 DEFINE_KLIST(sp_instances, NULL, sp_instance_unlisted);
 static struct cpumask prepared_cpus;
 
-static size_t part_bytes(const struct sp_instance *inst,
-			 const struct sp_tracer *tracer)
+static size_t sp_locals_part_bytes(const struct sp_instance *inst,
+				   const struct sp_tracer *tracer)
 {
 	return tracer->local_bytes ? L1_CACHE_ALIGN(tracer->local_bytes(inst)) : 0;
 }
@@ -40,11 +40,11 @@ size_t sp_local_bytes(const struct sp_instance *inst)
 	const struct sp_tracer *tracer;
 
 	sp_for_each_tracer(tracer, inst)
-		bytes += part_bytes(inst, tracer);
+		bytes += sp_locals_part_bytes(inst, tracer);
 	return bytes + sp_copier_bytes(inst);
 }
 
-static int add_local(struct sp_instance *inst, unsigned int id)
+static int sp_locals_add_local(struct sp_instance *inst, unsigned int id)
 {
 	const struct sp_cpu_filter *cpus = &inst->settings->cpu;
 	const struct sp_tracer *tracer;
@@ -70,7 +70,7 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	part = (void *)local + L1_CACHE_ALIGN(sizeof(*local));
 	sp_for_each_tracer(tracer, inst) {
 		local->data[tracer->id] = part;
-		part += part_bytes(inst, tracer);
+		part += sp_locals_part_bytes(inst, tracer);
 		if (tracer->local_init)
 			tracer->local_init(local);
 	}
@@ -92,7 +92,7 @@ static int add_local(struct sp_instance *inst, unsigned int id)
 	return 0;
 }
 
-static void stop_local(struct sp_local *local)
+static void sp_locals_stop_local(struct sp_local *local)
 {
 	const struct sp_tracer *tracer;
 
@@ -116,7 +116,7 @@ int sp_locals_attach(struct sp_instance *inst)
 	klist_add_tail(&inst->node, &sp_instances);
 	smp_mb();	/* pairs with sp_alloc_for_cpu() */
 	for_each_cpu(id, &prepared_cpus)
-		err = err ?: add_local(inst, id);
+		err = err ?: sp_locals_add_local(inst, id);
 	return err;
 }
 
@@ -125,7 +125,7 @@ void sp_locals_stop(struct sp_instance *inst)
 	struct sp_local *local;
 
 	sp_for_each_local(local, inst)
-		stop_local(local);
+		sp_locals_stop_local(local);
 }
 
 void sp_locals_detach(struct sp_instance *inst)
@@ -170,12 +170,12 @@ static int sp_alloc_for_cpu(unsigned int id)
 	cpumask_set_cpu(id, &prepared_cpus);
 	smp_mb();	/* pairs with sp_locals_attach() */
 	sp_for_each_instance(inst, &iter)
-		err = err ?: add_local(inst, id);
+		err = err ?: sp_locals_add_local(inst, id);
 	return err;
 }
 
 /* Before the CPU runs anything. It keeps its memory when it goes offline. */
-static int prepare_cpu(unsigned int id)
+static int sp_locals_prepare_cpu(unsigned int id)
 {
 	unsigned int tries;
 
@@ -188,7 +188,7 @@ static int prepare_cpu(unsigned int id)
 	return -ENOMEM;
 }
 
-static int cpu_is_dead(unsigned int id)
+static int sp_locals_cpu_is_dead(unsigned int id)
 {
 	struct sp_instance *inst;
 	struct sp_local *local;
@@ -204,7 +204,7 @@ static int cpu_is_dead(unsigned int id)
 		if (sp_hook_enabled(local, SP_HOOK_SCHED))
 			sp_sched_offline(local);
 		sp_cpu_unlock(id, flags);
-		stop_local(local);
+		sp_locals_stop_local(local);
 	}
 	return 0;
 }
@@ -218,7 +218,7 @@ int sp_locals_init(void)
 		pr_info("not enough memory: the host cannot spare %zu KiB\n", bytes / SZ_1K);
 		return -ENOMEM;
 	}
-	err = sp_hotplug_register(prepare_cpu, cpu_is_dead);
+	err = sp_hotplug_register(sp_locals_prepare_cpu, sp_locals_cpu_is_dead);
 	sp_memory_unclaim(bytes);
 	if (err)
 		sp_probes_free_buffers();

@@ -14,13 +14,13 @@
 static siphash_key_t lock_secret;
 
 /* Keys are addresses, and stack ids in a place where no address is. */
-static u64 stack_key(u32 id)
+static u64 sp_names_stack_key(u32 id)
 {
 	return BIT_ULL(32) | id;
 }
 
-static struct sp_name_slot *find_slot(struct sp_name_slot *slots,
-				      unsigned int bits, u64 key)
+static struct sp_name_slot *sp_names_find_slot(struct sp_name_slot *slots,
+					       unsigned int bits, u64 key)
 {
 	size_t i = key * SP_HASH_FACTOR >> (64 - bits);
 
@@ -29,17 +29,17 @@ static struct sp_name_slot *find_slot(struct sp_name_slot *slots,
 	return &slots[i];
 }
 
-static void *find_name(const struct sp_snapshot *snap, u64 key)
+static void *sp_names_find_name(const struct sp_snapshot *snap, u64 key)
 {
 	size_t at;
 
 	if (!snap->names)
 		return NULL;
-	at = find_slot(snap->names, snap->name_bits, key)->at;
+	at = sp_names_find_slot(snap->names, snap->name_bits, key)->at;
 	return at ? sp_payload(snap->data + at) : NULL;
 }
 
-static int grow_names(struct sp_snapshot *snap)
+static int sp_names_grow_names(struct sp_snapshot *snap)
 {
 	unsigned int bits = snap->names ? snap->name_bits + 1 : FIRST_BITS;
 	struct sp_name_slot *slots = sp_buffer_alloc(sizeof(*slots) << bits);
@@ -49,7 +49,7 @@ static int grow_names(struct sp_snapshot *snap)
 		return -ENOMEM;
 	for (i = 0; snap->names && i < BIT(snap->name_bits); i++) {
 		if (snap->names[i].at)
-			*find_slot(slots, bits, snap->names[i].key) = snap->names[i];
+			*sp_names_find_slot(slots, bits, snap->names[i].key) = snap->names[i];
 		cond_resched();
 	}
 	vfree(snap->names);
@@ -59,17 +59,17 @@ static int grow_names(struct sp_snapshot *snap)
 }
 
 /* Note that the record for @key was just added, at @at. */
-static void note_name(struct sp_snapshot *snap, u64 key, size_t at)
+static void sp_names_note_name(struct sp_snapshot *snap, u64 key, size_t at)
 {
 	struct sp_name_slot *slot;
 
 	if (!snap->error &&
 	    (!snap->names || snap->nr_names >= BIT(snap->name_bits - 1)))
-		snap->error = grow_names(snap);
+		snap->error = sp_names_grow_names(snap);
 	if (snap->error)
 		return;
 
-	slot = find_slot(snap->names, snap->name_bits, key);
+	slot = sp_names_find_slot(snap->names, snap->name_bits, key);
 	slot->key = key;
 	slot->at = at;
 	snap->nr_names++;
@@ -77,18 +77,18 @@ static void note_name(struct sp_snapshot *snap, u64 key, size_t at)
 
 const struct sp_stack *sp_names_stack(const struct sp_snapshot *snap, u32 id)
 {
-	return find_name(snap, stack_key(id));
+	return sp_names_find_name(snap, sp_names_stack_key(id));
 }
 
 const struct sp_symbol *sp_names_symbol(const struct sp_snapshot *snap,
 					u64 address)
 {
-	return find_name(snap, address);
+	return sp_names_find_name(snap, address);
 }
 
 /* Cuts "name+0x1f/0x40 [module]" apart. False if @address has no symbol. */
-static bool look_up(char *text, unsigned long address, u32 *offset,
-		    const char **module)
+static bool sp_names_look_up(char *text, unsigned long address, u32 *offset,
+			     const char **module)
 {
 	char *rest = text, *field;
 
@@ -120,30 +120,30 @@ static bool sp_module_is_trusted(struct sp_snapshot *snap, const char *module)
 	return false;
 }
 
-static void add_symbol(struct sp_namer *namer, const struct sp_symbol *symbol,
-		       const char *module)
+static void sp_names_add_symbol(struct sp_namer *namer, const struct sp_symbol *symbol,
+				const char *module)
 {
 	struct sp_snapshot *snap = namer->snap;
 	size_t at = snap->len;
 
 	sp_snapshot_add_text(snap, SP_REC_SYMBOL, symbol,
 			     offsetof(struct sp_symbol, text), namer->text, module);
-	note_name(snap, symbol->address, at);
+	sp_names_note_name(snap, symbol->address, at);
 }
 
-static void name_frame(struct sp_namer *namer, u64 address)
+static void sp_names_name_frame(struct sp_namer *namer, u64 address)
 {
 	struct sp_symbol symbol = { .address = address };
 	const char *module = "";
 	bool found;
 
-	if (namer->snap->error || find_name(namer->snap, address))
+	if (namer->snap->error || sp_names_find_name(namer->snap, address))
 		return;
 
-	found = look_up(namer->text, address, &symbol.offset, &module);
+	found = sp_names_look_up(namer->text, address, &symbol.offset, &module);
 	/* A call that never returns can be the last thing in its function. */
 	if (found && !symbol.offset && sp_follows_call(address)) {
-		found = look_up(namer->text, address - 1, &symbol.offset, &module);
+		found = sp_names_look_up(namer->text, address - 1, &symbol.offset, &module);
 		symbol.offset++;
 	}
 	if (!found || !sp_module_is_trusted(namer->snap, module)) {
@@ -153,15 +153,15 @@ static void name_frame(struct sp_namer *namer, u64 address)
 			address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]",
 			sizeof(namer->text));
 	}
-	add_symbol(namer, &symbol, module);
+	sp_names_add_symbol(namer, &symbol, module);
 }
 
-static void name_lock(struct sp_namer *namer, u64 address)
+static void sp_names_name_lock(struct sp_namer *namer, u64 address)
 {
 	struct sp_symbol symbol = { .address = address };
 	const char *module = "";
 
-	if (!address || find_name(namer->snap, address))
+	if (!address || sp_names_find_name(namer->snap, address))
 		return;
 
 	/*
@@ -169,7 +169,7 @@ static void name_lock(struct sp_namer *namer, u64 address)
 	 * Without lockdep its keys have no size, and share what follows them.
 	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
-	    !look_up(namer->text, address, &symbol.offset, &module) ||
+	    !sp_names_look_up(namer->text, address, &symbol.offset, &module) ||
 	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key") ||
 	    !sp_module_is_trusted(namer->snap, module)) {
 		symbol.offset = 0;
@@ -177,7 +177,7 @@ static void name_lock(struct sp_namer *namer, u64 address)
 		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
 			 siphash_1u64(address, &lock_secret) >> 16);
 	}
-	add_symbol(namer, &symbol, module);
+	sp_names_add_symbol(namer, &symbol, module);
 }
 
 static bool sp_symbol_has_prefix(const struct sp_symbol *symbol, const char *const *prefixes)
@@ -197,13 +197,13 @@ void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack
 	u32 skip = 0;
 
 	while (skip + 1 < stack->nr &&
-	       sp_symbol_has_prefix(find_name(snap, stack->frames[skip]), prefixes))
+	       sp_symbol_has_prefix(sp_names_find_name(snap, stack->frames[skip]), prefixes))
 		skip++;
 	stack->nr -= skip;
 	memmove(stack->frames, stack->frames + skip, stack->nr * sizeof(u64));
 }
 
-static void name_stack(struct sp_namer *namer, const struct sp_record_type *type, u32 id)
+static void sp_names_name_stack(struct sp_namer *namer, const struct sp_record_type *type, u32 id)
 {
 	/* These frames only show how the probe was reached. */
 	static const char *const tracepoint_glue[] = { "traceiter_", "trace_sched_", NULL };
@@ -212,13 +212,13 @@ static void name_stack(struct sp_namer *namer, const struct sp_record_type *type
 	size_t at;
 	u32 i;
 
-	if (!sp_stack_is_stored(id) || find_name(snap, stack_key(id)))
+	if (!sp_stack_is_stored(id) || sp_names_find_name(snap, sp_names_stack_key(id)))
 		return;
 
 	sp_stacks_read(&snap->inst->stacks, id, stack);
 	if (!(stack->flags & SP_STACK_USER)) {
 		for (i = 0; i < stack->nr; i++)
-			name_frame(namer, stack->frames[i]);
+			sp_names_name_frame(namer, stack->frames[i]);
 		sp_names_skip_frames(snap, stack, tracepoint_glue);
 		if (type->trim_stack)
 			type->trim_stack(snap, stack);
@@ -226,7 +226,7 @@ static void name_stack(struct sp_namer *namer, const struct sp_record_type *type
 	at = snap->len;
 	sp_snapshot_add(snap, SP_REC_STACK, 0, stack,
 			sizeof(*stack) + stack->nr * sizeof(u64));
-	note_name(snap, stack_key(id), at);
+	sp_names_note_name(snap, sp_names_stack_key(id), at);
 }
 
 /* Adding a name can move the snapshot, so the rest take offsets into it. */
@@ -238,22 +238,22 @@ const void *sp_namer_data(const struct sp_namer *namer, size_t at)
 
 void sp_names_add_frame(struct sp_namer *namer, size_t at)
 {
-	name_frame(namer, *(const u64 *)sp_namer_data(namer, at));
+	sp_names_name_frame(namer, *(const u64 *)sp_namer_data(namer, at));
 }
 
-static void name_record(struct sp_namer *namer, const struct sp_record_type *type,
-			size_t at, size_t end)
+static void sp_names_name_record(struct sp_namer *namer, const struct sp_record_type *type,
+				 size_t at, size_t end)
 {
 	struct sp_party party;
 	u32 i;
 
 	for (i = 0; i < type->nr_parties; i++) {
 		party = *(const struct sp_party *)sp_namer_data(namer, at + i * sizeof(party));
-		name_stack(namer, type, party.kstack);
-		name_stack(namer, type, party.ustack);
+		sp_names_name_stack(namer, type, party.kstack);
+		sp_names_name_stack(namer, type, party.ustack);
 	}
 	if (type->lock_at)
-		name_lock(namer, *(const u64 *)sp_namer_data(namer, at + type->lock_at));
+		sp_names_name_lock(namer, *(const u64 *)sp_namer_data(namer, at + type->lock_at));
 	if (type->name_frames)
 		type->name_frames(namer, at, end);
 }
@@ -278,7 +278,7 @@ void sp_names_add(struct sp_snapshot *snap)
 		rec = *sp_snapshot_at(snap, at);
 		type = sp_record_type_of(rec.type);
 		if (type)
-			name_record(namer, type, at + sizeof(rec), at + rec.size);
+			sp_names_name_record(namer, type, at + sizeof(rec), at + rec.size);
 	}
 	kfree(namer);
 }

@@ -13,19 +13,19 @@
 #define MAX_REST_MS	1000
 #define MIN_YIELD_MS	100
 
-static void mark_party(struct sp_stacks *stacks, const struct sp_party *party)
+static void sp_reclaim_mark_party(struct sp_stacks *stacks, const struct sp_party *party)
 {
 	sp_stacks_mark(stacks, party->kstack);
 	sp_stacks_mark(stacks, party->ustack);
 }
 
-static bool mark_row(struct sp_rows *rows, void *row, void *stacks)
+static bool sp_reclaim_mark_row(struct sp_rows *rows, void *row, void *stacks)
 {
 	const struct sp_party *parties = row;
 	u32 i;
 
 	for (i = 0; i < rows->type->record.nr_parties; i++)
-		mark_party(stacks, &parties[i]);
+		sp_reclaim_mark_party(stacks, &parties[i]);
 	return true;
 }
 
@@ -33,7 +33,7 @@ static bool mark_row(struct sp_rows *rows, void *row, void *stacks)
  * Ids travel from records and tracers to rows, and never back. Marking in that
  * order finds one that moves meanwhile.
  */
-static void mark_stacks(struct sp_instance *inst)
+static void sp_reclaim_mark_stacks(struct sp_instance *inst)
 {
 	const struct sp_tracer *tracer;
 	const struct sp_task *task;
@@ -42,8 +42,8 @@ static void mark_stacks(struct sp_instance *inst)
 	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched); index++) {
 		task = sp_task_at(&inst->tasks, index);
 		if (READ_ONCE(task->key)) {
-			mark_party(&inst->stacks, &task->self);
-			mark_party(&inst->stacks, &task->waker);
+			sp_reclaim_mark_party(&inst->stacks, &task->self);
+			sp_reclaim_mark_party(&inst->stacks, &task->waker);
 		}
 		cond_resched();
 	}
@@ -53,21 +53,21 @@ static void mark_stacks(struct sp_instance *inst)
 	}
 	/* An id that a probe had in hand is in its row after this. */
 	sp_probes_sync();
-	sp_rows_visit_all(inst, mark_row, &inst->stacks);
+	sp_rows_visit_all(inst, sp_reclaim_mark_row, &inst->stacks);
 }
 
 void sp_reclaim_stacks(struct sp_instance *inst)
 {
 	lockdep_assert_held(&inst->lock);
 	sp_stacks_unmark(&inst->stacks);
-	mark_stacks(inst);
+	sp_reclaim_mark_stacks(inst);
 	sp_stacks_condemn(&inst->stacks);
 	sp_probes_sync();
-	mark_stacks(inst);
+	sp_reclaim_mark_stacks(inst);
 	sp_stacks_sweep(&inst->stacks);
 }
 
-static bool stacks_were_lost(struct sp_instance *inst)
+static bool sp_reclaim_stacks_were_lost(struct sp_instance *inst)
 {
 	const struct sp_local *local;
 	u64 lost = 0;
@@ -82,9 +82,9 @@ static bool stacks_were_lost(struct sp_instance *inst)
  * A table that is all but full gives up its least rows. So does every table if
  * the stacks that rows name leave no room for new ones.
  */
-static void make_room(struct sp_instance *inst)
+static void sp_reclaim_make_room(struct sp_instance *inst)
 {
-	bool crowded = stacks_were_lost(inst);
+	bool crowded = sp_reclaim_stacks_were_lost(inst);
 	struct sp_rows *rows;
 
 	sp_rows_reap(inst);
@@ -118,14 +118,14 @@ static void sp_run_deferred(struct sp_instance *inst)
 	inst->next_deferred_ns = ended_ns + sp_elapsed(began_ns, ended_ns) * DEFERRED_FACTOR;
 }
 
-static void reclaim_work(struct work_struct *work)
+static void sp_reclaim_work(struct work_struct *work)
 {
 	struct sp_instance *inst =
 		container_of(work, struct sp_instance, reclaim.work);
 	unsigned long began = jiffies, rest = msecs_to_jiffies(MIN_REST_MS);
 	bool locked;
 
-	/* Only under PREEMPT_RT, in place of kick_readers(). */
+	/* Only under PREEMPT_RT, in place of sp_reclaim_kick_readers(). */
 	if (inst->settings->private) {
 		wake_up_interruptible(&inst->readers);
 		return;
@@ -135,7 +135,7 @@ static void reclaim_work(struct work_struct *work)
 	locked = down_write_trylock(&inst->lock);
 	WRITE_ONCE(inst->reclaim_blocked, !locked);
 	if (locked) {
-		make_room(inst);
+		sp_reclaim_make_room(inst);
 		up_write(&inst->lock);
 		wake_up_interruptible(&inst->readers);
 		rest = clamp((jiffies - began) * REST_FACTOR, rest, msecs_to_jiffies(MAX_REST_MS));
@@ -165,14 +165,14 @@ void sp_reclaim_note_reader(struct sp_instance *inst, u64 cpu_ns)
 	WRITE_ONCE(inst->read_cost_ns, max(cpu_ns, before_ns - before_ns / 16));
 }
 
-static void kick_readers(struct irq_work *work)
+static void sp_reclaim_kick_readers(struct irq_work *work)
 {
 	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
 
 	wake_up_interruptible(&inst->readers);
 }
 
-static void kick_worker(struct irq_work *work)
+static void sp_reclaim_kick_worker(struct irq_work *work)
 {
 	struct sp_instance *inst = container_of(work, struct sp_local, kick)->inst;
 	long delay = READ_ONCE(inst->next_reclaim) - jiffies;
@@ -182,7 +182,7 @@ static void kick_worker(struct irq_work *work)
 
 void sp_reclaim_setup(struct sp_instance *inst)
 {
-	INIT_DELAYED_WORK(&inst->reclaim, reclaim_work);
+	INIT_DELAYED_WORK(&inst->reclaim, sp_reclaim_work);
 	init_waitqueue_head(&inst->readers);
 	inst->next_reclaim = jiffies;
 }
@@ -195,9 +195,9 @@ void sp_reclaim_setup_local(struct sp_local *local)
 	 * holds other kernels to that too.
 	 */
 	if (local->inst->settings->private && !IS_ENABLED(CONFIG_PREEMPT_RT))
-		init_irq_work(&local->kick, kick_readers);
+		init_irq_work(&local->kick, sp_reclaim_kick_readers);
 	else
-		sp_irq_work_init_hard(&local->kick, kick_worker);
+		sp_irq_work_init_hard(&local->kick, sp_reclaim_kick_worker);
 }
 
 void sp_reclaim_cancel(struct sp_instance *inst)

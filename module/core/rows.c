@@ -55,7 +55,7 @@ void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg)
 	}
 }
 
-static void visit_tree(struct sp_rows *rows, u32 root, sp_row_fn *fn, void *arg)
+static void sp_rows_visit_tree(struct sp_rows *rows, u32 root, sp_row_fn *fn, void *arg)
 {
 	struct sp_walk walk;
 	u32 index;
@@ -75,9 +75,9 @@ void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 	lockdep_assert_held(&inst->lock);
 	sp_for_each_table(rows, inst) {
 		/* Pairs with sp_tree_grow(). */
-		visit_tree(rows, smp_load_acquire(&task->rows[rows->slot]), fn, arg);
+		sp_rows_visit_tree(rows, smp_load_acquire(&task->rows[rows->slot]), fn, arg);
 		if (rows->kept)
-			visit_tree(rows, rows->kept[index], fn, arg);
+			sp_rows_visit_tree(rows, rows->kept[index], fn, arg);
 	}
 }
 
@@ -87,7 +87,7 @@ void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg)
 
 	lockdep_assert_held(&inst->lock);
 	sp_for_each_table(rows, inst)
-		visit_tree(rows, rows->archive, fn, arg);
+		sp_rows_visit_tree(rows, rows->archive, fn, arg);
 }
 
 void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg)
@@ -117,7 +117,7 @@ sp_total_t sp_rows_lost(const struct sp_instance *inst, const struct sp_rows *ro
 	return ns;
 }
 
-static void lose_row(struct sp_rows *rows, u32 index)
+static void sp_rows_lose_row(struct sp_rows *rows, u32 index)
 {
 	u64 count;
 
@@ -127,7 +127,7 @@ static void lose_row(struct sp_rows *rows, u32 index)
 	sp_pool_free(&rows->table.pool, index);
 }
 
-static unsigned int weight_class(const struct sp_rows *rows, const void *row)
+static unsigned int sp_rows_weight_class(const struct sp_rows *rows, const void *row)
 {
 	u64 count;
 
@@ -141,7 +141,7 @@ struct move {
 	u32 quota;		/* and so many of that class */
 };
 
-static bool evicts(struct move *move, unsigned int class)
+static bool sp_rows_evicts(struct move *move, unsigned int class)
 {
 	if (class != move->below || !move->quota)
 		return class < move->below;
@@ -150,8 +150,8 @@ static bool evicts(struct move *move, unsigned int class)
 }
 
 /* Empty the tree @from, which no probe can reach, into the tree @to. */
-static void move_tree(struct sp_rows *rows, u32 from, u32 *to,
-		      struct move *move)
+static void sp_rows_move_tree(struct sp_rows *rows, u32 from, u32 *to,
+			      struct move *move)
 {
 	struct sp_walk walk;
 	u32 index;
@@ -161,14 +161,14 @@ static void move_tree(struct sp_rows *rows, u32 from, u32 *to,
 	while ((index = sp_walk_next(&rows->table, &walk))) {
 		row = sp_table_row(&rows->table, index);
 		sp_row_drop_ids(rows, row, move->exited_tid);
-		if (evicts(move, weight_class(rows, row)) ||
+		if (sp_rows_evicts(move, sp_rows_weight_class(rows, row)) ||
 		    !sp_tree_absorb(&rows->table, to, index))
-			lose_row(rows, index);
+			sp_rows_lose_row(rows, index);
 		cond_resched();
 	}
 }
 
-static u32 take_root(u32 *root)
+static u32 sp_rows_take_root(u32 *root)
 {
 	return READ_ONCE(*root) ? xchg(root, 0) : 0;
 }
@@ -190,11 +190,11 @@ void sp_rows_reap(struct sp_instance *inst)
 		/* A reader that drains wants the ids, and has room for them. */
 		move.exited_tid = inst->settings->private ? 0 : task->self.tid;
 		sp_for_each_table(rows, inst) {
-			move_tree(rows, take_root(&task->rows[rows->slot]),
-				  &rows->archive, &move);
-			if (rows->kept)
-				move_tree(rows, take_root(&rows->kept[index]),
+			sp_rows_move_tree(rows, sp_rows_take_root(&task->rows[rows->slot]),
 					  &rows->archive, &move);
+			if (rows->kept)
+				sp_rows_move_tree(rows, sp_rows_take_root(&rows->kept[index]),
+						  &rows->archive, &move);
 		}
 		sp_pool_free(&inst->tasks.pool, index);
 		cond_resched();
@@ -202,8 +202,8 @@ void sp_rows_reap(struct sp_instance *inst)
 }
 
 /* Take one table's rows from the probes, to the archive or to rows->kept. */
-static void take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
-			     struct move *move)
+static void sp_rows_take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
+				     struct move *move)
 {
 	u32 last = READ_ONCE(inst->tasks.pool.touched), index = 0, nr;
 	u32 roots[BATCH], owners[BATCH];
@@ -211,8 +211,8 @@ static void take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
 	while (index < last && !sp_should_stop()) {
 		for (nr = 0; nr < BATCH && index < last;) {
 			owners[nr] = ++index;
-			roots[nr] = take_root(&sp_task_at(&inst->tasks,
-							  index)->rows[rows->slot]);
+			roots[nr] = sp_rows_take_root(&sp_task_at(&inst->tasks,
+								  index)->rows[rows->slot]);
 			nr += !!roots[nr];
 			if (!(index % BATCH))
 				cond_resched();
@@ -220,9 +220,9 @@ static void take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
 		if (nr)
 			sp_probes_sync();
 		while (nr--)
-			move_tree(rows, roots[nr],
-				  rows->kept ? &rows->kept[owners[nr]] :
-					       &rows->archive, move);
+			sp_rows_move_tree(rows, roots[nr],
+					  rows->kept ? &rows->kept[owners[nr]] :
+						       &rows->archive, move);
 	}
 }
 
@@ -233,7 +233,7 @@ void sp_rows_harvest(struct sp_instance *inst)
 
 	lockdep_assert_held(&inst->lock);
 	sp_for_each_table(rows, inst)
-		take_from_probes(inst, rows, &move);
+		sp_rows_take_from_probes(inst, rows, &move);
 }
 
 void sp_rows_drop_archives(struct sp_instance *inst)
@@ -244,7 +244,7 @@ void sp_rows_drop_archives(struct sp_instance *inst)
 
 	lockdep_assert_held(&inst->lock);
 	sp_for_each_table(rows, inst) {
-		sp_walk_start(&walk, take_root(&rows->archive));
+		sp_walk_start(&walk, sp_rows_take_root(&rows->archive));
 		while ((index = sp_walk_next(&rows->table, &walk))) {
 			sp_pool_free(&rows->table.pool, index);
 			cond_resched();
@@ -257,22 +257,22 @@ struct census {
 	u32 classes[65];
 };
 
-static bool count_row(struct sp_rows *rows, void *row, void *arg)
+static bool sp_rows_count_row(struct sp_rows *rows, void *row, void *arg)
 {
 	struct census *census = arg;
 
 	if (rows == census->rows)
-		census->classes[weight_class(rows, row)]++;
+		census->classes[sp_rows_weight_class(rows, row)]++;
 	return true;
 }
 
-static noinline_for_stack void plan_eviction(struct sp_instance *inst,
-					     const struct sp_rows *rows,
-					     struct move *move)
+static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
+						     const struct sp_rows *rows,
+						     struct move *move)
 {
 	struct census census = { .rows = rows };
 
-	sp_rows_visit_all(inst, count_row, &census);
+	sp_rows_visit_all(inst, sp_rows_count_row, &census);
 	move->quota = READ_ONCE(rows->table.pool.used) / 4;
 	while (move->below < ARRAY_SIZE(census.classes) - 1 &&
 	       census.classes[move->below] < move->quota)
@@ -286,15 +286,15 @@ void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
 
 	lockdep_assert_held(&inst->lock);
 	/* First merge what is equal, which may be enough. */
-	take_from_probes(inst, rows, &move);
+	sp_rows_take_from_probes(inst, rows, &move);
 	if (!force && !sp_pool_above(&rows->table.pool, 13))
 		return;
 
-	plan_eviction(inst, rows, &move);
-	move_tree(rows, take_root(&rows->archive), &rows->archive, &move);
+	sp_rows_plan_eviction(inst, rows, &move);
+	sp_rows_move_tree(rows, sp_rows_take_root(&rows->archive), &rows->archive, &move);
 	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched); index++) {
-		move_tree(rows, take_root(&rows->kept[index]),
-			  &rows->kept[index], &move);
+		sp_rows_move_tree(rows, sp_rows_take_root(&rows->kept[index]),
+				  &rows->kept[index], &move);
 		cond_resched();
 	}
 }

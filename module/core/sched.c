@@ -7,7 +7,7 @@
 /* So many dead tasks, or an eighth of the records, are worth a reclaim. */
 #define MANY_DEAD	512
 
-static __always_inline enum sp_state classify(unsigned int state)
+static __always_inline enum sp_state sp_sched_classify(unsigned int state)
 {
 	if (state & TASK_INTERRUPTIBLE)
 		return SP_STATE_SLEEPING;
@@ -24,8 +24,8 @@ static __always_inline enum sp_state classify(unsigned int state)
 }
 
 /* The flags for a task that leaves this CPU in @state. */
-static __always_inline u8 judge(const struct sp_local *local, bool chosen,
-				struct task_struct *p, enum sp_state state)
+static __always_inline u8 sp_sched_flags(const struct sp_local *local, bool chosen,
+					 struct task_struct *p, enum sp_state state)
 {
 	if (unlikely(!chosen))
 		return 0;
@@ -35,8 +35,8 @@ static __always_inline u8 judge(const struct sp_local *local, bool chosen,
 	       (local->profiled_states >> state & 1) * SP_TASK_PROFILED;
 }
 
-static __always_inline bool deserves_record(struct sp_instance *inst,
-					    struct task_struct *p, bool chosen)
+static __always_inline bool sp_sched_needs_record(struct sp_instance *inst,
+						  struct task_struct *p, bool chosen)
 {
 	if (sp_is_idle(p))
 		return false;
@@ -46,8 +46,8 @@ static __always_inline bool deserves_record(struct sp_instance *inst,
 }
 
 /* Describe @p as running since @since_ns. */
-static void draft(struct sp_local *local, struct sp_task *model,
-		  struct task_struct *p, bool chosen, u64 since_ns)
+static void sp_sched_init_record(struct sp_local *local, struct sp_task *model,
+				 struct task_struct *p, bool chosen, u64 since_ns)
 {
 	memset(model, 0, sizeof(*model));
 	model->key = p;
@@ -61,8 +61,8 @@ static void draft(struct sp_local *local, struct sp_task *model,
 }
 
 /* A task without a record that is not running from now on is @waiting. */
-static struct sp_task *add(struct sp_local *local, const struct sp_task *model,
-			   struct task_struct *p, bool waiting)
+static struct sp_task *sp_sched_add(struct sp_local *local, const struct sp_task *model,
+				    struct task_struct *p, bool waiting)
 {
 	struct sp_task *task = sp_task_add(&local->inst->tasks, model);
 
@@ -73,41 +73,42 @@ static struct sp_task *add(struct sp_local *local, const struct sp_task *model,
 	return task;
 }
 
-static noinline struct sp_task *adopt(struct sp_local *local,
-				      struct task_struct *p, bool chosen,
-				      unsigned int state, bool leaving)
+static noinline struct sp_task *sp_sched_adopt(struct sp_local *local,
+					       struct task_struct *p, bool chosen,
+					       unsigned int state, bool leaving)
 {
 	struct sp_task model;
 
-	draft(local, &model, p, chosen, sp_probe_now(local->cpu));
-	return add(local, &model, p, leaving &&
-		   (judge(local, chosen, p, classify(state)) & SP_TASK_PROFILED));
+	sp_sched_init_record(local, &model, p, chosen, sp_probe_now(local->cpu));
+	return sp_sched_add(local, &model, p, leaving &&
+			    (sp_sched_flags(local, chosen, p,
+					    sp_sched_classify(state)) & SP_TASK_PROFILED));
 }
 
 /* The record of @p, which has this CPU, if there is one. */
-static __always_inline struct sp_task *running_task(struct sp_local *local,
-						    const struct task_struct *p)
+static __always_inline struct sp_task *sp_sched_running_task(struct sp_local *local,
+							     const struct task_struct *p)
 {
 	if (likely(READ_ONCE(local->task->key) == p))
 		return sp_not_null(local->task);
 	return sp_task_find(&local->inst->tasks, p);
 }
 
-static noinline struct sp_task *adopt_current(struct sp_local *local)
+static noinline struct sp_task *sp_sched_adopt_current(struct sp_local *local)
 {
 	bool chosen = sp_filter_chooses(local->inst, current);
 
-	if (!deserves_record(local->inst, current, chosen))
+	if (!sp_sched_needs_record(local->inst, current, chosen))
 		return NULL;
-	return adopt(local, current, chosen, 0, false);
+	return sp_sched_adopt(local, current, chosen, 0, false);
 }
 
 __always_inline struct sp_task *sp_sched_current(struct sp_local *local)
 {
-	return running_task(local, current) ?: adopt_current(local);
+	return sp_sched_running_task(local, current) ?: sp_sched_adopt_current(local);
 }
 
-static void retire(struct sp_instance *inst, struct sp_task *task)
+static void sp_sched_retire(struct sp_instance *inst, struct sp_task *task)
 {
 	struct sp_tasks *tasks = &inst->tasks;
 
@@ -117,19 +118,19 @@ static void retire(struct sp_instance *inst, struct sp_task *task)
 		sp_instance_kick(inst);
 }
 
-static noinline void last_switch(struct sp_local *local, struct sp_task *task,
-				 struct task_struct *p)
+static noinline void sp_sched_last_switch(struct sp_local *local, struct sp_task *task,
+					  struct task_struct *p)
 {
 	sp_tracers_ran(local, task, p, true);
-	retire(local->inst, task);
+	sp_sched_retire(local->inst, task);
 }
 
-static __always_inline void switch_out(struct sp_local *local, struct sp_task *task,
-				       struct task_struct *p, unsigned int raw_state,
-				       u64 now)
+static __always_inline void sp_sched_switch_out(struct sp_local *local, struct sp_task *task,
+						struct task_struct *p, unsigned int raw_state,
+						u64 now)
 {
-	enum sp_state state = classify(raw_state);
-	u8 flags = judge(local, task->flags & SP_TASK_CHOSEN, p, state);
+	enum sp_state state = sp_sched_classify(raw_state);
+	u8 flags = sp_sched_flags(local, task->flags & SP_TASK_CHOSEN, p, state);
 
 	sp_task_write_begin(task);
 	sp_tracers_ran(local, task, p, false);
@@ -147,8 +148,8 @@ static __always_inline void switch_out(struct sp_local *local, struct sp_task *t
 	sp_task_write_end(task);
 }
 
-static __always_inline void switch_in(struct sp_local *local, struct sp_task *task,
-				      struct task_struct *p, u64 now)
+static __always_inline void sp_sched_switch_in(struct sp_local *local, struct sp_task *task,
+					       struct task_struct *p, u64 now)
 {
 	local->task = task;
 	sp_task_write_begin(task);
@@ -163,22 +164,22 @@ static __always_inline void switch_in(struct sp_local *local, struct sp_task *ta
 	sp_task_write_end(task);
 }
 
-static noinline struct sp_task *adopt_leaving(struct sp_local *local,
-					      struct task_struct *p, unsigned int state)
+static noinline struct sp_task *sp_sched_adopt_leaving(struct sp_local *local,
+						       struct task_struct *p, unsigned int state)
 {
 	bool chosen = sp_filter_chooses(local->inst, p);
 
-	if (!deserves_record(local->inst, p, chosen) || (state & TASK_DEAD))
+	if (!sp_sched_needs_record(local->inst, p, chosen) || (state & TASK_DEAD))
 		return NULL;
-	return adopt(local, p, chosen, state, true);
+	return sp_sched_adopt(local, p, chosen, state, true);
 }
 
 /*
  * A task gets its record from the scan or at its birth. It can come to deserve
  * one later only by changing its name, kind or cgroup, or if it found none then.
  */
-static __always_inline bool may_lack_record(const struct sp_instance *inst,
-					    struct task_struct *p)
+static __always_inline bool sp_sched_may_lack_record(const struct sp_instance *inst,
+						     struct task_struct *p)
 {
 	if (unlikely(READ_ONCE(inst->overflowed)))
 		return true;
@@ -189,31 +190,31 @@ static __always_inline bool may_lack_record(const struct sp_instance *inst,
 __always_inline void sp_sched_switch(struct sp_local *local, struct task_struct *prev,
 				     struct task_struct *next, unsigned int state)
 {
-	struct sp_task *task = running_task(local, prev);
+	struct sp_task *task = sp_sched_running_task(local, prev);
 	struct sp_instance *inst = local->inst;
 
 	/* Keep the compiler from working ahead on what may not be needed. */
 	asm volatile("" : "+r" (state), "+r" (next));
 
 	local->curr = next;
-	if (unlikely(!task) && may_lack_record(inst, prev))
-		task = adopt_leaving(local, prev, state);
+	if (unlikely(!task) && sp_sched_may_lack_record(inst, prev))
+		task = sp_sched_adopt_leaving(local, prev, state);
 	sp_tracers_switched(local, prev, next);
 
 	if (likely(task && !(state & TASK_DEAD)))
-		switch_out(local, task, prev, state, sp_probe_now(local->cpu));
+		sp_sched_switch_out(local, task, prev, state, sp_probe_now(local->cpu));
 	else if (task)
-		last_switch(local, task, prev);
+		sp_sched_last_switch(local, task, prev);
 
 	task = sp_task_find(&inst->tasks, next);
 	if (likely(task))
-		switch_in(local, task, next, sp_probe_now(local->cpu));
+		sp_sched_switch_in(local, task, next, sp_probe_now(local->cpu));
 	else if (unlikely(READ_ONCE(inst->overflowed)))
 		sp_untracked_in(local, next);
 }
 
 /* Correct the record of the task that was last seen to get this CPU. */
-static void correct_curr(struct sp_local *local, enum sp_activity activity)
+static void sp_sched_correct_curr(struct sp_local *local, enum sp_activity activity)
 {
 	struct sp_task *task;
 
@@ -229,7 +230,7 @@ static void correct_curr(struct sp_local *local, enum sp_activity activity)
 
 void sp_sched_offline(struct sp_local *local)
 {
-	correct_curr(local, SP_BLOCKED);
+	sp_sched_correct_curr(local, SP_BLOCKED);
 	local->curr = NULL;
 }
 
@@ -250,7 +251,7 @@ __always_inline void sp_sched_enqueue(struct sp_local *local, struct sp_task *ta
 	sp_task_write_end(task);
 }
 
-static bool inherits_choice(const struct sp_instance *inst)
+static bool sp_sched_inherits_choice(const struct sp_instance *inst)
 {
 	const struct sp_task *parent;
 
@@ -263,24 +264,24 @@ static bool inherits_choice(const struct sp_instance *inst)
 void sp_sched_new(struct sp_local *local, struct task_struct *p)
 {
 	struct sp_instance *inst = local->inst;
-	bool chosen = sp_filter_chooses(inst, p) || inherits_choice(inst);
+	bool chosen = sp_filter_chooses(inst, p) || sp_sched_inherits_choice(inst);
 	struct sp_task *task = sp_task_find(&inst->tasks, p), model;
 
 	/* The scan can come upon a task before its first wakeup. */
 	if (task)
-		retire(inst, task);
-	if (!deserves_record(inst, p, chosen))
+		sp_sched_retire(inst, task);
+	if (!sp_sched_needs_record(inst, p, chosen))
 		return;
 
-	draft(local, &model, p, chosen, sp_probe_now(local->cpu));
+	sp_sched_init_record(local, &model, p, chosen, sp_probe_now(local->cpu));
 	model.ready_ns = model.since_ns;
 	model.activity = SP_RUNNABLE;
-	model.flags = judge(sp_local_of(inst, model.cpu) ?: local, chosen, p,
-			    SP_STATE_PREEMPTED);
+	model.flags = sp_sched_flags(sp_local_of(inst, model.cpu) ?: local, chosen, p,
+				     SP_STATE_PREEMPTED);
 	model.self.kstack = SP_STACK_NEW;
 	model.self.tag = SP_STATE_PREEMPTED;
 
-	task = add(local, &model, p, model.flags & SP_TASK_PROFILED);
+	task = sp_sched_add(local, &model, p, model.flags & SP_TASK_PROFILED);
 	if (task && (inst->hooks & BIT(SP_HOOK_WAKING)))
 		sp_tracers_waking(local, task, p);
 }
@@ -289,32 +290,32 @@ void sp_sched_new(struct sp_local *local, struct task_struct *p)
  * Under the lock of the task's CPU, no probe there is half-way through a switch
  * of it: either one has made its record, or the next one finds this.
  */
-static void scan_locked(struct sp_local *local, struct task_struct *p,
-			unsigned int state)
+static void sp_sched_scan_locked(struct sp_local *local, struct task_struct *p,
+				 unsigned int state)
 {
 	struct sp_instance *inst = local->inst;
 	bool chosen = sp_filter_chooses(inst, p);
 	struct sp_task model;
 
-	if (sp_task_find(&inst->tasks, p) || !deserves_record(inst, p, chosen))
+	if (sp_task_find(&inst->tasks, p) || !sp_sched_needs_record(inst, p, chosen))
 		return;
 
-	draft(local, &model, p, chosen, 0);
+	sp_sched_init_record(local, &model, p, chosen, 0);
 	if (local->curr != p) {
 		if (state == TASK_WAKING)
 			state = 0;
 		model.activity = state ? SP_BLOCKED : SP_RUNNABLE;
-		model.self.tag = classify(state);
-		model.flags = judge(local, chosen, p, classify(state)) |
+		model.self.tag = sp_sched_classify(state);
+		model.flags = sp_sched_flags(local, chosen, p, sp_sched_classify(state)) |
 			      SP_TASK_FOUND;
 		if (model.flags & SP_TASK_PROFILED)
 			sp_capture_other(local, p, &model.self);
 	}
-	add(local, &model, p, model.flags & SP_TASK_PROFILED);
+	sp_sched_add(local, &model, p, model.flags & SP_TASK_PROFILED);
 }
 
 /* The pi_lock keeps a task from being woken, and from reaching TASK_DEAD. */
-static void scan_task(struct sp_instance *inst, struct task_struct *p)
+static void sp_sched_scan_task(struct sp_instance *inst, struct task_struct *p)
 {
 	unsigned long flags, cpu_flags;
 	struct sp_local *local;
@@ -326,7 +327,7 @@ static void scan_task(struct sp_instance *inst, struct task_struct *p)
 	state = sp_task_state(p);
 	if (!(state & (TASK_DEAD | TASK_NEW))) {
 		local->cpu->now_ns = local_clock();
-		scan_locked(local, p, state);
+		sp_sched_scan_locked(local, p, state);
 	}
 	sp_cpu_unlock(local->id, cpu_flags);
 	raw_spin_unlock_irqrestore(&p->pi_lock, flags);
@@ -346,7 +347,7 @@ bool sp_sched_scan(struct sp_instance *inst)
 		nr = pid_nr(pid);
 		p = pid_task(pid, PIDTYPE_PID);
 		if (p)
-			scan_task(inst, p);
+			sp_sched_scan_task(inst, p);
 		rcu_read_unlock();
 		if (sp_should_stop())
 			return false;
@@ -355,7 +356,7 @@ bool sp_sched_scan(struct sp_instance *inst)
 	/* Another CPU can have pulled a task, and run it, as it got its record. */
 	sp_for_each_local(local, inst) {
 		flags = sp_cpu_lock(local->id);
-		correct_curr(local, SP_RUNNING);
+		sp_sched_correct_curr(local, SP_RUNNING);
 		sp_cpu_unlock(local->id, flags);
 	}
 	return true;

@@ -141,7 +141,7 @@ const struct sp_setting *sp_setting_find(const char *name)
 	return NULL;
 }
 
-static void explain(const struct sp_setting *setting, int err)
+static void sp_settings_explain(const struct sp_setting *setting, int err)
 {
 	const char *const *word;
 	char words[96] = "";
@@ -185,7 +185,7 @@ int sp_settings_set(struct sp_settings *settings,
 	}
 	err = setting->type->parse(setting, value, text);
 	if (err) {
-		explain(setting, err);
+		sp_settings_explain(setting, err);
 		return err;
 	}
 	settings->fixed |= setting->size;

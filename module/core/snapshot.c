@@ -11,7 +11,7 @@
 /* These describe the others, and are in every snapshot. */
 #define ALWAYS	(BIT(SP_REC_USER_COPY + 1) - 1)
 
-static int grow(struct sp_snapshot *snap, size_t needed)
+static int sp_snapshot_grow(struct sp_snapshot *snap, size_t needed)
 {
 	size_t room = max3(needed, 2 * snap->room, (size_t)SZ_64K), at;
 	void *data = sp_buffer_alloc(room);
@@ -33,7 +33,7 @@ void *sp_snapshot_reserve(struct sp_snapshot *snap, size_t bytes)
 	size_t needed = snap->len + sizeof(struct sp_rec) + round_up(bytes, 8);
 
 	if (sp_snapshot_goes_on(snap) && needed > snap->room)
-		snap->error = grow(snap, needed);
+		snap->error = sp_snapshot_grow(snap, needed);
 	return snap->error ? NULL : sp_payload(snap->data + snap->len);
 }
 
@@ -119,9 +119,9 @@ u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 	return ring->overwrite ? not_copied : READ_ONCE(ring->dropped);
 }
 
-static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
-			const char *group, const char *name, sp_total_t value,
-			const char *setting)
+static void sp_snapshot_add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
+				    const char *group, const char *name, sp_total_t value,
+				    const char *setting)
 {
 	struct sp_counter counter = { .value = value, .kind = kind };
 	char full[64];
@@ -134,19 +134,19 @@ static void add_counter(struct sp_snapshot *snap, enum sp_counter_kind kind,
 void sp_snapshot_gauge(struct sp_snapshot *snap, const char *group,
 		       const char *name, sp_total_t value)
 {
-	add_counter(snap, SP_COUNTER_GAUGE, group, name, value, "");
+	sp_snapshot_add_counter(snap, SP_COUNTER_GAUGE, group, name, value, "");
 }
 
 void sp_snapshot_total(struct sp_snapshot *snap, const char *group,
 		       const char *name, sp_total_t value)
 {
-	add_counter(snap, SP_COUNTER_TOTAL, group, name, value, "");
+	sp_snapshot_add_counter(snap, SP_COUNTER_TOTAL, group, name, value, "");
 }
 
 void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
 		      const char *name, sp_total_t value, const char *setting)
 {
-	add_counter(snap, SP_COUNTER_LOSS, group, name, value, setting);
+	sp_snapshot_add_counter(snap, SP_COUNTER_LOSS, group, name, value, setting);
 }
 
 void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id, sp_total_t untracked_ns)

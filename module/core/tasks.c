@@ -5,7 +5,7 @@
 
 #define READ_TRIES	8
 
-static u32 bucket_bits(u32 capacity)
+static u32 sp_tasks_bucket_bits(u32 capacity)
 {
 	return order_base_2(capacity) + 1;
 }
@@ -13,7 +13,7 @@ static u32 bucket_bits(u32 capacity)
 size_t sp_tasks_bytes(u32 capacity)
 {
 	return sp_pool_bytes(capacity, sizeof(struct sp_task)) +
-	       (sizeof(u32) << bucket_bits(capacity));
+	       (sizeof(u32) << sp_tasks_bucket_bits(capacity));
 }
 
 void sp_tasks_init(struct sp_tasks *tasks, void *zeroed, u32 capacity)
@@ -21,7 +21,7 @@ void sp_tasks_init(struct sp_tasks *tasks, void *zeroed, u32 capacity)
 	BUILD_BUG_ON(sizeof(struct sp_task) != 128);
 	sp_pool_init(&tasks->pool, zeroed, capacity, sizeof(struct sp_task));
 	tasks->buckets = zeroed + sp_pool_bytes(capacity, sizeof(struct sp_task));
-	tasks->shift = 64 - bucket_bits(capacity);
+	tasks->shift = 64 - sp_tasks_bucket_bits(capacity);
 	raw_spin_lock_init(&tasks->lock);
 }
 

@@ -6,7 +6,7 @@
 #include "sched.h"
 #include "untracked.h"
 
-static u64 into_window(struct sp_local *local)
+static u64 sp_untracked_into_window(struct sp_local *local)
 {
 	u64 start = READ_ONCE(local->inst->start_ns);
 
@@ -27,7 +27,7 @@ void sp_untracked_out(struct sp_local *local, const struct task_struct *p,
 		sp_instance_kick(inst);
 
 	if (waiting && !test_and_set_bit(p->pid, inst->untracked)) {
-		local->untracked_ns -= into_window(local);
+		local->untracked_ns -= sp_untracked_into_window(local);
 		local->untracked_waiting++;
 	}
 }
@@ -37,7 +37,7 @@ void sp_untracked_in(struct sp_local *local, const struct task_struct *p)
 	unsigned long *bits = local->inst->untracked;
 
 	if (bits && test_bit(p->pid, bits) && test_and_clear_bit(p->pid, bits)) {
-		local->untracked_ns += into_window(local);
+		local->untracked_ns += sp_untracked_into_window(local);
 		local->untracked_waiting--;
 	}
 }

@@ -12,7 +12,7 @@
 #include "values.h"
 
 /* The next item of a list whose items are set apart by commas or spaces. */
-static char *next_item(char **list)
+static char *sp_value_next_item(char **list)
 {
 	char *item;
 
@@ -22,7 +22,7 @@ static char *next_item(char **list)
 	return item;
 }
 
-static int find_word(const char *const *words, const char *text)
+static int sp_value_find_word(const char *const *words, const char *text)
 {
 	int i;
 
@@ -33,8 +33,8 @@ static int find_word(const char *const *words, const char *text)
 	return -EINVAL;
 }
 
-static int parse_number(const struct sp_setting *setting, void *value,
-			char *text)
+static int sp_value_parse_number(const struct sp_setting *setting, void *value,
+				 char *text)
 {
 	u64 number = setting->initial;
 	int err = *text ? kstrtou64(text, 10, &number) : 0;
@@ -50,23 +50,23 @@ static int parse_number(const struct sp_setting *setting, void *value,
 	return 0;
 }
 
-static void show_number(const struct sp_setting *setting, const void *value,
-			struct seq_file *m)
+static void sp_value_show_number(const struct sp_setting *setting, const void *value,
+				 struct seq_file *m)
 {
 	seq_printf(m, "%llu", *(const u64 *)value);
 }
 
 const struct sp_value_type sp_value_number = {
-	parse_number, show_number, "a whole number"
+	sp_value_parse_number, sp_value_show_number, "a whole number"
 };
 
-static int parse_flag(const struct sp_setting *setting, void *value, char *text)
+static int sp_value_parse_flag(const struct sp_setting *setting, void *value, char *text)
 {
 	static const char *const words[] = {
 		"0", "1", "n", "y", "no", "yes", "off", "on", "false", "true",
 		NULL
 	};
-	int i = find_word(words, text);
+	int i = sp_value_find_word(words, text);
 
 	if (i < 0)
 		return i;
@@ -75,13 +75,13 @@ static int parse_flag(const struct sp_setting *setting, void *value, char *text)
 }
 
 const struct sp_value_type sp_value_flag = {
-	parse_flag, show_number, "0 or 1"
+	sp_value_parse_flag, sp_value_show_number, "0 or 1"
 };
 
-static int parse_choice(const struct sp_setting *setting, void *value,
-			char *text)
+static int sp_value_parse_choice(const struct sp_setting *setting, void *value,
+				 char *text)
 {
-	int i = *text ? find_word(setting->words, text) : (int)setting->initial;
+	int i = *text ? sp_value_find_word(setting->words, text) : (int)setting->initial;
 
 	if (i < 0)
 		return i;
@@ -89,17 +89,17 @@ static int parse_choice(const struct sp_setting *setting, void *value,
 	return 0;
 }
 
-static void show_choice(const struct sp_setting *setting, const void *value,
-			struct seq_file *m)
+static void sp_value_show_choice(const struct sp_setting *setting, const void *value,
+				 struct seq_file *m)
 {
 	seq_puts(m, setting->words[*(const u64 *)value]);
 }
 
 const struct sp_value_type sp_value_choice = {
-	parse_choice, show_choice, "one of"
+	sp_value_parse_choice, sp_value_show_choice, "one of"
 };
 
-static int parse_set(const struct sp_setting *setting, void *value, char *text)
+static int sp_value_parse_set(const struct sp_setting *setting, void *value, char *text)
 {
 	u64 set = 0;
 	char *item;
@@ -109,8 +109,8 @@ static int parse_set(const struct sp_setting *setting, void *value, char *text)
 		for (i = 0; setting->words[i]; i++)
 			set |= BIT(i);
 	} else if (strcasecmp(text, "none")) {
-		while ((item = next_item(&text))) {
-			i = find_word(setting->words, item);
+		while ((item = sp_value_next_item(&text))) {
+			i = sp_value_find_word(setting->words, item);
 			if (i < 0)
 				return i;
 			set |= BIT(i);
@@ -124,8 +124,8 @@ static int parse_set(const struct sp_setting *setting, void *value, char *text)
 	return 0;
 }
 
-static void show_set(const struct sp_setting *setting, const void *value,
-		     struct seq_file *m)
+static void sp_value_show_set(const struct sp_setting *setting, const void *value,
+			      struct seq_file *m)
 {
 	u64 set = *(const u64 *)value;
 	const char *comma = "";
@@ -142,7 +142,7 @@ static void show_set(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_set = {
-	parse_set, show_set, "a list from", true
+	sp_value_parse_set, sp_value_show_set, "a list from", true
 };
 
 void sp_ids_get(const struct sp_ids *ids)
@@ -161,7 +161,7 @@ void sp_ids_put(const struct sp_ids *ids)
 		put_pid(ids->pids[i]);
 }
 
-static int add_id(struct sp_ids *ids, const char *text, bool process)
+static int sp_value_add_id(struct sp_ids *ids, const char *text, bool process)
 {
 	struct task_struct *p;
 	struct pid *pid;
@@ -186,15 +186,15 @@ static int add_id(struct sp_ids *ids, const char *text, bool process)
 	return err;
 }
 
-static int parse_ids(struct sp_ids *value, char *text, bool process)
+static int sp_value_parse_ids(struct sp_ids *value, char *text, bool process)
 {
 	struct sp_ids ids;
 	char *item;
 	int err;
 
 	memset(&ids, 0, sizeof(ids));
-	while ((item = next_item(&text))) {
-		err = add_id(&ids, item, process);
+	while ((item = sp_value_next_item(&text))) {
+		err = sp_value_add_id(&ids, item, process);
 		if (err) {
 			sp_ids_put(&ids);
 			return err;
@@ -205,20 +205,20 @@ static int parse_ids(struct sp_ids *value, char *text, bool process)
 	return 0;
 }
 
-static int parse_processes(const struct sp_setting *setting, void *value,
-			   char *text)
+static int sp_value_parse_processes(const struct sp_setting *setting, void *value,
+				    char *text)
 {
-	return parse_ids(value, text, true);
+	return sp_value_parse_ids(value, text, true);
 }
 
-static int parse_threads(const struct sp_setting *setting, void *value,
-			 char *text)
+static int sp_value_parse_threads(const struct sp_setting *setting, void *value,
+				  char *text)
 {
-	return parse_ids(value, text, false);
+	return sp_value_parse_ids(value, text, false);
 }
 
-static void show_ids(const struct sp_setting *setting, const void *value,
-		     struct seq_file *m)
+static void sp_value_show_ids(const struct sp_setting *setting, const void *value,
+			      struct seq_file *m)
 {
 	const struct sp_ids *ids = value;
 	u32 i;
@@ -228,14 +228,14 @@ static void show_ids(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_processes = {
-	parse_processes, show_ids, "up to 64 ids of processes that exist", true
+	sp_value_parse_processes, sp_value_show_ids, "up to 64 ids of processes that exist", true
 };
 
 const struct sp_value_type sp_value_threads = {
-	parse_threads, show_ids, "up to 64 ids of threads that exist", true
+	sp_value_parse_threads, sp_value_show_ids, "up to 64 ids of threads that exist", true
 };
 
-static int parse_comm(const struct sp_setting *setting, void *value, char *text)
+static int sp_value_parse_comm(const struct sp_setting *setting, void *value, char *text)
 {
 	char comm[SP_COMM_LEN] = "";
 	size_t len = 0;
@@ -257,8 +257,8 @@ static int parse_comm(const struct sp_setting *setting, void *value, char *text)
 	return 0;
 }
 
-static void show_comm(const struct sp_setting *setting, const void *value,
-		      struct seq_file *m)
+static void sp_value_show_comm(const struct sp_setting *setting, const void *value,
+			       struct seq_file *m)
 {
 	const char *comm = value;
 	size_t len = strlen(comm), i;
@@ -273,10 +273,10 @@ static void show_comm(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_comm = {
-	parse_comm, show_comm, "a task's name"
+	sp_value_parse_comm, sp_value_show_comm, "a task's name"
 };
 
-static int find_cgroup(struct sp_cgroup_filter *filter, const char *text)
+static int sp_value_find_cgroup(struct sp_cgroup_filter *filter, const char *text)
 {
 	struct path path;
 	int err;
@@ -293,8 +293,8 @@ static int find_cgroup(struct sp_cgroup_filter *filter, const char *text)
 	return err;
 }
 
-static int parse_cgroup(const struct sp_setting *setting, void *value,
-			char *text)
+static int sp_value_parse_cgroup(const struct sp_setting *setting, void *value,
+				 char *text)
 {
 	struct sp_cgroup_filter *filter = kzalloc(sizeof(*filter), SP_GFP);
 	int err;
@@ -302,15 +302,15 @@ static int parse_cgroup(const struct sp_setting *setting, void *value,
 	if (!filter)
 		return -ENOMEM;
 
-	err = *text ? find_cgroup(filter, text) : 0;
+	err = *text ? sp_value_find_cgroup(filter, text) : 0;
 	if (!err)
 		memcpy(value, filter, sizeof(*filter));
 	kfree(filter);
 	return err;
 }
 
-static void show_cgroup(const struct sp_setting *setting, const void *value,
-			struct seq_file *m)
+static void sp_value_show_cgroup(const struct sp_setting *setting, const void *value,
+				 struct seq_file *m)
 {
 	const struct sp_cgroup_filter *filter = value;
 
@@ -318,11 +318,11 @@ static void show_cgroup(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_cgroup = {
-	parse_cgroup, show_cgroup,
+	sp_value_parse_cgroup, sp_value_show_cgroup,
 	"the directory of a cgroup, v2 or in a v1 hierarchy with a controller"
 };
 
-static int add_cpus(struct cpumask *mask, char *range)
+static int sp_value_add_cpus(struct cpumask *mask, char *range)
 {
 	const char *from = strsep(&range, "-");
 	unsigned int first, last;
@@ -342,7 +342,7 @@ static int add_cpus(struct cpumask *mask, char *range)
 	return 0;
 }
 
-static int parse_cpus(const struct sp_setting *setting, void *value, char *text)
+static int sp_value_parse_cpus(const struct sp_setting *setting, void *value, char *text)
 {
 	struct sp_cpu_filter *filter = kzalloc(sizeof(*filter), SP_GFP);
 	char *item;
@@ -351,9 +351,9 @@ static int parse_cpus(const struct sp_setting *setting, void *value, char *text)
 	if (!filter)
 		return -ENOMEM;
 
-	while (!err && (item = next_item(&text))) {
+	while (!err && (item = sp_value_next_item(&text))) {
 		filter->set = true;
-		err = add_cpus(&filter->mask, item);
+		err = sp_value_add_cpus(&filter->mask, item);
 	}
 	if (!err)
 		memcpy(value, filter, sizeof(*filter));
@@ -361,8 +361,8 @@ static int parse_cpus(const struct sp_setting *setting, void *value, char *text)
 	return err;
 }
 
-static void show_cpus(const struct sp_setting *setting, const void *value,
-		      struct seq_file *m)
+static void sp_value_show_cpus(const struct sp_setting *setting, const void *value,
+			       struct seq_file *m)
 {
 	const struct sp_cpu_filter *filter = value;
 	const char *comma = "";
@@ -375,5 +375,5 @@ static void show_cpus(const struct sp_setting *setting, const void *value,
 }
 
 const struct sp_value_type sp_value_cpus = {
-	parse_cpus, show_cpus, "a list of this machine's CPUs, such as 0,4-7", true
+	sp_value_parse_cpus, sp_value_show_cpus, "a list of this machine's CPUs, such as 0,4-7", true
 };

@@ -16,7 +16,7 @@ struct control {
 	bool mid_line;		/* the last write did not end in a newline */
 };
 
-static int control_show(struct seq_file *m, void *unused)
+static int sp_control_show(struct seq_file *m, void *unused)
 {
 	const struct control *control = m->private;
 
@@ -27,7 +27,7 @@ static int control_show(struct seq_file *m, void *unused)
 	return 0;
 }
 
-static int control_open(struct inode *inode, struct file *file)
+static int sp_control_open(struct inode *inode, struct file *file)
 {
 	struct control *control;
 	int err;
@@ -38,13 +38,13 @@ static int control_open(struct inode *inode, struct file *file)
 	if (!control)
 		return -ENOMEM;
 	control->setting = pde_data(inode);
-	err = single_open(file, control_show, control);
+	err = single_open(file, sp_control_show, control);
 	if (err)
 		kfree(control);
 	return err;
 }
 
-static int control_release(struct inode *inode, struct file *file)
+static int sp_control_release(struct inode *inode, struct file *file)
 {
 	struct control *control = ((struct seq_file *)file->private_data)->private;
 
@@ -54,7 +54,7 @@ static int control_release(struct inode *inode, struct file *file)
 }
 
 /* A program that prints one id a line can make a write() for each. */
-static int extend_list(struct control *control, const char *items)
+static int sp_control_extend_list(struct control *control, const char *items)
 {
 	char *list, *text;
 	int err;
@@ -75,7 +75,7 @@ static int extend_list(struct control *control, const char *items)
 	return err;
 }
 
-static int take_value(struct control *control, char *value)
+static int sp_control_take_value(struct control *control, char *value)
 {
 	/* The end of a line, or a blank one in a list, does not clear the setting. */
 	if (!*value && (control->mid_line || control->list))
@@ -83,12 +83,12 @@ static int take_value(struct control *control, char *value)
 	if (!control->setting)
 		return strcmp(value, "1") ? -EINVAL : sp_default_change(NULL, NULL);
 	if (control->setting->type->list)
-		return extend_list(control, value);
+		return sp_control_extend_list(control, value);
 	return sp_default_change(control->setting, value);
 }
 
-static ssize_t control_write(struct file *file, const char __user *from,
-			     size_t len, loff_t *pos)
+static ssize_t sp_control_write(struct file *file, const char __user *from,
+				size_t len, loff_t *pos)
 {
 	const struct seq_file *m = file->private_data;
 	struct control *control = m->private;
@@ -110,7 +110,7 @@ static ssize_t control_write(struct file *file, const char __user *from,
 			control->list = NULL;
 			control->mid_line = false;
 		}
-		err = take_value(control, sp_trim(text));
+		err = sp_control_take_value(control, sp_trim(text));
 		control->mid_line = mid_line;
 		mutex_unlock(&sp_locks.change);
 	}
@@ -122,9 +122,9 @@ static ssize_t control_write(struct file *file, const char __user *from,
 }
 
 const struct proc_ops sp_control_ops = {
-	.proc_open = control_open,
+	.proc_open = sp_control_open,
 	.proc_read = seq_read,
-	.proc_write = control_write,
+	.proc_write = sp_control_write,
 	.proc_lseek = seq_lseek,
-	.proc_release = control_release,
+	.proc_release = sp_control_release,
 };

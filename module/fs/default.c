@@ -24,7 +24,7 @@ static struct sp_instance *sp_default_get(void)
 	return inst;
 }
 
-static int replace(const struct sp_settings *settings)
+static int sp_default_replace(const struct sp_settings *settings)
 {
 	struct sp_instance *inst = sp_instance_start(settings);
 	unsigned int id;
@@ -66,7 +66,7 @@ int sp_default_change(const struct sp_setting *setting, char *text)
 	if (!err && setting && sp_settings_equal(settings, instance->settings))
 		instance->settings->fixed = settings->fixed;
 	else if (!err)
-		err = replace(settings);
+		err = sp_default_replace(settings);
 
 	sp_settings_free(settings);
 	return err;
@@ -106,7 +106,7 @@ int sp_default_init(void)
 	if (!settings)
 		return -ENOMEM;
 	mutex_init(&sp_locks.change);
-	err = sp_params_apply(settings) ?: replace(settings);
+	err = sp_params_apply(settings) ?: sp_default_replace(settings);
 	sp_settings_free(settings);
 	return err;
 }

@@ -34,34 +34,34 @@ char *sp_text_from_user(const char __user *from, size_t len)
 	return text;
 }
 
-static bool add_proc_file(const char *name, umode_t mode,
-			  const struct proc_ops *ops, const void *data)
+static bool sp_files_add_proc_file(const char *name, umode_t mode,
+				   const struct proc_ops *ops, const void *data)
 {
 	return proc_create_data(name, mode, proc_dir, ops, (void *)data);
 }
 
-static bool fill_proc_dir(void)
+static bool sp_files_fill_proc_dir(void)
 {
 	const struct sp_report_type *const *report;
 	const struct sp_setting *setting;
 	unsigned int i;
 
 	for (report = reports; *report; report++) {
-		if (!add_proc_file((*report)->name, 0400, &sp_report_proc_ops, *report))
+		if (!sp_files_add_proc_file((*report)->name, 0400, &sp_report_proc_ops, *report))
 			return false;
 	}
 	for (i = 0; (setting = sp_setting_at(i)); i++) {
 		if (!setting->private &&
-		    !add_proc_file(setting->name, 0600, &sp_control_ops, setting))
+		    !sp_files_add_proc_file(setting->name, 0600, &sp_control_ops, setting))
 			return false;
 	}
 	/* Last: an instance cannot be taken back if loading fails after all. */
-	return add_proc_file("reset", 0200, &sp_control_ops, NULL) &&
-	       add_proc_file("instance", 0600, &sp_private_ops, NULL);
+	return sp_files_add_proc_file("reset", 0200, &sp_control_ops, NULL) &&
+	       sp_files_add_proc_file("instance", 0600, &sp_private_ops, NULL);
 }
 
 /* Lockdown opens only files of mode 0444. Without debugfs, procfs has them all. */
-static void fill_debugfs_dir(void)
+static void sp_files_fill_debugfs_dir(void)
 {
 	const struct sp_report_type *const *report;
 
@@ -78,11 +78,11 @@ int sp_files_init(void)
 	proc_dir = proc_mkdir_mode(KBUILD_MODNAME, 0500, NULL);
 	if (!proc_dir)
 		return -ENOMEM;
-	if (!fill_proc_dir()) {
+	if (!sp_files_fill_proc_dir()) {
 		proc_remove(proc_dir);
 		return -ENOMEM;
 	}
-	fill_debugfs_dir();
+	sp_files_fill_debugfs_dir();
 	return 0;
 }
 

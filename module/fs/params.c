@@ -24,8 +24,8 @@ SP_PARAM(state, "Only waits in these of the states R,S,D,I,T");
 SP_PARAM(min_us, "Only waits of at least this length");
 SP_PARAM(max_us, "Only waits of at most this length");
 
-static int apply(struct sp_settings *settings, const struct sp_setting *setting,
-		 const char *value)
+static int sp_params_set(struct sp_settings *settings, const struct sp_setting *setting,
+			 const char *value)
 {
 	char *text = kstrdup(value, SP_GFP);
 	int err = text ? sp_settings_set(settings, setting, text) : -ENOMEM;
@@ -45,7 +45,7 @@ int sp_params_apply(struct sp_settings *settings)
 		kp = &THIS_MODULE->kp[i];
 		setting = sp_setting_find(kp->name);
 		if (setting && *(char **)kp->arg)
-			err = apply(settings, setting, *(char **)kp->arg);
+			err = sp_params_set(settings, setting, *(char **)kp->arg);
 	}
 	return err;
 }

@@ -72,7 +72,7 @@ void sp_print_age(struct seq_file *m, const struct sp_report *report, u64 ns)
 }
 
 /* What follows "GROUP." in a counter's name, or NULL if it is of another group. */
-static const char *in_group(const struct sp_counter *counter, const char *group)
+static const char *sp_print_in_group(const struct sp_counter *counter, const char *group)
 {
 	size_t len = strlen(group);
 
@@ -92,20 +92,20 @@ sp_total_t sp_report_counter(const struct sp_report *report, const char *name)
 		if (rec->type != SP_REC_COUNTER)
 			continue;
 		counter = sp_payload(rec);
-		rest = in_group(counter, report->type->name);
+		rest = sp_print_in_group(counter, report->type->name);
 		if (rest && !strcmp(rest, name))
 			return counter->value;
 	}
 	return 0;
 }
 
-static bool is_of_another_tracer(const struct sp_report *report,
-				 const struct sp_counter *counter)
+static bool sp_print_is_of_another_tracer(const struct sp_report *report,
+					  const struct sp_counter *counter)
 {
 	unsigned int id;
 
 	for (id = 0; id < SP_NR_TRACERS; id++) {
-		if (in_group(counter, sp_tracer_names[id]))
+		if (sp_print_in_group(counter, sp_tracer_names[id]))
 			return id != report->type->tracer;
 	}
 	return false;
@@ -131,7 +131,8 @@ void sp_print_title(struct seq_file *m, const struct sp_report *report)
 		if (!strcmp(counter->text, "memory.shrunk_bytes"))
 			seq_printf(m, "Memory was short, so the tables are %s KiB smaller than usual\n",
 				   sp_total_text(counter->value, 1024).text);
-		if (counter->kind != SP_COUNTER_LOSS || is_of_another_tracer(report, counter))
+		if (counter->kind != SP_COUNTER_LOSS ||
+		    sp_print_is_of_another_tracer(report, counter))
 			continue;
 		seq_printf(m, "WARNING: data was lost: %s is %s", counter->text,
 			   sp_total_text(counter->value, 1).text);

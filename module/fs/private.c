@@ -24,7 +24,7 @@ struct session {
 
 static atomic_t nr_instances = ATOMIC_INIT(0);
 
-static int greet(struct session *session, const char *text)
+static int sp_private_hello(struct session *session, const char *text)
 {
 	unsigned int protocol;
 
@@ -36,7 +36,7 @@ static int greet(struct session *session, const char *text)
 	return 0;
 }
 
-static int set(struct session *session, char *value)
+static int sp_private_set(struct session *session, char *value)
 {
 	const struct sp_setting *setting = sp_setting_find(sp_trim(strsep(&value, "=")));
 
@@ -45,7 +45,7 @@ static int set(struct session *session, char *value)
 	return sp_settings_set(session->settings, setting, value);
 }
 
-static int start(struct session *session)
+static int sp_private_start(struct session *session)
 {
 	struct sp_instance *inst;
 
@@ -59,13 +59,13 @@ static int start(struct session *session)
 		atomic_dec(&nr_instances);
 		return PTR_ERR(inst);
 	}
-	/* Pairs with private_poll(). */
+	/* Pairs with sp_private_poll(). */
 	smp_store_release(&session->inst, inst);
 	return 0;
 }
 
 /* With no @flags, of the default instance. */
-static int take_snapshot(struct session *session, unsigned int flags)
+static int sp_private_take_snapshot(struct session *session, unsigned int flags)
 {
 	if (flags && !session->inst)
 		return -EINVAL;
@@ -79,28 +79,28 @@ static int take_snapshot(struct session *session, unsigned int flags)
 	return sp_snapshot_take(&session->snap, session->inst, flags, ALL_TYPES);
 }
 
-static int obey(struct session *session, char *text)
+static int sp_private_command(struct session *session, char *text)
 {
 	if (!session->greeted)
-		return greet(session, text);
+		return sp_private_hello(session, text);
 	if (strchr(text, '='))
-		return set(session, text);
+		return sp_private_set(session, text);
 	if (!strcmp(text, "start"))
-		return start(session);
+		return sp_private_start(session);
 	if (!strcmp(text, "drain"))
-		return take_snapshot(session, SP_SNAP_DRAIN);
+		return sp_private_take_snapshot(session, SP_SNAP_DRAIN);
 	if (!strcmp(text, "drain ongoing"))
-		return take_snapshot(session, SP_SNAP_DRAIN | SP_SNAP_ONGOING);
+		return sp_private_take_snapshot(session, SP_SNAP_DRAIN | SP_SNAP_ONGOING);
 	if (!strcmp(text, "default"))
-		return take_snapshot(session, 0);
+		return sp_private_take_snapshot(session, 0);
 	if (strcmp(text, "stop") || !session->inst)
 		return -EINVAL;
 	sp_instance_stop(session->inst);
 	return 0;
 }
 
-static ssize_t private_write(struct file *file, const char __user *from,
-			     size_t len, loff_t *pos)
+static ssize_t sp_private_write(struct file *file, const char __user *from,
+				size_t len, loff_t *pos)
 {
 	struct session *session = file->private_data;
 	char *text = sp_text_from_user(from, len);
@@ -109,15 +109,15 @@ static ssize_t private_write(struct file *file, const char __user *from,
 	if (IS_ERR(text))
 		return PTR_ERR(text);
 	if (!test_and_set_bit_lock(0, &session->busy)) {
-		err = obey(session, sp_trim(text));
+		err = sp_private_command(session, sp_trim(text));
 		clear_bit_unlock(0, &session->busy);
 	}
 	kfree(text);
 	return err ?: (ssize_t)len;
 }
 
-static ssize_t private_read(struct file *file, char __user *to, size_t len,
-			    loff_t *pos)
+static ssize_t sp_private_read(struct file *file, char __user *to, size_t len,
+			       loff_t *pos)
 {
 	struct session *session = file->private_data;
 	ssize_t done;
@@ -134,10 +134,10 @@ static ssize_t private_read(struct file *file, char __user *to, size_t len,
 	return done;
 }
 
-static __poll_t private_poll(struct file *file, poll_table *table)
+static __poll_t sp_private_poll(struct file *file, poll_table *table)
 {
 	struct session *session = file->private_data;
-	/* Pairs with start(). */
+	/* Pairs with sp_private_start(). */
 	struct sp_instance *inst = smp_load_acquire(&session->inst);
 
 	if (!inst)
@@ -146,7 +146,7 @@ static __poll_t private_poll(struct file *file, poll_table *table)
 	return READ_ONCE(inst->due) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-static int private_open(struct inode *inode, struct file *file)
+static int sp_private_open(struct inode *inode, struct file *file)
 {
 	struct session *session;
 
@@ -172,7 +172,7 @@ static int private_open(struct inode *inode, struct file *file)
 }
 
 /* Removing the file waits for this to return, so the code outlasts the put. */
-static int private_release(struct inode *inode, struct file *file)
+static int sp_private_release(struct inode *inode, struct file *file)
 {
 	struct session *session = file->private_data;
 
@@ -188,10 +188,10 @@ static int private_release(struct inode *inode, struct file *file)
 }
 
 const struct proc_ops sp_private_ops = {
-	.proc_open = private_open,
-	.proc_read = private_read,
-	.proc_write = private_write,
-	.proc_poll = private_poll,
+	.proc_open = sp_private_open,
+	.proc_read = sp_private_read,
+	.proc_write = sp_private_write,
+	.proc_poll = sp_private_poll,
 	.proc_lseek = noop_llseek,
-	.proc_release = private_release,
+	.proc_release = sp_private_release,
 };

@@ -15,7 +15,7 @@
 	for ((section) = (report)->type->sections; (section)->type; (section)++)
 
 /* Two ids can name the same frames, so a stored stack's id is no key. */
-static void find_stacks(const struct sp_report *report, struct sp_item *item)
+static void sp_report_find_stacks(const struct sp_report *report, struct sp_item *item)
 {
 	struct sp_party *party = item->key.parties;
 	unsigned int i;
@@ -28,7 +28,7 @@ static void find_stacks(const struct sp_report *report, struct sp_item *item)
 }
 
 /* Counts the items, and if there is room for them, lists them. */
-static size_t gather(struct sp_report *report)
+static size_t sp_report_gather(struct sp_report *report)
 {
 	const struct sp_section *section;
 	const struct sp_rec *rec;
@@ -46,7 +46,7 @@ static size_t gather(struct sp_report *report)
 			if (section->fill && !section->fill(report, &item))
 				continue;
 			if (report->items) {
-				find_stacks(report, &item);
+				sp_report_find_stacks(report, &item);
 				report->items[nr] = item;
 				report->order[nr] = &report->items[nr];
 			}
@@ -58,7 +58,7 @@ static size_t gather(struct sp_report *report)
 	return nr;
 }
 
-static int compare_stacks(const struct sp_stack *a, const struct sp_stack *b)
+static int sp_report_compare_stacks(const struct sp_stack *a, const struct sp_stack *b)
 {
 	if (a == b || !a || !b)
 		return COMPARE(a, b);
@@ -66,18 +66,18 @@ static int compare_stacks(const struct sp_stack *a, const struct sp_stack *b)
 	       memcmp(a->frames, b->frames, a->nr * sizeof(*a->frames));
 }
 
-static int by_key(const struct sp_item *a, const struct sp_item *b)
+static int sp_report_by_key(const struct sp_item *a, const struct sp_item *b)
 {
 	if (a->section != b->section)
 		return COMPARE(a->section, b->section);
 	if (a->section->apart)
 		return COMPARE(a, b);
 	return memcmp(&a->key, &b->key, sizeof(a->key)) ?:
-	       compare_stacks(a->stacks[0], b->stacks[0]) ?:
-	       compare_stacks(a->stacks[1], b->stacks[1]);
+	       sp_report_compare_stacks(a->stacks[0], b->stacks[0]) ?:
+	       sp_report_compare_stacks(a->stacks[1], b->stacks[1]);
 }
 
-static int by_weight(const struct sp_item *a, const struct sp_item *b)
+static int sp_report_by_weight(const struct sp_item *a, const struct sp_item *b)
 {
 	return COMPARE(a->section, b->section) ?: COMPARE(b->weight, a->weight) ?:
 	       COMPARE(a, b);
@@ -110,15 +110,15 @@ static void sp_sort_items(struct sp_report *report, size_t nr,
 	}
 }
 
-static void arrange(struct sp_report *report, size_t nr)
+static void sp_report_sort(struct sp_report *report, size_t nr)
 {
 	struct sp_item **order, *first;
 	size_t i;
 
-	sp_sort_items(report, nr, by_key);
+	sp_sort_items(report, nr, sp_report_by_key);
 	order = report->order;
 	for (i = 0; i < nr && sp_snapshot_goes_on(&report->snap); i++) {
-		if (!i || by_key(order[report->nr - 1], order[i])) {
+		if (!i || sp_report_by_key(order[report->nr - 1], order[i])) {
 			order[report->nr++] = order[i];
 			continue;
 		}
@@ -127,10 +127,10 @@ static void arrange(struct sp_report *report, size_t nr)
 		order[i]->twin = first->twin;
 		first->twin = order[i];
 	}
-	sp_sort_items(report, report->nr, by_weight);
+	sp_sort_items(report, report->nr, sp_report_by_weight);
 }
 
-static void clear(struct sp_report *report)
+static void sp_report_clear(struct sp_report *report)
 {
 	vfree(report->items);
 	report->items = NULL;
@@ -138,21 +138,21 @@ static void clear(struct sp_report *report)
 	report->nr = 0;
 }
 
-static int refresh(struct sp_report *report)
+static int sp_report_refresh(struct sp_report *report)
 {
 	const struct sp_section *section;
 	unsigned int types = 0;
 	size_t nr;
 	int err;
 
-	clear(report);
+	sp_report_clear(report);
 	for_each_section(section, report)
 		types |= BIT(section->type);
 	err = sp_default_snapshot(&report->snap, types);
 	if (err)
 		return err;
 
-	nr = gather(report);
+	nr = sp_report_gather(report);
 	if (nr && !report->snap.error) {
 		report->items = sp_buffer_alloc(nr * (sizeof(*report->items) +
 						      2 * sizeof(*report->order)));
@@ -160,7 +160,7 @@ static int refresh(struct sp_report *report)
 			return -ENOMEM;
 		report->order = (void *)(report->items + nr);
 		report->spare = report->order + nr;
-		arrange(report, gather(report));
+		sp_report_sort(report, sp_report_gather(report));
 	}
 	if (report->snap.error)
 		return report->snap.error;
@@ -168,38 +168,38 @@ static int refresh(struct sp_report *report)
 	return 0;
 }
 
-static bool is_on(const struct sp_report *report)
+static bool sp_report_is_on(const struct sp_report *report)
 {
 	return !report->type->title ||
 	       (report->header->tracers & BIT(report->type->tracer));
 }
 
 /* The head is at position 0, then come the items and the foot. */
-static void *line_at(struct sp_report *report, loff_t *pos)
+static void *sp_report_line_at(struct sp_report *report, loff_t *pos)
 {
-	return *pos <= (is_on(report) ? report->nr + 1 : 0) ? pos : NULL;
+	return *pos <= (sp_report_is_on(report) ? report->nr + 1 : 0) ? pos : NULL;
 }
 
-static void *report_start(struct seq_file *m, loff_t *pos)
+static void *sp_report_start(struct seq_file *m, loff_t *pos)
 {
 	struct sp_report *report = m->private;
-	int err = *pos && report->header ? 0 : refresh(report);
+	int err = *pos && report->header ? 0 : sp_report_refresh(report);
 
-	return err ? ERR_PTR(err) : line_at(report, pos);
+	return err ? ERR_PTR(err) : sp_report_line_at(report, pos);
 }
 
-static void *report_next(struct seq_file *m, void *line, loff_t *pos)
+static void *sp_report_next(struct seq_file *m, void *line, loff_t *pos)
 {
 	++*pos;
 	cond_resched();
-	return line_at(m->private, pos);
+	return sp_report_line_at(m->private, pos);
 }
 
-static void report_stop(struct seq_file *m, void *line)
+static void sp_report_stop(struct seq_file *m, void *line)
 {
 }
 
-static void show_item(struct seq_file *m, struct sp_report *report, size_t i)
+static void sp_report_show_item(struct seq_file *m, struct sp_report *report, size_t i)
 {
 	const struct sp_item *item = report->order[i];
 	const struct sp_section *section = item->section;
@@ -209,13 +209,13 @@ static void show_item(struct seq_file *m, struct sp_report *report, size_t i)
 	section->show(m, report, item);
 }
 
-static int report_show(struct seq_file *m, void *line)
+static int sp_report_show(struct seq_file *m, void *line)
 {
 	struct sp_report *report = m->private;
 	const struct sp_report_type *type = report->type;
 	loff_t pos = *(loff_t *)line;
 
-	if (!is_on(report)) {
+	if (!sp_report_is_on(report)) {
 		sp_print_off(m, report);
 	} else if (!pos) {
 		if (type->title)
@@ -223,7 +223,7 @@ static int report_show(struct seq_file *m, void *line)
 		if (type->head)
 			type->head(m, report);
 	} else if (pos <= report->nr) {
-		show_item(m, report, pos - 1);
+		sp_report_show_item(m, report, pos - 1);
 	} else if (type->foot) {
 		type->foot(m, report);
 	}
@@ -231,13 +231,13 @@ static int report_show(struct seq_file *m, void *line)
 }
 
 static const struct seq_operations report_ops = {
-	.start = report_start,
-	.next = report_next,
-	.stop = report_stop,
-	.show = report_show,
+	.start = sp_report_start,
+	.next = sp_report_next,
+	.stop = sp_report_stop,
+	.show = sp_report_show,
 };
 
-static int report_open(struct file *file, const struct sp_report_type *type)
+static int sp_report_open(struct file *file, const struct sp_report_type *type)
 {
 	struct sp_report *report;
 
@@ -250,36 +250,36 @@ static int report_open(struct file *file, const struct sp_report_type *type)
 	return 0;
 }
 
-static int report_release(struct inode *inode, struct file *file)
+static int sp_report_release(struct inode *inode, struct file *file)
 {
 	struct sp_report *report = ((struct seq_file *)file->private_data)->private;
 
-	clear(report);
+	sp_report_clear(report);
 	sp_snapshot_free(&report->snap);
 	return seq_release_private(inode, file);
 }
 
-static int open_in_proc(struct inode *inode, struct file *file)
+static int sp_report_open_in_proc(struct inode *inode, struct file *file)
 {
-	return report_open(file, pde_data(inode));
+	return sp_report_open(file, pde_data(inode));
 }
 
 const struct proc_ops sp_report_proc_ops = {
-	.proc_open = open_in_proc,
+	.proc_open = sp_report_open_in_proc,
 	.proc_read = seq_read,
 	.proc_lseek = seq_lseek,
-	.proc_release = report_release,
+	.proc_release = sp_report_release,
 };
 
-static int open_in_debugfs(struct inode *inode, struct file *file)
+static int sp_report_open_in_debugfs(struct inode *inode, struct file *file)
 {
-	return report_open(file, inode->i_private);
+	return sp_report_open(file, inode->i_private);
 }
 
 const struct file_operations sp_report_debugfs_ops = {
 	.owner = THIS_MODULE,
-	.open = open_in_debugfs,
+	.open = sp_report_open_in_debugfs,
 	.read = seq_read,
 	.llseek = seq_lseek,
-	.release = report_release,
+	.release = sp_report_release,
 };

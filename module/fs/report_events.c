@@ -4,7 +4,7 @@
 #include "../tracers/samples.h"
 #include "print.h"
 
-static void show_overwritten(struct seq_file *m, struct sp_report *report)
+static void sp_events_show_overwritten(struct seq_file *m, struct sp_report *report)
 {
 	u64 overwritten = sp_report_counter(report, "overwritten");
 
@@ -15,20 +15,20 @@ static void show_overwritten(struct seq_file *m, struct sp_report *report)
 			   overwritten);
 }
 
-static bool fill_starving(const struct sp_report *report, struct sp_item *item)
+static bool sp_events_fill_starving(const struct sp_report *report, struct sp_item *item)
 {
 	item->weight = ((const struct sp_runq_wait *)item->row)->wait_ns;
 	return item->ongoing;
 }
 
-static bool fill_slow(const struct sp_report *report, struct sp_item *item)
+static bool sp_events_fill_slow(const struct sp_report *report, struct sp_item *item)
 {
 	item->weight = ((const struct sp_runq_wait *)item->row)->end_ns;
 	return !item->ongoing;
 }
 
-static void show_slow(struct seq_file *m, struct sp_report *report,
-		      const struct sp_item *item)
+static void sp_events_show_slow(struct seq_file *m, struct sp_report *report,
+				const struct sp_item *item)
 {
 	const struct sp_runq_wait *event = item->row;
 	u64 known_ns = event->idle_ns;
@@ -61,8 +61,8 @@ static void show_slow(struct seq_file *m, struct sp_report *report,
 }
 
 static const struct sp_section wait_sections[] = {
-	{ SP_REC_RUNQ_WAIT, "Waiting now, longest first:", true, fill_starving, show_slow },
-	{ SP_REC_RUNQ_WAIT, "Ended, latest first:", true, fill_slow, show_slow },
+	{ SP_REC_RUNQ_WAIT, "Waiting now, longest first:", true, sp_events_fill_starving, sp_events_show_slow },
+	{ SP_REC_RUNQ_WAIT, "Ended, latest first:", true, sp_events_fill_slow, sp_events_show_slow },
 	{ }
 };
 
@@ -71,16 +71,16 @@ const struct sp_report_type sp_report_runqslower = {
 	.title = "Long waits for a CPU, and who had it,",
 	.tracer = SP_TRACER_RUNQSLOWER,
 	.sections = wait_sections,
-	.foot = show_overwritten,
+	.foot = sp_events_show_overwritten,
 };
 
-static bool fill_running(const struct sp_report *report, struct sp_item *item)
+static bool sp_events_fill_running(const struct sp_report *report, struct sp_item *item)
 {
 	item->weight = ((const struct sp_run *)item->row)->length_ns;
 	return item->ongoing;
 }
 
-static bool fill_run(const struct sp_report *report, struct sp_item *item)
+static bool sp_events_fill_run(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_run *run = item->row;
 
@@ -88,28 +88,28 @@ static bool fill_run(const struct sp_report *report, struct sp_item *item)
 	return !item->ongoing;
 }
 
-static void show_ms(struct seq_file *m, const char *name, u64 ns)
+static void sp_events_show_ms(struct seq_file *m, const char *name, u64 ns)
 {
 	seq_puts(m, name);
 	sp_print_fixed(m, ns, NSEC_PER_MSEC);
 	seq_puts(m, "ms");
 }
 
-static void show_gap(struct seq_file *m, u64 ns)
+static void sp_events_show_gap(struct seq_file *m, u64 ns)
 {
 	if (ns) {
-		show_ms(m, "  [no samples: interrupts off for ", ns);
+		sp_events_show_ms(m, "  [no samples: interrupts off for ", ns);
 		seq_puts(m, "]\n");
 	}
 }
 
-static void show_sample(struct seq_file *m, const struct sp_report *report,
-			const struct sp_run_sample *sample)
+static void sp_events_show_sample(struct seq_file *m, const struct sp_report *report,
+				  const struct sp_run_sample *sample)
 {
 	u32 i;
 
-	show_gap(m, sample->gap_ns);
-	show_ms(m, "  at ", sample->offset_ns);
+	sp_events_show_gap(m, sample->gap_ns);
+	sp_events_show_ms(m, "  at ", sample->offset_ns);
 	seq_puts(m, sample->flags & SP_SAMPLE_USER ? " [user mode]\n" : "\n");
 	for (i = 0; i < sample->nr; i++) {
 		seq_puts(m, "    ");
@@ -120,8 +120,8 @@ static void show_sample(struct seq_file *m, const struct sp_report *report,
 		seq_puts(m, "    [truncated]\n");
 }
 
-static void show_run(struct seq_file *m, struct sp_report *report,
-		     const struct sp_item *item)
+static void sp_events_show_run(struct seq_file *m, struct sp_report *report,
+			       const struct sp_item *item)
 {
 	const struct sp_run *run = item->row;
 	const struct sp_run_sample *sample = sp_run_first(run);
@@ -131,31 +131,31 @@ static void show_run(struct seq_file *m, struct sp_report *report,
 	seq_putc(m, '\n');
 	sp_seq_escape(m, run->task.comm, SP_COMM_LEN);
 	seq_printf(m, "[%u]", run->task.tid);
-	show_ms(m, " ran_for=", run->length_ns);
+	sp_events_show_ms(m, " ran_for=", run->length_ns);
 	seq_printf(m, " bt_seq=%u kept=%u cpu=%u began_ago=", run->nr_taken,
 		   run->nr_kept, run->cpu);
 	sp_print_age(m, report, run->start_ns);
 	if (run->flags & SP_EVENT_UNSAMPLED) {
 		seq_puts(m, " [not sampled]");
 	} else {
-		show_ms(m, " kernel=", sp_elapsed(run->user_ns, run->length_ns));
-		show_ms(m, " user=", run->user_ns);
-		show_ms(m, " starved=", run->starved_ns);
+		sp_events_show_ms(m, " kernel=", sp_elapsed(run->user_ns, run->length_ns));
+		sp_events_show_ms(m, " user=", run->user_ns);
+		sp_events_show_ms(m, " starved=", run->starved_ns);
 	}
 	seq_printf(m, "%s%s\n", item->ongoing ? " [still running]" : "",
 		   run->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
 
 	for (i = 0; i < run->nr_kept; i++, sample = sp_run_next(sample)) {
-		show_sample(m, report, sample);
+		sp_events_show_sample(m, report, sample);
 		gap_ns -= sample->gap_ns;
 		cond_resched();
 	}
-	show_gap(m, gap_ns);
+	sp_events_show_gap(m, gap_ns);
 }
 
 static const struct sp_section run_sections[] = {
-	{ SP_REC_RUN, "Running now, longest first:", true, fill_running, show_run },
-	{ SP_REC_RUN, "Ended, latest first:", true, fill_run, show_run },
+	{ SP_REC_RUN, "Running now, longest first:", true, sp_events_fill_running, sp_events_show_run },
+	{ SP_REC_RUN, "Ended, latest first:", true, sp_events_fill_run, sp_events_show_run },
 	{ }
 };
 
@@ -164,5 +164,5 @@ const struct sp_report_type sp_report_longrun = {
 	.title = "Long runs without a reschedule",
 	.tracer = SP_TRACER_LONGRUN,
 	.sections = run_sections,
-	.foot = show_overwritten,
+	.foot = sp_events_show_overwritten,
 };

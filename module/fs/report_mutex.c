@@ -3,7 +3,7 @@
 #include "../tracers/mutex.h"
 #include "print.h"
 
-static bool fill_wait(const struct sp_report *report, struct sp_item *item)
+static bool sp_mutex_fill_wait(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_mutex_row *row = item->row;
 
@@ -13,16 +13,16 @@ static bool fill_wait(const struct sp_report *report, struct sp_item *item)
 	return row->wait.count;
 }
 
-static bool fill_hold(const struct sp_report *report, struct sp_item *item)
+static bool sp_mutex_fill_hold(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_mutex_row *row = item->row;
 
-	fill_wait(report, item);
+	sp_mutex_fill_wait(report, item);
 	item->weight = row->hold.total_ns;
 	return row->hold.count;
 }
 
-static bool fill_lock(const struct sp_report *report, struct sp_item *item)
+static bool sp_mutex_fill_lock(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_mutex_row *row = item->row;
 
@@ -32,8 +32,8 @@ static bool fill_lock(const struct sp_report *report, struct sp_item *item)
 }
 
 /* The item's caller and lock, with the rest of its stack on further lines. */
-static void show_place(struct seq_file *m, const struct sp_report *report,
-		       const struct sp_item *item)
+static void sp_mutex_show_place(struct seq_file *m, const struct sp_report *report,
+				const struct sp_item *item)
 {
 	const struct sp_stack *stack = item->stacks[0];
 	u32 i;
@@ -54,8 +54,8 @@ static void show_place(struct seq_file *m, const struct sp_report *report,
 	}
 }
 
-static void show_spans(struct seq_file *m, const struct sp_report *report,
-		       const struct sp_item *item, size_t span_at)
+static void sp_mutex_show_spans(struct seq_file *m, const struct sp_report *report,
+				const struct sp_item *item, size_t span_at)
 {
 	const struct sp_span_sum *span;
 	const struct sp_item *each;
@@ -68,22 +68,22 @@ static void show_spans(struct seq_file *m, const struct sp_report *report,
 	}
 	seq_printf(m, "%14s %10llu %12s %13llu  ", sp_total_text(item->weight, 1).text, count,
 		   sp_total_text(item->weight, max(count, 1ULL)).text, max_ns);
-	show_place(m, report, item);
+	sp_mutex_show_place(m, report, item);
 }
 
-static void show_wait(struct seq_file *m, struct sp_report *report,
-		      const struct sp_item *item)
+static void sp_mutex_show_wait(struct seq_file *m, struct sp_report *report,
+			       const struct sp_item *item)
 {
-	show_spans(m, report, item, offsetof(struct sp_mutex_row, wait));
+	sp_mutex_show_spans(m, report, item, offsetof(struct sp_mutex_row, wait));
 }
 
-static void show_hold(struct seq_file *m, struct sp_report *report,
-		      const struct sp_item *item)
+static void sp_mutex_show_hold(struct seq_file *m, struct sp_report *report,
+			       const struct sp_item *item)
 {
-	show_spans(m, report, item, offsetof(struct sp_mutex_row, hold));
+	sp_mutex_show_spans(m, report, item, offsetof(struct sp_mutex_row, hold));
 }
 
-static bool fill_holder(const struct sp_report *report, struct sp_item *item)
+static bool sp_mutex_fill_holder(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_holder_row *row = item->row;
 
@@ -93,8 +93,8 @@ static bool fill_holder(const struct sp_report *report, struct sp_item *item)
 	return row->count;
 }
 
-static void show_holder(struct seq_file *m, struct sp_report *report,
-			const struct sp_item *item)
+static void sp_mutex_show_holder(struct seq_file *m, struct sp_report *report,
+				 const struct sp_item *item)
 {
 	sp_total_t running_ns = 0, runnable_ns = 0, blocked_ns = 0;
 	const struct sp_holder_row *row = item->row;
@@ -118,7 +118,7 @@ static void show_holder(struct seq_file *m, struct sp_report *report,
 	sp_print_stack(m, report, item, 0);
 }
 
-static bool fill_open(const struct sp_report *report, struct sp_item *item)
+static bool sp_mutex_fill_open(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_mutex_open *open = item->row;
 
@@ -127,8 +127,8 @@ static bool fill_open(const struct sp_report *report, struct sp_item *item)
 	return true;
 }
 
-static void show_open(struct seq_file *m, struct sp_report *report,
-		      const struct sp_item *item)
+static void sp_mutex_show_open(struct seq_file *m, struct sp_report *report,
+			       const struct sp_item *item)
 {
 	static const char *const activities[] = { "running", "runnable", "blocked" };
 	const struct sp_mutex_open *open = item->row;
@@ -145,12 +145,12 @@ static void show_open(struct seq_file *m, struct sp_report *report,
 #define COLUMNS	"\n     TOTAL(ns)      COUNT     MEAN(ns)       MAX(ns)  "
 
 static const struct sp_section mutex_sections[] = {
-	{ SP_REC_MUTEX_OPEN, "Held or awaited now:", true, fill_open, show_open },
-	{ SP_REC_MUTEX, "Waits by caller:" COLUMNS "CALLER", false, fill_wait, show_wait },
-	{ SP_REC_MUTEX, "Holds by caller:" COLUMNS "CALLER", false, fill_hold, show_hold },
-	{ SP_REC_MUTEX, "Waits by contended lock:" COLUMNS "LOCK", false, fill_lock, show_wait },
+	{ SP_REC_MUTEX_OPEN, "Held or awaited now:", true, sp_mutex_fill_open, sp_mutex_show_open },
+	{ SP_REC_MUTEX, "Waits by caller:" COLUMNS "CALLER", false, sp_mutex_fill_wait, sp_mutex_show_wait },
+	{ SP_REC_MUTEX, "Holds by caller:" COLUMNS "CALLER", false, sp_mutex_fill_hold, sp_mutex_show_hold },
+	{ SP_REC_MUTEX, "Waits by contended lock:" COLUMNS "LOCK", false, sp_mutex_fill_lock, sp_mutex_show_wait },
 	{ SP_REC_MUTEX_HOLDER, "Holders, by the time that others waited for them:", false,
-	  fill_holder, show_holder },
+	  sp_mutex_fill_holder, sp_mutex_show_holder },
 	{ }
 };
 

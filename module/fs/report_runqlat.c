@@ -8,7 +8,7 @@
 #define NR_OCTAVES	(SP_HIST_BUCKETS / SP_HIST_STEPS)
 
 /* The entries from 2^@power of the unit to twice that, and for 0 all below too. */
-static u64 count_at(const struct sp_hist *hist, enum sp_unit unit, u32 power)
+static u64 sp_runqlat_count_at(const struct sp_hist *hist, enum sp_unit unit, u32 power)
 {
 	u64 from = power ? BIT_ULL(power + sp_unit_shift(unit)) : 0;
 	u64 to = BIT_ULL(power + 1 + sp_unit_shift(unit)), count = 0;
@@ -21,22 +21,22 @@ static u64 count_at(const struct sp_hist *hist, enum sp_unit unit, u32 power)
 	return count;
 }
 
-static void show_bars(struct seq_file *m, const struct sp_hist *hist,
-		      enum sp_unit unit)
+static void sp_runqlat_show_bars(struct seq_file *m, const struct sp_hist *hist,
+				 enum sp_unit unit)
 {
 	static const char *const units[] = { "nsecs", "usecs", "msecs" };
 	u32 power, last = 0, i;
 	u64 most = 1, count;
 
 	for (power = 0; power < NR_OCTAVES + 2 - sp_unit_shift(unit); power++) {
-		count = count_at(hist, unit, power);
+		count = sp_runqlat_count_at(hist, unit, power);
 		most = max(most, count);
 		last = count ? power : last;
 	}
 
 	seq_printf(m, "     %-19s : count     distribution\n", units[unit]);
 	for (power = 0; power <= last; power++) {
-		count = count_at(hist, unit, power);
+		count = sp_runqlat_count_at(hist, unit, power);
 		seq_printf(m, "%10llu -> %-10llu : %-8llu |", power ? BIT_ULL(power) : 0,
 			   BIT_ULL(power + 1) - 1, count);
 		for (i = 0; i < BAR_WIDTH; i++)
@@ -45,35 +45,35 @@ static void show_bars(struct seq_file *m, const struct sp_hist *hist,
 	}
 }
 
-static void show_time(struct seq_file *m, const char *name, sp_total_t ns)
+static void sp_runqlat_show_time(struct seq_file *m, const char *name, sp_total_t ns)
 {
 	seq_printf(m, " %s=", name);
 	sp_print_fixed(m, ns, NSEC_PER_USEC);
 	seq_puts(m, "us");
 }
 
-static void show_hist(struct seq_file *m, const struct sp_report *report)
+static void sp_runqlat_show_hist(struct seq_file *m, const struct sp_report *report)
 {
 	enum sp_unit unit = sp_runqlat_settings_of(&report->snap)->unit;
 	const struct sp_hist *hist = &report->hist;
 	u64 count = sp_hist_count(hist), rest;
 
 	if (count)
-		show_bars(m, hist, unit);
+		sp_runqlat_show_bars(m, hist, unit);
 	seq_printf(m, "count=%llu", count);
 	if (count) {
-		show_time(m, "total", hist->total_ns);
-		show_time(m, "mean", sp_total_div(hist->total_ns, count, &rest));
-		show_time(m, "p50", sp_hist_quantile_ns(hist, unit, 500));
-		show_time(m, "p99", sp_hist_quantile_ns(hist, unit, 990));
-		show_time(m, "p99.9", sp_hist_quantile_ns(hist, unit, 999));
-		show_time(m, "max", hist->max_ns);
+		sp_runqlat_show_time(m, "total", hist->total_ns);
+		sp_runqlat_show_time(m, "mean", sp_total_div(hist->total_ns, count, &rest));
+		sp_runqlat_show_time(m, "p50", sp_hist_quantile_ns(hist, unit, 500));
+		sp_runqlat_show_time(m, "p99", sp_hist_quantile_ns(hist, unit, 990));
+		sp_runqlat_show_time(m, "p99.9", sp_hist_quantile_ns(hist, unit, 999));
+		sp_runqlat_show_time(m, "max", hist->max_ns);
 	}
 	seq_putc(m, '\n');
 }
 
-static void show_cpus(struct seq_file *m, struct sp_report *report,
-		      const struct sp_item *item)
+static void sp_runqlat_show_cpus(struct seq_file *m, struct sp_report *report,
+				 const struct sp_item *item)
 {
 	const struct sp_runq_cpu *row;
 	const struct sp_item *each;
@@ -86,15 +86,15 @@ static void show_cpus(struct seq_file *m, struct sp_report *report,
 	seq_putc(m, '\n');
 	if (item->section->apart)
 		seq_printf(m, "cpu = %u\n", ((const struct sp_runq_cpu *)item->row)->cpu);
-	show_hist(m, report);
+	sp_runqlat_show_hist(m, report);
 }
 
-static bool fill_cpu(const struct sp_report *report, struct sp_item *item)
+static bool sp_runqlat_fill_cpu(const struct sp_report *report, struct sp_item *item)
 {
 	return sp_runqlat_settings_of(&report->snap)->by == SP_BY_CPU;
 }
 
-static bool fill_group(const struct sp_report *report, struct sp_item *item)
+static bool sp_runqlat_fill_group(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_runq_row *row = item->row;
 
@@ -103,8 +103,8 @@ static bool fill_group(const struct sp_report *report, struct sp_item *item)
 	return true;
 }
 
-static void show_group(struct seq_file *m, struct sp_report *report,
-		       const struct sp_item *item)
+static void sp_runqlat_show_group(struct seq_file *m, struct sp_report *report,
+				  const struct sp_item *item)
 {
 	static const char *const groups[] = {
 		[SP_BY_PID] = "pid",
@@ -133,13 +133,13 @@ static void show_group(struct seq_file *m, struct sp_report *report,
 		   named->group, *named->comm ? " " : "");
 	sp_seq_escape(m, named->comm, SP_COMM_LEN);
 	seq_putc(m, '\n');
-	show_hist(m, report);
+	sp_runqlat_show_hist(m, report);
 }
 
 static const struct sp_section runqlat_sections[] = {
-	{ .type = SP_REC_RUNQ_CPU, .show = show_cpus },
-	{ .type = SP_REC_RUNQ_CPU, .apart = true, .fill = fill_cpu, .show = show_cpus },
-	{ .type = SP_REC_RUNQ_GROUP, .fill = fill_group, .show = show_group },
+	{ .type = SP_REC_RUNQ_CPU, .show = sp_runqlat_show_cpus },
+	{ .type = SP_REC_RUNQ_CPU, .apart = true, .fill = sp_runqlat_fill_cpu, .show = sp_runqlat_show_cpus },
+	{ .type = SP_REC_RUNQ_GROUP, .fill = sp_runqlat_fill_group, .show = sp_runqlat_show_group },
 	{ }
 };
 

@@ -4,7 +4,7 @@
 
 #define STATS_FORMAT	1
 
-static void show_head(struct seq_file *m, struct sp_report *report)
+static void sp_stats_show_head(struct seq_file *m, struct sp_report *report)
 {
 	const struct sp_tracer_status *status;
 	unsigned int id;
@@ -26,8 +26,8 @@ static void show_head(struct seq_file *m, struct sp_report *report)
 	}
 }
 
-static void show_counter(struct seq_file *m, struct sp_report *report,
-			 const struct sp_item *item)
+static void sp_stats_show_counter(struct seq_file *m, struct sp_report *report,
+				  const struct sp_item *item)
 {
 	const struct sp_counter *counter = item->row;
 
@@ -35,12 +35,12 @@ static void show_counter(struct seq_file *m, struct sp_report *report,
 }
 
 static const struct sp_section stats_sections[] = {
-	{ .type = SP_REC_COUNTER, .apart = true, .show = show_counter },
+	{ .type = SP_REC_COUNTER, .apart = true, .show = sp_stats_show_counter },
 	{ }
 };
 
 const struct sp_report_type sp_report_stats = {
 	.name = "stats",
 	.sections = stats_sections,
-	.head = show_head,
+	.head = sp_stats_show_head,
 };

@@ -4,8 +4,8 @@
 #include "print.h"
 
 /* @sum_at is where in the item's rows their sums are. */
-static void show_sleeper(struct seq_file *m, const struct sp_report *report,
-			 const struct sp_item *item, size_t sum_at)
+static void sp_waits_show_sleeper(struct seq_file *m, const struct sp_report *report,
+				  const struct sp_item *item, size_t sum_at)
 {
 	const struct sp_party *task = &item->key.parties[0];
 	struct sp_wait_sum sum = { 0 };
@@ -26,7 +26,7 @@ static void show_sleeper(struct seq_file *m, const struct sp_report *report,
 	sp_print_stack(m, report, item, 0);
 }
 
-static void show_foot(struct seq_file *m, struct sp_report *report)
+static void sp_waits_show_foot(struct seq_file *m, struct sp_report *report)
 {
 	sp_total_t ns = sp_report_counter(report, "left_out_ns") +
 			sp_report_counter(report, "left_out_ongoing_ns");
@@ -37,7 +37,7 @@ static void show_foot(struct seq_file *m, struct sp_report *report)
 			   sp_us(ns).text);
 }
 
-static bool fill_offcpu(const struct sp_report *report, struct sp_item *item)
+static bool sp_waits_fill_offcpu(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_offcpu_row *row = item->row;
 
@@ -46,14 +46,14 @@ static bool fill_offcpu(const struct sp_report *report, struct sp_item *item)
 	return row->sum.count;
 }
 
-static void show_offcpu(struct seq_file *m, struct sp_report *report,
-			const struct sp_item *item)
+static void sp_waits_show_offcpu(struct seq_file *m, struct sp_report *report,
+				 const struct sp_item *item)
 {
-	show_sleeper(m, report, item, offsetof(struct sp_offcpu_row, sum));
+	sp_waits_show_sleeper(m, report, item, offsetof(struct sp_offcpu_row, sum));
 }
 
 static const struct sp_section offcpu_sections[] = {
-	{ .type = SP_REC_OFFCPU, .fill = fill_offcpu, .show = show_offcpu },
+	{ .type = SP_REC_OFFCPU, .fill = sp_waits_fill_offcpu, .show = sp_waits_show_offcpu },
 	{ }
 };
 
@@ -62,10 +62,10 @@ const struct sp_report_type sp_report_offcpu = {
 	.title = "Off-CPU time by thread, state and kernel stack",
 	.tracer = SP_TRACER_OFFCPU,
 	.sections = offcpu_sections,
-	.foot = show_foot,
+	.foot = sp_waits_show_foot,
 };
 
-static bool fill_offwake(const struct sp_report *report, struct sp_item *item)
+static bool sp_waits_fill_offwake(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_offwake_row *row = item->row;
 
@@ -77,8 +77,8 @@ static bool fill_offwake(const struct sp_report *report, struct sp_item *item)
 	return row->sum.count;
 }
 
-static void show_offwake(struct seq_file *m, struct sp_report *report,
-			 const struct sp_item *item)
+static void sp_waits_show_offwake(struct seq_file *m, struct sp_report *report,
+				  const struct sp_item *item)
 {
 	static const char *const kinds[] = {
 		[SP_WAKER_UNKNOWN] = "[unknown]",
@@ -89,7 +89,7 @@ static void show_offwake(struct seq_file *m, struct sp_report *report,
 	};
 	const struct sp_offwake_row *row = item->row;
 
-	show_sleeper(m, report, item, offsetof(struct sp_offwake_row, sum));
+	sp_waits_show_sleeper(m, report, item, offsetof(struct sp_offwake_row, sum));
 	seq_puts(m, "  waker: ");
 	if (row->waker.tag == SP_WAKER_TASK)
 		sp_print_task(m, row->waker.comm, row->waker.tid);
@@ -100,7 +100,7 @@ static void show_offwake(struct seq_file *m, struct sp_report *report,
 }
 
 static const struct sp_section offwake_sections[] = {
-	{ .type = SP_REC_OFFWAKE, .fill = fill_offwake, .show = show_offwake },
+	{ .type = SP_REC_OFFWAKE, .fill = sp_waits_fill_offwake, .show = sp_waits_show_offwake },
 	{ }
 };
 
@@ -109,5 +109,5 @@ const struct sp_report_type sp_report_offwake = {
 	.title = "Off-CPU time by sleeper and waker",
 	.tracer = SP_TRACER_OFFWAKE,
 	.sections = offwake_sections,
-	.foot = show_foot,
+	.foot = sp_waits_show_foot,
 };

@@ -8,7 +8,7 @@
 #define WATCH_PERIOD	(HZ / 4)
 #define TEST_TRIES	3
 
-static int canary_hit(struct kprobe *kp, struct pt_regs *regs)
+static int sp_kprobes_canary_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	WRITE_ONCE(container_of(kp, struct sp_kprobe_watch, kp)->hit, true);
 	return 0;
@@ -34,7 +34,7 @@ bool sp_kprobe_watch_try(struct sp_kprobe_watch *watch, u64 *outage_ns)
 	return fires;
 }
 
-static void watch_work(struct work_struct *work)
+static void sp_kprobes_watch_work(struct work_struct *work)
 {
 	struct sp_kprobe_watch *watch = container_of(work, struct sp_kprobe_watch, work.work);
 	u64 outage_ns;
@@ -50,9 +50,9 @@ int sp_kprobe_watch_start(struct sp_kprobe_watch *watch)
 
 	memset(watch, 0, sizeof(*watch));
 	spin_lock_init(&watch->lock);
-	INIT_DELAYED_WORK(&watch->work, watch_work);
+	INIT_DELAYED_WORK(&watch->work, sp_kprobes_watch_work);
 	watch->kp.addr = (kprobe_opcode_t *)sp_canary;
-	watch->kp.pre_handler = canary_hit;
+	watch->kp.pre_handler = sp_kprobes_canary_hit;
 	watch->tried_ns = local_clock();
 
 	err = register_kprobe(&watch->kp);
@@ -71,7 +71,7 @@ void sp_kprobe_watch_stop(struct sp_kprobe_watch *watch)
 	cancel_delayed_work_sync(&watch->work);
 }
 
-static void run_mutex_functions(void)
+static void sp_kprobes_run_mutex_functions(void)
 {
 	struct mutex *lock = &sp_locks.test;
 
@@ -86,7 +86,7 @@ static void run_mutex_functions(void)
 }
 
 /* Only a tick expires this timer, which then wakes us. */
-static void run_tick_and_wakeup(void)
+static void sp_kprobes_run_tick_and_wakeup(void)
 {
 	schedule_timeout_uninterruptible(1);
 }
@@ -95,33 +95,33 @@ static const struct kprobe_test {
 	const char *symbol;
 	void (*run)(void);
 } kprobe_tests[] = {
-	{ "mutex_unlock", run_mutex_functions },
-	{ "mutex_lock", run_mutex_functions },
-	{ "mutex_lock_nested", run_mutex_functions },
-	{ "mutex_lock_interruptible", run_mutex_functions },
-	{ "mutex_lock_interruptible_nested", run_mutex_functions },
-	{ "mutex_lock_killable", run_mutex_functions },
-	{ "mutex_lock_killable_nested", run_mutex_functions },
-	{ "mutex_trylock", run_mutex_functions },
-	{ "try_to_wake_up", run_tick_and_wakeup },
-	{ "sched_tick", run_tick_and_wakeup },
-	{ "scheduler_tick", run_tick_and_wakeup },
+	{ "mutex_unlock", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock_nested", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock_interruptible", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock_interruptible_nested", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock_killable", sp_kprobes_run_mutex_functions },
+	{ "mutex_lock_killable_nested", sp_kprobes_run_mutex_functions },
+	{ "mutex_trylock", sp_kprobes_run_mutex_functions },
+	{ "try_to_wake_up", sp_kprobes_run_tick_and_wakeup },
+	{ "sched_tick", sp_kprobes_run_tick_and_wakeup },
+	{ "scheduler_tick", sp_kprobes_run_tick_and_wakeup },
 };
 
-static int target_hit(struct kprobe *kp, struct pt_regs *regs)
+static int sp_kprobes_target_hit(struct kprobe *kp, struct pt_regs *regs)
 {
 	WRITE_ONCE(container_of(kp, struct sp_kprobe, rp.kp)->hit, true);
 	return 0;
 }
 
 /* The handler is swapped, so that the real one pays nothing for the test. */
-static bool probe_fires(struct sp_kprobe *probe, const struct kprobe_test *test)
+static bool sp_kprobes_probe_fires(struct sp_kprobe *probe, const struct kprobe_test *test)
 {
 	struct kprobe *kp = &probe->rp.kp;
 	kprobe_pre_handler_t handler = kp->pre_handler;
 	unsigned int tries = TEST_TRIES;
 
-	WRITE_ONCE(kp->pre_handler, target_hit);
+	WRITE_ONCE(kp->pre_handler, sp_kprobes_target_hit);
 	while (tries-- && !READ_ONCE(probe->hit))
 		test->run();
 	WRITE_ONCE(kp->pre_handler, handler);
@@ -136,7 +136,7 @@ int sp_kprobes_test(struct sp_kprobe *probes, unsigned int nr)
 	for (probe = probes; probe < probes + nr; probe++) {
 		for (test = kprobe_tests; test < kprobe_tests + ARRAY_SIZE(kprobe_tests); test++) {
 			if (!strcmp(test->symbol, probe->rp.kp.symbol_name) &&
-			    !probe_fires(probe, test))
+			    !sp_kprobes_probe_fires(probe, test))
 				return -SP_KPROBE_TAKEN;
 		}
 	}

@@ -2,14 +2,14 @@
 #include "kprobe_set.h"
 
 /* A handler's read that faults is fixed up, and loses no event. */
-static int count_fault(struct kprobe *kp, struct pt_regs *regs, int trap)
+static int sp_kprobes_count_fault(struct kprobe *kp, struct pt_regs *regs, int trap)
 {
 	atomic_long_inc(&container_of(kp, struct sp_kprobe, rp.kp)->faults);
 	return 0;
 }
 
 /* Some kernels give -EINVAL for a kretprobe on a symbol that they lack. */
-static bool is_absent(const char *symbol)
+static bool sp_kprobes_is_absent(const char *symbol)
 {
 	struct kprobe kp = { .symbol_name = symbol, .flags = KPROBE_FLAG_DISABLED };
 	int err = register_kprobe(&kp);
@@ -19,7 +19,7 @@ static bool is_absent(const char *symbol)
 	return err == -ENOENT;
 }
 
-static int attach_one(struct sp_kprobe *probe, const struct sp_target *target)
+static int sp_kprobes_attach_one(struct sp_kprobe *probe, const struct sp_target *target)
 {
 	struct kretprobe *rp = &probe->rp;
 	int err;
@@ -28,7 +28,7 @@ static int attach_one(struct sp_kprobe *probe, const struct sp_target *target)
 	rp->kp.symbol_name = target->symbol;
 	if (target->pre) {
 		rp->kp.pre_handler = target->pre;
-		sp_kprobe_on_fault(&rp->kp, count_fault);
+		sp_kprobe_on_fault(&rp->kp, sp_kprobes_count_fault);
 		return register_kprobe(&rp->kp);
 	}
 	rp->entry_handler = target->entry;
@@ -36,15 +36,15 @@ static int attach_one(struct sp_kprobe *probe, const struct sp_target *target)
 	rp->data_size = sizeof(unsigned long);
 	rp->maxactive = target->maxactive;
 	err = register_kretprobe(rp);
-	return err == -EINVAL && is_absent(target->symbol) ? -ENOENT : err;
+	return err == -EINVAL && sp_kprobes_is_absent(target->symbol) ? -ENOENT : err;
 }
 
-static int attach_all(struct sp_kprobe_set *set, const struct sp_target *targets)
+static int sp_kprobes_attach_all(struct sp_kprobe_set *set, const struct sp_target *targets)
 {
 	int err;
 
 	for (; targets->symbol && set->nr < SP_MAX_TARGETS; targets++) {
-		err = attach_one(&set->probes[set->nr], targets);
+		err = sp_kprobes_attach_one(&set->probes[set->nr], targets);
 		if (!err)
 			WRITE_ONCE(set->nr, set->nr + 1);
 		else if (err != -ENOENT)
@@ -60,7 +60,7 @@ int sp_kprobe_set_attach(struct sp_kprobe_set *set,
 
 	if (err)
 		return err;
-	err = attach_all(set, targets) ?: sp_kprobes_test(set->probes, set->nr);
+	err = sp_kprobes_attach_all(set, targets) ?: sp_kprobes_test(set->probes, set->nr);
 	if (err)
 		sp_kprobe_set_detach(set);
 	return err;
@@ -102,7 +102,7 @@ u64 sp_kprobe_set_missed(const struct sp_kprobe_set *set)
 		probe = &set->probes[i];
 		/* The kernel's count comes first, and can drop one in a race. */
 		counted = READ_ONCE(probe->rp.kp.nmissed);
-		smp_rmb();	/* pairs with count_fault() */
+		smp_rmb();	/* pairs with sp_kprobes_count_fault() */
 		missed += READ_ONCE(probe->rp.nmissed) +
 			  max(counted - atomic_long_read(&probe->faults), 0L);
 	}

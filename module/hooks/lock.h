@@ -17,21 +17,21 @@
 
 #define SP_LOCK_WHY_NOT "it needs kprobes on the mutex functions (CONFIG_KPROBES, CONFIG_KRETPROBES)"
 
-static inline bool by_tracepoint(void)
+static inline bool sp_lock_by_tracepoint(void)
 {
 	return SP_HAVE_CONTENTION && !sp_legacy;
 }
 
 /* Whether the kretprobes for waits are on the locking functions, and report entries too. */
-static inline bool waits_tell_entry(void)
+static inline bool sp_lock_waits_report_entry(void)
 {
-	return !by_tracepoint() && (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) ||
-				    IS_ENABLED(CONFIG_PREEMPT_RT));
+	return !sp_lock_by_tracepoint() && (IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) ||
+					    IS_ENABLED(CONFIG_PREEMPT_RT));
 }
 
 /* @regs, at a function's entry, are for the events that need a stack. */
-static __always_inline void report(enum sp_hook_id hook, enum sp_lock_event event,
-				   unsigned long lock, struct pt_regs *regs)
+static __always_inline void sp_lock_notify(enum sp_hook_id hook, enum sp_lock_event event,
+					   unsigned long lock, struct pt_regs *regs)
 {
 	unsigned long flags;
 	struct sp_cpu *cpu;
@@ -47,12 +47,12 @@ static __always_inline void report(enum sp_hook_id hook, enum sp_lock_event even
 	local_irq_restore(flags);
 }
 
-static inline unsigned long lock_argument(struct pt_regs *regs)
+static inline unsigned long sp_lock_argument(struct pt_regs *regs)
 {
 	return regs_get_kernel_argument(regs, 0);
 }
 
-static inline unsigned long *saved_lock(struct kretprobe_instance *ri)
+static inline unsigned long *sp_saved_lock(struct kretprobe_instance *ri)
 {
 	return (void *)ri->data;
 }

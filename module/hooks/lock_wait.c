@@ -12,7 +12,7 @@ static struct sp_kprobe_set wait_kprobes;
  */
 static DEFINE_PER_CPU(const void *, awaited_spinlock);
 
-static noinline void probe_contention_begin(void *data, void *lock, unsigned int type)
+static noinline void sp_probe_contention_begin(void *data, void *lock, unsigned int type)
 {
 	unsigned long flags;
 	struct sp_cpu *cpu;
@@ -47,10 +47,11 @@ static noinline void probe_contention_begin(void *data, void *lock, unsigned int
 static noinline void sp_contention_ended(unsigned long lock, int ret)
 {
 	if (ret || sp_mutex_owner(lock) == current)
-		report(SP_HOOK_LOCK_WAIT, ret ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, lock, NULL);
+		sp_lock_notify(SP_HOOK_LOCK_WAIT, ret ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, lock,
+			       NULL);
 }
 
-static void probe_contention_end(void *data, void *lock, int ret)
+static void sp_probe_contention_end(void *data, void *lock, int ret)
 {
 	if (likely(this_cpu_read(awaited_spinlock) == lock))
 		this_cpu_write(awaited_spinlock, NULL);
@@ -59,25 +60,25 @@ static void probe_contention_end(void *data, void *lock, int ret)
 }
 
 static const struct sp_tracepoint wait_tracepoints[] = {
-	{ "contention_end", probe_contention_end },
-	{ "contention_begin", probe_contention_begin },
+	{ "contention_end", sp_probe_contention_end },
+	{ "contention_begin", sp_probe_contention_begin },
 	{ }
 };
 
-static int wait_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
+static int sp_lock_wait_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
-	unsigned long lock = lock_argument(regs), flags;
+	unsigned long lock = sp_lock_argument(regs), flags;
 	struct sp_cpu *cpu;
 
-	*saved_lock(ri) = lock;
+	*sp_saved_lock(ri) = lock;
 	local_irq_save(flags);
 	cpu = sp_probe_enter();
 	if (cpu) {
 		sp_origin_set_entry(&cpu->unwinder.origin, regs, false);
 		sp_kretprobe_save_stack(sp_unwind_event(&cpu->unwinder, false));
-		if (waits_tell_entry())
+		if (sp_lock_waits_report_entry())
 			sp_event_lock(cpu, SP_HOOK_LOCK, SP_LOCK_ENTER, lock);
-		if (!waits_tell_entry() || sp_mutex_owner(lock))
+		if (!sp_lock_waits_report_entry() || sp_mutex_owner(lock))
 			sp_event_lock(cpu, SP_HOOK_LOCK_WAIT, SP_LOCK_WAIT, lock);
 		sp_probe_exit(cpu);
 	}
@@ -85,7 +86,7 @@ static int wait_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 	return !cpu;
 }
 
-static void wait_over(struct kretprobe_instance *ri, bool failed)
+static void sp_lock_wait_over(struct kretprobe_instance *ri, bool failed)
 {
 	unsigned long flags;
 	struct sp_cpu *cpu;
@@ -95,50 +96,50 @@ static void wait_over(struct kretprobe_instance *ri, bool failed)
 	if (cpu) {
 		sp_kretprobe_drop_stack();
 		sp_event_lock(cpu, SP_HOOK_LOCK_WAIT,
-		     failed ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, *saved_lock(ri));
+		     failed ? SP_LOCK_GAVE_UP : SP_LOCK_TAKEN, *sp_saved_lock(ri));
 		sp_probe_exit(cpu);
 	}
 	local_irq_restore(flags);
 }
 
-static int wait_leave(struct kretprobe_instance *ri, struct pt_regs *regs)
+static int sp_lock_wait_leave(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
-	wait_over(ri, false);
+	sp_lock_wait_over(ri, false);
 	return 0;
 }
 
-static int wait_leave_errno(struct kretprobe_instance *ri, struct pt_regs *regs)
+static int sp_lock_wait_leave_errno(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
-	wait_over(ri, (int)regs_return_value(regs));
+	sp_lock_wait_over(ri, (int)regs_return_value(regs));
 	return 0;
 }
 
-#define WAIT(symbol, leave) { symbol, NULL, wait_entry, leave, SP_MAX_SAVED_STACKS }
+#define WAIT(symbol, leave) { symbol, NULL, sp_lock_wait_entry, leave, SP_MAX_SAVED_STACKS }
 
 static const struct sp_target wait_targets[] = {
 #if defined(CONFIG_DEBUG_LOCK_ALLOC)
-	WAIT("mutex_lock_nested", wait_leave),
-	WAIT("_mutex_lock_nest_lock", wait_leave),
-	WAIT("mutex_lock_interruptible_nested", wait_leave_errno),
-	WAIT("mutex_lock_killable_nested", wait_leave_errno),
-	WAIT("_mutex_lock_killable", wait_leave_errno),
-	WAIT("mutex_lock_io_nested", wait_leave),
+	WAIT("mutex_lock_nested", sp_lock_wait_leave),
+	WAIT("_mutex_lock_nest_lock", sp_lock_wait_leave),
+	WAIT("mutex_lock_interruptible_nested", sp_lock_wait_leave_errno),
+	WAIT("mutex_lock_killable_nested", sp_lock_wait_leave_errno),
+	WAIT("_mutex_lock_killable", sp_lock_wait_leave_errno),
+	WAIT("mutex_lock_io_nested", sp_lock_wait_leave),
 #elif defined(CONFIG_PREEMPT_RT)
-	WAIT("mutex_lock", wait_leave),
-	WAIT("mutex_lock_interruptible", wait_leave_errno),
-	WAIT("mutex_lock_killable", wait_leave_errno),
-	WAIT("mutex_lock_io", wait_leave),
+	WAIT("mutex_lock", sp_lock_wait_leave),
+	WAIT("mutex_lock_interruptible", sp_lock_wait_leave_errno),
+	WAIT("mutex_lock_killable", sp_lock_wait_leave_errno),
+	WAIT("mutex_lock_io", sp_lock_wait_leave),
 #else
-	WAIT("__mutex_lock_slowpath", wait_leave),
-	WAIT("__mutex_lock_interruptible_slowpath", wait_leave_errno),
-	WAIT("__mutex_lock_killable_slowpath", wait_leave_errno),
+	WAIT("__mutex_lock_slowpath", sp_lock_wait_leave),
+	WAIT("__mutex_lock_interruptible_slowpath", sp_lock_wait_leave_errno),
+	WAIT("__mutex_lock_killable_slowpath", sp_lock_wait_leave_errno),
 #endif
 	{ }
 };
 
 bool sp_lock_wait_needs_entry(void)
 {
-	return IS_ENABLED(CONFIG_PREEMPT_RT) && by_tracepoint();
+	return IS_ENABLED(CONFIG_PREEMPT_RT) && sp_lock_by_tracepoint();
 }
 
 static void sp_uninit_saved_stacks(void)
@@ -148,13 +149,13 @@ static void sp_uninit_saved_stacks(void)
 	sp_kretprobe_stacks_free();
 }
 
-static int attach_lock_wait(void)
+static int sp_attach_lock_wait(void)
 {
 	unsigned int id;
 	int err;
 
-	sp_check_contention_probes(probe_contention_begin, probe_contention_end);
-	if (by_tracepoint()) {
+	sp_check_contention_probes(sp_probe_contention_begin, sp_probe_contention_end);
+	if (sp_lock_by_tracepoint()) {
 		/* The last detaching can have come between a wait's two events. */
 		for_each_possible_cpu(id)
 			per_cpu(awaited_spinlock, id) = NULL;
@@ -170,9 +171,9 @@ static int attach_lock_wait(void)
 	return err;
 }
 
-static void detach_lock_wait(void)
+static void sp_detach_lock_wait(void)
 {
-	if (by_tracepoint()) {
+	if (sp_lock_by_tracepoint()) {
 		sp_tracepoints_detach(wait_tracepoints);
 	} else {
 		sp_kprobe_set_detach(&wait_kprobes);
@@ -180,7 +181,7 @@ static void detach_lock_wait(void)
 	}
 }
 
-static u64 missed_lock_wait(void)
+static u64 sp_missed_lock_wait(void)
 {
 	return sp_kprobe_set_missed(&wait_kprobes);
 }
@@ -188,8 +189,8 @@ static u64 missed_lock_wait(void)
 const struct sp_hook sp_hook_lock_wait = {
 	.name = "lock_wait",
 	.why_not = SP_LOCK_WHY_NOT,
-	.attach = attach_lock_wait,
-	.detach = detach_lock_wait,
-	.missed = missed_lock_wait,
+	.attach = sp_attach_lock_wait,
+	.detach = sp_detach_lock_wait,
+	.missed = sp_missed_lock_wait,
 	.kprobes = &wait_kprobes,
 };

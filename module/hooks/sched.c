@@ -4,7 +4,7 @@
 
 #include "events.h"
 
-static noinline void probe_switch(void *data, SP_SWITCH_PROTO)
+static noinline void sp_probe_switch(void *data, SP_SWITCH_PROTO)
 {
 	struct sp_cpu *cpu = sp_probe_enter();
 	unsigned int state;
@@ -17,7 +17,7 @@ static noinline void probe_switch(void *data, SP_SWITCH_PROTO)
 	sp_probe_exit(cpu);
 }
 
-static void probe_wakeup(void *data, SP_WAKEUP_PROTO)
+static void sp_probe_wakeup(void *data, SP_WAKEUP_PROTO)
 {
 	struct sp_cpu *cpu;
 
@@ -31,7 +31,7 @@ static void probe_wakeup(void *data, SP_WAKEUP_PROTO)
 	sp_probe_exit(cpu);
 }
 
-static noinline void probe_wakeup_new(void *data, SP_WAKEUP_PROTO)
+static noinline void sp_probe_wakeup_new(void *data, SP_WAKEUP_PROTO)
 {
 	struct sp_cpu *cpu = sp_probe_enter();
 
@@ -43,21 +43,21 @@ static noinline void probe_wakeup_new(void *data, SP_WAKEUP_PROTO)
 }
 
 static const struct sp_tracepoint sched_tracepoints[] = {
-	{ "sched_switch", probe_switch },
-	{ "sched_wakeup", probe_wakeup },
-	{ "sched_wakeup_new", probe_wakeup_new },
+	{ "sched_switch", sp_probe_switch },
+	{ "sched_wakeup", sp_probe_wakeup },
+	{ "sched_wakeup_new", sp_probe_wakeup_new },
 	{ }
 };
 
-static int attach_sched(void)
+static int sp_attach_sched(void)
 {
-	check_trace_callback_type_sched_switch(probe_switch);
-	check_trace_callback_type_sched_wakeup(probe_wakeup);
-	check_trace_callback_type_sched_wakeup_new(probe_wakeup_new);
+	check_trace_callback_type_sched_switch(sp_probe_switch);
+	check_trace_callback_type_sched_wakeup(sp_probe_wakeup);
+	check_trace_callback_type_sched_wakeup_new(sp_probe_wakeup_new);
 	return sp_tracepoints_attach(sched_tracepoints);
 }
 
-static void detach_sched(void)
+static void sp_detach_sched(void)
 {
 	sp_tracepoints_detach(sched_tracepoints);
 }
@@ -65,6 +65,6 @@ static void detach_sched(void)
 const struct sp_hook sp_hook_sched = {
 	.name = "sched",
 	.why_not = "the scheduler's tracepoints cannot be attached",
-	.attach = attach_sched,
-	.detach = detach_sched,
+	.attach = sp_attach_sched,
+	.detach = sp_detach_sched,
 };

@@ -6,7 +6,7 @@
 #include "events.h"
 #include "kprobe_set.h"
 
-static int kprobe_tick(struct kprobe *kp, struct pt_regs *unused)
+static int sp_kprobe_tick(struct kprobe *kp, struct pt_regs *unused)
 {
 	struct pt_regs *regs = get_irq_regs();
 	struct sp_cpu *cpu;
@@ -20,24 +20,24 @@ static int kprobe_tick(struct kprobe *kp, struct pt_regs *unused)
 }
 
 static const struct sp_target tick_targets[] = {
-	{ "sched_tick", kprobe_tick },
-	{ "scheduler_tick", kprobe_tick },
+	{ "sched_tick", sp_kprobe_tick },
+	{ "scheduler_tick", sp_kprobe_tick },
 	{ }
 };
 
 static struct sp_kprobe_set tick_kprobes;
 
-static int attach_tick(void)
+static int sp_attach_tick(void)
 {
 	return sp_kprobe_set_attach(&tick_kprobes, tick_targets);
 }
 
-static void detach_tick(void)
+static void sp_detach_tick(void)
 {
 	sp_kprobe_set_detach(&tick_kprobes);
 }
 
-static u64 missed_tick(void)
+static u64 sp_missed_tick(void)
 {
 	return sp_kprobe_set_missed(&tick_kprobes);
 }
@@ -45,8 +45,8 @@ static u64 missed_tick(void)
 const struct sp_hook sp_hook_tick = {
 	.name = "tick",
 	.why_not = "the scheduler's tick cannot be probed",
-	.attach = attach_tick,
-	.detach = detach_tick,
-	.missed = missed_tick,
+	.attach = sp_attach_tick,
+	.detach = sp_detach_tick,
+	.missed = sp_missed_tick,
 	.kprobes = &tick_kprobes,
 };

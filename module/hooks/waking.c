@@ -5,7 +5,7 @@
 #include "events.h"
 #include "kprobe_set.h"
 
-static noinline void probe_waking(void *data, struct task_struct *p)
+static noinline void sp_probe_waking(void *data, struct task_struct *p)
 {
 	struct sp_cpu *cpu;
 
@@ -23,7 +23,7 @@ static noinline void probe_waking(void *data, struct task_struct *p)
  * try_to_wake_up(p, state, flags) is about to take the pi_lock and make this
  * same test. Doing so first leaves out the calls that wake nothing.
  */
-static int kprobe_waking(struct kprobe *kp, struct pt_regs *regs)
+static int sp_kprobe_waking(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct task_struct *p = (void *)regs_get_kernel_argument(regs, 0);
 	unsigned int wakes = regs_get_kernel_argument(regs, 1);
@@ -45,26 +45,26 @@ static int kprobe_waking(struct kprobe *kp, struct pt_regs *regs)
 }
 
 static const struct sp_tracepoint waking_tracepoints[] = {
-	{ "sched_waking", probe_waking },
+	{ "sched_waking", sp_probe_waking },
 	{ }
 };
 
 static const struct sp_target waking_targets[] = {
-	{ "try_to_wake_up", kprobe_waking },
+	{ "try_to_wake_up", sp_kprobe_waking },
 	{ }
 };
 
 static struct sp_kprobe_set waking_kprobes;
 
-static int attach_waking(void)
+static int sp_attach_waking(void)
 {
-	sp_check_waking_probe(probe_waking);
+	sp_check_waking_probe(sp_probe_waking);
 	if (SP_HAVE_SCHED_WAKING && !sp_legacy)
 		return sp_tracepoints_attach(waking_tracepoints);
 	return sp_kprobe_set_attach(&waking_kprobes, waking_targets);
 }
 
-static void detach_waking(void)
+static void sp_detach_waking(void)
 {
 	if (waking_kprobes.nr)
 		sp_kprobe_set_detach(&waking_kprobes);
@@ -72,7 +72,7 @@ static void detach_waking(void)
 		sp_tracepoints_detach(waking_tracepoints);
 }
 
-static u64 missed_waking(void)
+static u64 sp_missed_waking(void)
 {
 	return sp_kprobe_set_missed(&waking_kprobes);
 }
@@ -80,8 +80,8 @@ static u64 missed_waking(void)
 const struct sp_hook sp_hook_waking = {
 	.name = "waking",
 	.why_not = "it needs the sched_waking tracepoint, or a kprobe on try_to_wake_up (CONFIG_KPROBES)",
-	.attach = attach_waking,
-	.detach = detach_waking,
-	.missed = missed_waking,
+	.attach = sp_attach_waking,
+	.detach = sp_detach_waking,
+	.missed = sp_missed_waking,
 	.kprobes = &waking_kprobes,
 };

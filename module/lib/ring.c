@@ -7,14 +7,14 @@
 /* Fills the end of the ring where the next record did not fit. */
 #define SP_REC_PADDING	0
 
-static struct sp_rec *record_at(const struct sp_ring *ring, u64 pos)
+static struct sp_rec *sp_ring_record_at(const struct sp_ring *ring, u64 pos)
 {
 	return ring->data + pos % ring->size;
 }
 
-static void append(struct sp_ring *ring, u16 type, u32 size)
+static void sp_ring_append(struct sp_ring *ring, u16 type, u32 size)
 {
-	struct sp_rec *rec = record_at(ring, ring->head);
+	struct sp_rec *rec = sp_ring_record_at(ring, ring->head);
 
 	rec->type = type;
 	rec->flags = 0;
@@ -45,18 +45,18 @@ void *sp_ring_reserve(struct sp_ring *ring, u32 payload)
 			ring->dropped++;
 			return NULL;
 		}
-		oldest = record_at(ring, ring->tail);
+		oldest = sp_ring_record_at(ring, ring->tail);
 		ring->dropped += oldest->type != SP_REC_PADDING;
 		ring->tail += oldest->size;
 	}
 	if (padding)
-		append(ring, SP_REC_PADDING, padding);
-	return record_at(ring, ring->head) + 1;
+		sp_ring_append(ring, SP_REC_PADDING, padding);
+	return sp_ring_record_at(ring, ring->head) + 1;
 }
 
 void sp_ring_commit(struct sp_ring *ring, enum sp_rec_type type, u32 payload)
 {
-	append(ring, type, sizeof(struct sp_rec) + payload);
+	sp_ring_append(ring, type, sizeof(struct sp_rec) + payload);
 	ring->added++;
 }
 
@@ -66,7 +66,7 @@ struct sp_rec *sp_ring_next(const struct sp_ring *ring, u64 *pos)
 
 	*pos = max(*pos, ring->tail);
 	while (*pos < ring->head) {
-		rec = record_at(ring, *pos);
+		rec = sp_ring_record_at(ring, *pos);
 		*pos += rec->size;
 		if (rec->type != SP_REC_PADDING)
 			return rec;

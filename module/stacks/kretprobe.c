@@ -22,7 +22,7 @@ static struct sp_pool pool;
 static struct kretprobe own_probe;	/* its address is NULL unless it is attached */
 static unsigned long trampoline;	/* 0 while nothing is to be spliced */
 
-static u32 *find_link(const struct task_struct *p)
+static u32 *sp_kretprobe_find_link(const struct task_struct *p)
 {
 	/* Before 4.7, hash_long() sends aligned addresses to a few buckets. */
 	u32 *link = &buckets[(unsigned long)p * SP_HASH_FACTOR >> (64 - BUCKET_BITS)];
@@ -43,7 +43,7 @@ void sp_kretprobe_save_stack(const struct sp_trace *trace)
 	u32 *link;
 
 	raw_spin_lock(&saved_stacks_lock);
-	link = find_link(current);
+	link = sp_kretprobe_find_link(current);
 	if (!*link) {
 		*link = sp_pool_alloc(&pool);
 		((struct sp_saved_stack *)sp_pool_cell(&pool, *link))->next = 0;
@@ -62,7 +62,7 @@ void sp_kretprobe_drop_stack(void)
 	u32 *link, index;
 
 	raw_spin_lock(&saved_stacks_lock);
-	link = find_link(current);
+	link = sp_kretprobe_find_link(current);
 	index = *link;
 	if (index) {
 		*link = ((struct sp_saved_stack *)sp_pool_cell(&pool, index))->next;
@@ -86,7 +86,7 @@ u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 ro
 		return nr;
 
 	raw_spin_lock(&saved_stacks_lock);
-	index = *find_link(p);
+	index = *sp_kretprobe_find_link(p);
 	if (index) {
 		saved = sp_pool_cell(&pool, index);
 		nr = min(at + saved->nr, room);
@@ -96,7 +96,7 @@ u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 ro
 	return nr;
 }
 
-static noinline unsigned long own_return_address(void)
+static noinline unsigned long sp_kretprobe_own_return_address(void)
 {
 	return _RET_IP_;
 }
@@ -105,9 +105,9 @@ static noinline unsigned long own_return_address(void)
  * The trampoline is not exported, but a probed function can see it. Removing a
  * probe waits for RCU, so this one stays as long as the others.
  */
-static unsigned long find_trampoline(void)
+static unsigned long sp_kretprobe_find_trampoline(void)
 {
-	unsigned long (*probed)(void) = own_return_address;
+	unsigned long (*probed)(void) = sp_kretprobe_own_return_address;
 	unsigned long address;
 
 	memset(&own_probe, 0, sizeof(own_probe));
@@ -125,14 +125,15 @@ static unsigned long find_trampoline(void)
 
 int sp_kretprobe_stacks_init(void)
 {
-	void *cells = sp_buffer_alloc(sp_pool_bytes(SP_MAX_SAVED_STACKS, sizeof(struct sp_saved_stack)));
+	void *cells = sp_buffer_alloc(sp_pool_bytes(SP_MAX_SAVED_STACKS,
+						    sizeof(struct sp_saved_stack)));
 
 	if (!cells)
 		return -ENOMEM;
 	memset(buckets, 0, sizeof(buckets));
 	sp_pool_init(&pool, cells, SP_MAX_SAVED_STACKS, sizeof(struct sp_saved_stack));
 	/* Pairs with sp_kretprobe_splice(). */
-	smp_store_release(&trampoline, find_trampoline());
+	smp_store_release(&trampoline, sp_kretprobe_find_trampoline());
 	return 0;
 }
 

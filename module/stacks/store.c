@@ -29,7 +29,7 @@ struct tail {
 	u64 frames[TAIL_FRAMES];
 };
 
-static u64 identity_of(const struct sp_trace *trace)
+static u64 sp_stacks_identity_of(const struct sp_trace *trace)
 {
 	u64 identity;
 
@@ -39,69 +39,69 @@ static u64 identity_of(const struct sp_trace *trace)
 	return identity;
 }
 
-static u8 head_nr(const struct head *head)
+static u8 sp_stacks_head_nr(const struct head *head)
 {
 	return head->identity;
 }
 
-static u8 head_flags(const struct head *head)
+static u8 sp_stacks_head_flags(const struct head *head)
 {
 	return head->identity >> 8;
 }
 
-static void *cell_at(const struct sp_stacks *stacks, u32 index)
+static void *sp_stacks_cell_at(const struct sp_stacks *stacks, u32 index)
 {
 	return (struct head *)stacks->pool.cells + index;
 }
 
-static u32 id_of(u32 index)
+static u32 sp_stacks_id_of(u32 index)
 {
 	return index + SP_STACK_FIRST - 1;
 }
 
-static u32 index_of(u32 id)
+static u32 sp_stacks_index_of(u32 id)
 {
 	return id - SP_STACK_FIRST + 1;
 }
 
 /* Enough even if the last cell of every stack has one frame. */
-static u32 cells_for(u32 capacity)
+static u32 sp_stacks_cells_for(u32 capacity)
 {
 	return capacity +
 	       DIV_ROUND_UP(capacity * (MEAN_FRAMES - HEAD_FRAMES +
 					TAIL_FRAMES - 1), TAIL_FRAMES);
 }
 
-static u32 buckets_for(u32 capacity)
+static u32 sp_stacks_buckets_for(u32 capacity)
 {
 	return roundup_pow_of_two(capacity) * 2;
 }
 
-static size_t bitmap_bytes(u32 cells)
+static size_t sp_stacks_bitmap_bytes(u32 cells)
 {
 	return BITS_TO_LONGS(cells + 1) * sizeof(long);
 }
 
 size_t sp_stacks_bytes(u32 capacity)
 {
-	u32 cells = cells_for(capacity);
+	u32 cells = sp_stacks_cells_for(capacity);
 
 	return sp_pool_bytes(cells, sizeof(struct head)) +
-	       3 * bitmap_bytes(cells) + buckets_for(capacity) * sizeof(u32);
+	       3 * sp_stacks_bitmap_bytes(cells) + sp_stacks_buckets_for(capacity) * sizeof(u32);
 }
 
 void sp_stacks_init(struct sp_stacks *stacks, void *zeroed, u32 capacity)
 {
-	u32 cells = cells_for(capacity);
+	u32 cells = sp_stacks_cells_for(capacity);
 
 	BUILD_BUG_ON(sizeof(struct head) != sizeof(struct tail));
 	sp_pool_init(&stacks->pool, zeroed, cells, sizeof(struct head));
 	zeroed += sp_pool_bytes(cells, sizeof(struct head));
 	stacks->marked = zeroed;
-	stacks->condemned = zeroed + bitmap_bytes(cells);
-	stacks->heads = zeroed + 2 * bitmap_bytes(cells);
-	stacks->buckets = zeroed + 3 * bitmap_bytes(cells);
-	stacks->mask = buckets_for(capacity) - 1;
+	stacks->condemned = zeroed + sp_stacks_bitmap_bytes(cells);
+	stacks->heads = zeroed + 2 * sp_stacks_bitmap_bytes(cells);
+	stacks->buckets = zeroed + 3 * sp_stacks_bitmap_bytes(cells);
+	stacks->mask = sp_stacks_buckets_for(capacity) - 1;
 	stacks->nr = 0;
 	raw_spin_lock_init(&stacks->lock);
 }
@@ -116,13 +116,13 @@ __always_inline u64 sp_hash_frames(const struct sp_trace *trace)
 	return hash;
 }
 
-static __always_inline u32 hash_of(const struct sp_trace *trace, u64 frames_hash)
+static __always_inline u32 sp_stacks_hash_of(const struct sp_trace *trace, u64 frames_hash)
 {
 	/* Only the top of a product depends on all that went into it. */
-	return swab64(sp_hash_frame(frames_hash, identity_of(trace)));
+	return swab64(sp_hash_frame(frames_hash, sp_stacks_identity_of(trace)));
 }
 
-static __always_inline bool same_prefix(const u64 *a, const u64 *b, size_t nr)
+static __always_inline bool sp_stacks_same_prefix(const u64 *a, const u64 *b, size_t nr)
 {
 	while (nr--) {
 		if (a[nr] != b[nr])
@@ -131,43 +131,43 @@ static __always_inline bool same_prefix(const u64 *a, const u64 *b, size_t nr)
 	return true;
 }
 
-static __always_inline bool same_frames(const struct sp_stacks *stacks,
-					const struct head *head,
-					const struct sp_trace *trace)
+static __always_inline bool sp_stacks_same_frames(const struct sp_stacks *stacks,
+						  const struct head *head,
+						  const struct sp_trace *trace)
 {
 	const struct tail *tail = (const void *)head;
 	const u64 *frames = trace->frames;
 	u32 left = trace->nr;
 
 	if (left <= HEAD_FRAMES)
-		return same_prefix(head->frames, frames, left);
+		return sp_stacks_same_prefix(head->frames, frames, left);
 	if (!sp_same_words(head->frames, frames, HEAD_FRAMES))
 		return false;
 
 	frames += HEAD_FRAMES;
 	for (left -= HEAD_FRAMES; left >= TAIL_FRAMES; left -= TAIL_FRAMES) {
-		tail = cell_at(stacks, tail->more);
+		tail = sp_stacks_cell_at(stacks, tail->more);
 		if (!sp_same_words(tail->frames, frames, TAIL_FRAMES))
 			return false;
 		frames += TAIL_FRAMES;
 	}
-	tail = cell_at(stacks, tail->more);
-	return same_prefix(tail->frames, frames, left);
+	tail = sp_stacks_cell_at(stacks, tail->more);
+	return sp_stacks_same_prefix(tail->frames, frames, left);
 }
 
 __always_inline u32 sp_stacks_find_hashed(const struct sp_stacks *stacks,
 					  const struct sp_trace *trace, u64 frames_hash)
 {
-	u32 hash = hash_of(trace, frames_hash), index;
+	u32 hash = sp_stacks_hash_of(trace, frames_hash), index;
 	u32 *link = &stacks->buckets[hash & stacks->mask];
 	struct head *head;
 
-	/* Pairs with link_head(). */
+	/* Pairs with sp_stacks_link_head(). */
 	while ((index = smp_load_acquire(link))) {
-		head = cell_at(stacks, index);
-		if (likely(head->identity == identity_of(trace) &&
-			   same_frames(stacks, head, trace)))
-			return id_of(index);
+		head = sp_stacks_cell_at(stacks, index);
+		if (likely(head->identity == sp_stacks_identity_of(trace) &&
+			   sp_stacks_same_frames(stacks, head, trace)))
+			return sp_stacks_id_of(index);
 		link = &head->next;
 	}
 	return SP_STACK_NONE;
@@ -178,9 +178,9 @@ u32 sp_stacks_find(const struct sp_stacks *stacks, const struct sp_trace *trace)
 	return sp_stacks_find_hashed(stacks, trace, sp_hash_frames(trace));
 }
 
-static void link_head(struct sp_stacks *stacks, u32 index)
+static void sp_stacks_link_head(struct sp_stacks *stacks, u32 index)
 {
-	struct head *head = cell_at(stacks, index);
+	struct head *head = sp_stacks_cell_at(stacks, index);
 	u32 *bucket = &stacks->buckets[head->hash & stacks->mask];
 
 	lockdep_assert_held(&stacks->lock);
@@ -189,27 +189,27 @@ static void link_head(struct sp_stacks *stacks, u32 index)
 	smp_store_release(bucket, index);
 }
 
-static bool chain_is_full(const struct sp_stacks *stacks, u32 hash)
+static bool sp_stacks_chain_is_full(const struct sp_stacks *stacks, u32 hash)
 {
 	u32 index = stacks->buckets[hash & stacks->mask], nr;
 
 	for (nr = 0; index && nr < MAX_CHAIN; nr++)
-		index = ((const struct head *)cell_at(stacks, index))->next;
+		index = ((const struct head *)sp_stacks_cell_at(stacks, index))->next;
 	return nr == MAX_CHAIN;
 }
 
-static void free_cells(struct sp_stacks *stacks, u32 index)
+static void sp_stacks_free_cells(struct sp_stacks *stacks, u32 index)
 {
 	u32 more;
 
 	for (; index; index = more) {
-		more = ((struct tail *)cell_at(stacks, index))->more;
+		more = ((struct tail *)sp_stacks_cell_at(stacks, index))->more;
 		sp_pool_free(&stacks->pool, index);
 	}
 }
 
 /* A list of cells for @nr frames, or 0. */
-static u32 alloc_cells(struct sp_stacks *stacks, u32 nr)
+static u32 sp_stacks_alloc_cells(struct sp_stacks *stacks, u32 nr)
 {
 	u32 cells = 1, first = 0, index;
 
@@ -221,10 +221,10 @@ static u32 alloc_cells(struct sp_stacks *stacks, u32 nr)
 	while (cells--) {
 		index = sp_pool_alloc(&stacks->pool);
 		if (!index) {
-			free_cells(stacks, first);
+			sp_stacks_free_cells(stacks, first);
 			return 0;
 		}
-		((struct tail *)cell_at(stacks, index))->more = first;
+		((struct tail *)sp_stacks_cell_at(stacks, index))->more = first;
 		first = index;
 	}
 	return first;
@@ -236,16 +236,16 @@ struct cursor {
 	u64 *frame;
 };
 
-static void cursor_start(struct cursor *cursor, struct head *head)
+static void sp_stacks_cursor_start(struct cursor *cursor, struct head *head)
 {
 	cursor->cell = (void *)head;
 	cursor->frame = head->frames;
 }
 
-static u64 *cursor_next(const struct sp_stacks *stacks, struct cursor *cursor)
+static u64 *sp_stacks_cursor_next(const struct sp_stacks *stacks, struct cursor *cursor)
 {
 	if (cursor->frame == (u64 *)(cursor->cell + 1)) {
-		cursor->cell = cell_at(stacks, cursor->cell->more);
+		cursor->cell = sp_stacks_cell_at(stacks, cursor->cell->more);
 		cursor->frame = cursor->cell->frames;
 	}
 	return cursor->frame++;
@@ -254,7 +254,7 @@ static u64 *cursor_next(const struct sp_stacks *stacks, struct cursor *cursor)
 u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 		  u64 now_ns)
 {
-	u32 index = alloc_cells(stacks, trace->nr), id, i;
+	u32 index = sp_stacks_alloc_cells(stacks, trace->nr), id, i;
 	struct cursor cursor;
 	unsigned long flags;
 	struct head *head;
@@ -262,47 +262,47 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 	if (!index)
 		return SP_STACK_LOST;
 
-	head = cell_at(stacks, index);
-	head->hash = hash_of(trace, sp_hash_frames(trace));
-	head->identity = identity_of(trace);
+	head = sp_stacks_cell_at(stacks, index);
+	head->hash = sp_stacks_hash_of(trace, sp_hash_frames(trace));
+	head->identity = sp_stacks_identity_of(trace);
 	head->time_ns = now_ns;
-	cursor_start(&cursor, head);
+	sp_stacks_cursor_start(&cursor, head);
 	for (i = 0; i < trace->nr; i++)
-		*cursor_next(stacks, &cursor) = trace->frames[i];
+		*sp_stacks_cursor_next(stacks, &cursor) = trace->frames[i];
 
 	raw_spin_lock_irqsave(&stacks->lock, flags);
 	id = sp_stacks_find(stacks, trace);
-	if (!id && chain_is_full(stacks, head->hash))
+	if (!id && sp_stacks_chain_is_full(stacks, head->hash))
 		id = SP_STACK_LOST;
 	if (!id) {
-		link_head(stacks, index);
+		sp_stacks_link_head(stacks, index);
 		__set_bit(index, stacks->heads);
 		stacks->nr++;
 	}
 	raw_spin_unlock_irqrestore(&stacks->lock, flags);
 
 	if (!id)
-		return id_of(index);
+		return sp_stacks_id_of(index);
 	/* Mostly, another CPU was quicker. */
-	free_cells(stacks, index);
+	sp_stacks_free_cells(stacks, index);
 	return id;
 }
 
 void sp_stacks_read(const struct sp_stacks *stacks, u32 id,
 		    struct sp_stack *out)
 {
-	struct head *head = cell_at(stacks, index_of(id));
+	struct head *head = sp_stacks_cell_at(stacks, sp_stacks_index_of(id));
 	struct cursor cursor;
 	u32 i;
 
 	out->id = id;
 	out->tgid = head->identity >> 32;
-	out->flags = head_flags(head);
-	out->nr = head_nr(head);
+	out->flags = sp_stacks_head_flags(head);
+	out->nr = sp_stacks_head_nr(head);
 	out->time_ns = head->time_ns;
-	cursor_start(&cursor, head);
+	sp_stacks_cursor_start(&cursor, head);
 	for (i = 0; i < out->nr; i++)
-		out->frames[i] = READ_ONCE(*cursor_next(stacks, &cursor));
+		out->frames[i] = READ_ONCE(*sp_stacks_cursor_next(stacks, &cursor));
 }
 
 void sp_stacks_unmark(struct sp_stacks *stacks)
@@ -312,18 +312,18 @@ void sp_stacks_unmark(struct sp_stacks *stacks)
 
 void sp_stacks_mark(struct sp_stacks *stacks, u32 id)
 {
-	if (sp_stack_is_stored(id) && index_of(id) <= stacks->pool.capacity)
-		__set_bit(index_of(id), stacks->marked);
+	if (sp_stack_is_stored(id) && sp_stacks_index_of(id) <= stacks->pool.capacity)
+		__set_bit(sp_stacks_index_of(id), stacks->marked);
 }
 
-static void condemn_chain(struct sp_stacks *stacks, u32 *link)
+static void sp_stacks_unlink_unmarked(struct sp_stacks *stacks, u32 *link)
 {
 	unsigned long flags;
 	struct head *head;
 
 	raw_spin_lock_irqsave(&stacks->lock, flags);
 	while (*link) {
-		head = cell_at(stacks, *link);
+		head = sp_stacks_cell_at(stacks, *link);
 		if (test_bit(*link, stacks->marked)) {
 			link = &head->next;
 		} else {
@@ -341,7 +341,7 @@ void sp_stacks_condemn(struct sp_stacks *stacks)
 
 	for (i = 0; i <= stacks->mask; i++) {
 		if (READ_ONCE(stacks->buckets[i]))
-			condemn_chain(stacks, &stacks->buckets[i]);
+			sp_stacks_unlink_unmarked(stacks, &stacks->buckets[i]);
 		cond_resched();
 	}
 }
@@ -357,7 +357,7 @@ void sp_stacks_sweep(struct sp_stacks *stacks)
 		raw_spin_lock_irqsave(&stacks->lock, flags);
 		__clear_bit(index, stacks->condemned);
 		if (used) {
-			link_head(stacks, index);
+			sp_stacks_link_head(stacks, index);
 		} else {
 			__clear_bit(index, stacks->heads);
 			stacks->nr--;
@@ -365,22 +365,22 @@ void sp_stacks_sweep(struct sp_stacks *stacks)
 		raw_spin_unlock_irqrestore(&stacks->lock, flags);
 
 		if (!used)
-			free_cells(stacks, index);
+			sp_stacks_free_cells(stacks, index);
 		cond_resched();
 	}
 }
 
-static bool forget_frames_of(struct sp_stacks *stacks, struct head *head,
-			     sp_gone_fn *gone, const void *arg)
+static bool sp_stacks_forget_frames_of(struct sp_stacks *stacks, struct head *head,
+				       sp_gone_fn *gone, const void *arg)
 {
 	struct cursor cursor;
 	bool changed = false;
 	u64 *frame;
 	u32 i;
 
-	cursor_start(&cursor, head);
-	for (i = 0; i < head_nr(head); i++) {
-		frame = cursor_next(stacks, &cursor);
+	sp_stacks_cursor_start(&cursor, head);
+	for (i = 0; i < sp_stacks_head_nr(head); i++) {
+		frame = sp_stacks_cursor_next(stacks, &cursor);
 		if (gone(*frame, arg)) {
 			WRITE_ONCE(*frame, SP_FRAME_UNLOADED);
 			changed = true;
@@ -393,19 +393,19 @@ static bool forget_frames_of(struct sp_stacks *stacks, struct head *head,
  * Move a stack that nobody will look up again, lest a module that keeps coming
  * back fill a chain. A probe that is led astray misses, which does no harm.
  */
-static void scatter(struct sp_stacks *stacks, u32 index)
+static void sp_stacks_scatter(struct sp_stacks *stacks, u32 index)
 {
-	struct head *head = cell_at(stacks, index);
+	struct head *head = sp_stacks_cell_at(stacks, index);
 	u32 *link = &stacks->buckets[head->hash & stacks->mask];
 
 	head->hash = index * SP_HASH_FACTOR >> 32;
 	if (test_bit(index, stacks->condemned))
 		return;
 	while (*link != index)
-		link = &((struct head *)cell_at(stacks, *link))->next;
+		link = &((struct head *)sp_stacks_cell_at(stacks, *link))->next;
 	/* Pairs with sp_stacks_find(). */
 	smp_store_release(link, head->next);
-	link_head(stacks, index);
+	sp_stacks_link_head(stacks, index);
 }
 
 void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *arg)
@@ -414,11 +414,12 @@ void sp_stacks_forget(struct sp_stacks *stacks, sp_gone_fn *gone, const void *ar
 	struct head *head;
 
 	for_each_set_bit(index, stacks->heads, stacks->pool.capacity + 1) {
-		head = cell_at(stacks, index);
+		head = sp_stacks_cell_at(stacks, index);
 		raw_spin_lock_irqsave(&stacks->lock, flags);
-		if (test_bit(index, stacks->heads) && !(head_flags(head) & SP_STACK_USER) &&
-		    forget_frames_of(stacks, head, gone, arg))
-			scatter(stacks, index);
+		if (test_bit(index, stacks->heads) &&
+		    !(sp_stacks_head_flags(head) & SP_STACK_USER) &&
+		    sp_stacks_forget_frames_of(stacks, head, gone, arg))
+			sp_stacks_scatter(stacks, index);
 		raw_spin_unlock_irqrestore(&stacks->lock, flags);
 		cond_resched();
 	}

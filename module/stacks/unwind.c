@@ -18,7 +18,7 @@ enum sp_cache_mode {
 static const char *const mode_names[] = { "off", "on", "check" };
 static enum sp_cache_mode cache_mode __read_mostly = CACHE_ON;
 
-static int set_mode(const char *text, const struct kernel_param *kp)
+static int sp_unwind_set_mode(const char *text, const struct kernel_param *kp)
 {
 	char word[16];
 	unsigned int i;
@@ -36,20 +36,20 @@ static int set_mode(const char *text, const struct kernel_param *kp)
 	return -EINVAL;
 }
 
-static int get_mode(char *buffer, const struct kernel_param *kp)
+static int sp_unwind_get_mode(char *buffer, const struct kernel_param *kp)
 {
 	return sprintf(buffer, "%s\n", mode_names[READ_ONCE(cache_mode)]);
 }
 
 static const struct kernel_param_ops mode_ops = {
-	.set = set_mode,
-	.get = get_mode,
+	.set = sp_unwind_set_mode,
+	.get = sp_unwind_get_mode,
 };
 module_param_cb(unwind_cache, &mode_ops, NULL, 0600);
 MODULE_PARM_DESC(unwind_cache, "Cached unwinding: on, off, or check to compare every stack");
 
 /* The rest of a kernel stack's @trace stays zero. */
-static void finish(struct sp_trace *trace, const u64 *frames, u32 nr)
+static void sp_unwind_finish(struct sp_trace *trace, const u64 *frames, u32 nr)
 {
 	trace->frames = frames;
 	trace->flags = nr > SP_MAX_DEPTH ? SP_STACK_TRUNCATED : 0;
@@ -60,8 +60,8 @@ static void finish(struct sp_trace *trace, const u64 *frames, u32 nr)
  * Ask the kernel's unwinder, and drop what comes before the origin. @buffer[0]
  * stays free. Returns the first frame.
  */
-static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
-		       u64 *buffer, u32 *nr)
+static u64 *sp_unwind_by_kernel(const struct sp_origin *origin, bool interrupt,
+				u64 *buffer, u32 *nr)
 {
 	struct pt_regs *regs = origin->frame ? NULL : origin->regs;
 	unsigned long *entries = (unsigned long *)buffer + 1;
@@ -90,14 +90,14 @@ static u64 *ask_kernel(const struct sp_origin *origin, bool interrupt,
 }
 
 /* With the @nr frames that the cache gave, if any, to be compared. */
-static noinline void fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u32 nr)
+static noinline void sp_unwind_fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u32 nr)
 {
 	struct sp_scratch *scratch = unwinder->scratch;
 	u64 *frames = scratch->kernel_frames + 1;
 	const u64 *real;
 	u32 real_nr;
 
-	real = ask_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &real_nr);
+	real = sp_unwind_by_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &real_nr);
 	if (nr) {
 		scratch->counts.checked++;
 		if (real_nr != nr || memcmp(real, frames, nr * sizeof(*frames))) {
@@ -108,7 +108,7 @@ static noinline void fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u
 		scratch->counts.uncached++;
 	}
 	memcpy(frames, real, real_nr * sizeof(*frames));
-	finish(&scratch->kernel, frames, real_nr);
+	sp_unwind_finish(&scratch->kernel, frames, real_nr);
 	scratch->kernel_hash = sp_hash_frames(&scratch->kernel);
 }
 
@@ -126,13 +126,13 @@ __always_inline void sp_unwind_fill(struct sp_unwinder *unwinder, bool interrupt
 		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames,
 				      &scratch->kernel_hash);
 	if (likely(nr && ++scratch->counts.cached % CHECK_EVERY && mode == CACHE_ON))
-		finish(trace, frames, (u8)nr);
+		sp_unwind_finish(trace, frames, (u8)nr);
 	else
-		fill_slowly(unwinder, interrupt, nr);
+		sp_unwind_fill_slowly(unwinder, interrupt, nr);
 
 	if (unlikely(!origin->frame) && origin->with_callee) {
 		frames[-1] = instruction_pointer(origin->regs);
-		finish(trace, frames - 1, trace->nr + 1);
+		sp_unwind_finish(trace, frames - 1, trace->nr + 1);
 		scratch->kernel_hash = sp_hash_frames(trace);
 	}
 }
@@ -152,8 +152,8 @@ void sp_unwind_regs(struct sp_unwinder *unwinder, struct pt_regs *regs,
 
 	memset(trace, 0, sizeof(*trace));
 	nr = sp_stack_save_interrupted(regs, (unsigned long *)frames, SP_UNWIND_ROOM);
-	finish(trace, frames,
-	       sp_kretprobe_splice(current, frames, nr, SP_UNWIND_ROOM));
+	sp_unwind_finish(trace, frames,
+			 sp_kretprobe_splice(current, frames, nr, SP_UNWIND_ROOM));
 }
 
 bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
@@ -169,7 +169,7 @@ bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
 	smp_rmb();
 	if (!nr || sp_task_on_cpu(p) || sp_task_switches(p) != switches)
 		return false;
-	finish(trace, frames, sp_kretprobe_splice(p, frames, nr, SP_UNWIND_ROOM));
+	sp_unwind_finish(trace, frames, sp_kretprobe_splice(p, frames, nr, SP_UNWIND_ROOM));
 	return true;
 }
 

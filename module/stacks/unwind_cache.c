@@ -47,25 +47,25 @@ enum rule_kind {
 #define FTRACE_CALL_WITHIN	256
 
 static __always_inline struct sp_unwind_rule *
-rule_set(struct sp_unwind_cache *cache, unsigned long ip)
+sp_cache_rule_set(struct sp_unwind_cache *cache, unsigned long ip)
 {
 	return cache->rules[(u32)ip * 0x61c88647U >> (32 - SP_UNWIND_CACHE_BITS)];
 }
 
 static __always_inline struct sp_unwind_rule *
-find_rule(struct sp_unwind_cache *cache, unsigned long ip)
+sp_cache_find_rule(struct sp_unwind_cache *cache, unsigned long ip)
 {
-	struct sp_unwind_rule *set = rule_set(cache, ip);
+	struct sp_unwind_rule *set = sp_cache_rule_set(cache, ip);
 
 	if (likely(set[0].ip == (long)ip))
 		return sp_not_null(&set[0]);
 	return set[1].ip == (long)ip ? sp_not_null(&set[1]) : NULL;
 }
 
-static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
-		     struct sp_unwind_rule rule)
+static void sp_cache_add_rule(struct sp_unwind_cache *cache, unsigned long ip,
+			      struct sp_unwind_rule rule)
 {
-	struct sp_unwind_rule *place = find_rule(cache, ip);
+	struct sp_unwind_rule *place = sp_cache_find_rule(cache, ip);
 
 	BUILD_BUG_ON((THREAD_SIZE - 1) / (NO_SIZE + 1));
 	if (rule.kind != RULE_FIXED)
@@ -74,25 +74,25 @@ static void add_rule(struct sp_unwind_cache *cache, unsigned long ip,
 	if (rule.ip != (long)ip)
 		return;
 	if (!place) {
-		place = rule_set(cache, ip);
+		place = sp_cache_rule_set(cache, ip);
 		place[1] = place[0];
 	}
 	*place = rule;
 }
 
-static __always_inline unsigned long word_at(unsigned long address)
+static __always_inline unsigned long sp_cache_word_at(unsigned long address)
 {
 	return READ_ONCE_NOCHECK(*(unsigned long *)address);
 }
 
-static s8 find_bp_slot(const struct unwind_state *from,
-		       const struct unwind_state *to)
+static s8 sp_cache_find_bp_slot(const struct unwind_state *from,
+				const struct unwind_state *to)
 {
 	s8 slot, found = 0;
 
 	for (slot = BP_FIRST_SLOT;
 	     slot >= BP_LAST_SLOT && to->sp + slot >= from->sp; slot -= 8) {
-		if (word_at(to->sp + slot) == to->bp)
+		if (sp_cache_word_at(to->sp + slot) == to->bp)
 			found = found ? BP_UNKNOWN : slot;
 	}
 	return found ?: BP_UNKNOWN;
@@ -103,8 +103,8 @@ static s8 find_bp_slot(const struct unwind_state *from,
  * no export tells it from a module's code. It starts a page among the modules,
  * and its frame holds a pt_regs. The few functions that do too stay uncached.
  */
-static bool may_be_ftrace(const struct unwind_state *from,
-			  const struct unwind_state *to)
+static bool sp_cache_may_be_ftrace(const struct unwind_state *from,
+				   const struct unwind_state *to)
 {
 	return from->ip >= MODULES_VADDR &&
 	       offset_in_page(from->ip) < FTRACE_CALL_WITHIN &&
@@ -112,13 +112,13 @@ static bool may_be_ftrace(const struct unwind_state *from,
 }
 
 /* The rule for a step between two call frames on the task's stack. */
-static struct sp_unwind_rule call_rule(const struct unwind_state *from,
-				       const struct unwind_state *to)
+static struct sp_unwind_rule sp_cache_call_rule(const struct unwind_state *from,
+						const struct unwind_state *to)
 {
 	struct sp_unwind_rule rule = { .kind = RULE_OPAQUE };
 	struct unwind_state trial = *from;
 
-	if (may_be_ftrace(from, to))
+	if (sp_cache_may_be_ftrace(from, to))
 		return rule;
 
 	trial.bp = BP_POISON;
@@ -126,9 +126,9 @@ static struct sp_unwind_rule call_rule(const struct unwind_state *from,
 		rule.kind = RULE_FIXED;
 		rule.size = to->sp - from->sp;
 		if (trial.bp != BP_POISON)
-			rule.bp_slot = find_bp_slot(from, to);
+			rule.bp_slot = sp_cache_find_bp_slot(from, to);
 	} else if (from->ip < MODULES_VADDR && to->sp == from->bp + 16 &&
-		   from->bp >= from->sp && to->bp == word_at(from->bp)) {
+		   from->bp >= from->sp && to->bp == sp_cache_word_at(from->bp)) {
 		/* Among the modules it can be BPF code, which is freed unannounced. */
 		rule.kind = RULE_FRAME;
 	}
@@ -136,8 +136,8 @@ static struct sp_unwind_rule call_rule(const struct unwind_state *from,
 }
 
 /* Take one step with the real unwinder. Returns whether to go on. */
-static bool learn_step(struct sp_unwind_cache *cache,
-		       struct unwind_state *state, unsigned long top)
+static bool sp_cache_learn_step(struct sp_unwind_cache *cache,
+				struct unwind_state *state, unsigned long top)
 {
 	const struct sp_unwind_rule opaque = { .kind = RULE_OPAQUE };
 	struct unwind_state from = *state;
@@ -159,19 +159,19 @@ static bool learn_step(struct sp_unwind_cache *cache,
 	} else if (state->sp < from.sp + 8 || state->sp > top) {
 		more = false;
 	} else {
-		if (word_at(state->sp - 8) != state->ip)
-			add_rule(cache, word_at(state->sp - 8), opaque);
-		known = find_rule(cache, from.ip);
+		if (sp_cache_word_at(state->sp - 8) != state->ip)
+			sp_cache_add_rule(cache, sp_cache_word_at(state->sp - 8), opaque);
+		known = sp_cache_find_rule(cache, from.ip);
 		if (known && (known->kind != RULE_FIXED || known->bp_slot != BP_UNKNOWN))
 			return true;
-		rule = call_rule(&from, state);
+		rule = sp_cache_call_rule(&from, state);
 	}
-	add_rule(cache, from.ip, rule);
+	sp_cache_add_rule(cache, from.ip, rule);
 	return more;
 }
 
-static void learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
-		  unsigned long sp, unsigned long top)
+static void sp_cache_learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
+			   unsigned long sp, unsigned long top)
 {
 	struct unwind_state state;
 	u32 steps = SP_MAX_DEPTH;
@@ -182,40 +182,40 @@ static void learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
 	if (unwind_done(&state) || state.error || state.regs || state.sp != sp)
 		return;
 	if (state.ip != origin->ip) {
-		add_rule(cache, origin->ip,
-			 (struct sp_unwind_rule){ .kind = RULE_OPAQUE });
+		sp_cache_add_rule(cache, origin->ip,
+				  (struct sp_unwind_rule){ .kind = RULE_OPAQUE });
 		return;
 	}
 	while (steps-- && unwind_get_return_address(&state) &&
-	       learn_step(cache, &state, top))
+	       sp_cache_learn_step(cache, &state, top))
 		;
 }
 
-static __always_inline void origin_frame(const struct sp_origin *origin,
-					 unsigned long *sp, unsigned long *bp)
+static __always_inline void sp_cache_origin_frame(const struct sp_origin *origin,
+						  unsigned long *sp, unsigned long *bp)
 {
 	if (likely(origin->frame)) {
 		*sp = (unsigned long)(origin->frame + 2);
-		*bp = word_at((unsigned long)origin->frame);
+		*bp = sp_cache_word_at((unsigned long)origin->frame);
 	} else {
 		*sp = origin->regs->sp + 8;
 		*bp = origin->regs->bp;
 	}
 }
 
-static noinline void relearn(struct sp_unwind_cache *cache,
-			     const struct sp_origin *origin, unsigned long top)
+static noinline void sp_cache_relearn(struct sp_unwind_cache *cache,
+				      const struct sp_origin *origin, unsigned long top)
 {
 	unsigned long sp, bp;
 
-	origin_frame(origin, &sp, &bp);
-	learn(cache, origin, sp, top);
+	sp_cache_origin_frame(origin, &sp, &bp);
+	sp_cache_learn(cache, origin, sp, top);
 }
 
 /* Whether @rule, which leads to no further call frame, ends a whole stack. */
-static __always_inline bool is_last(const struct sp_unwind_rule *rule,
-				    unsigned long sp, unsigned long top,
-				    bool interrupt)
+static __always_inline bool sp_cache_is_last(const struct sp_unwind_rule *rule,
+					     unsigned long sp, unsigned long top,
+					     bool interrupt)
 {
 	/* Before 4.19, a step that fails further down looks like the last one. */
 	if (rule->kind != RULE_REGS)
@@ -233,7 +233,7 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 	unsigned long ip = origin->ip, sp, bp;
 	const struct sp_unwind_rule *rule;
 
-	origin_frame(origin, &sp, &bp);
+	sp_cache_origin_frame(origin, &sp, &bp);
 	if (sp <= (unsigned long)task_stack_page(current) || sp > top)
 		return 0;
 
@@ -241,13 +241,13 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 	 * sp only grows, by a word at least, and never past @top: all reads are
 	 * between the two, and @frames has room for all that can come.
 	 */
-	while (likely((rule = find_rule(cache, ip)))) {
+	while (likely((rule = sp_cache_find_rule(cache, ip)))) {
 		*frame++ = ip;
 		sum = sp_hash_frame(sum, ip);
 		sp += rule->size;
 		if (likely(sp <= top)) {
 			if (rule->bp_slot)
-				bp = word_at(sp + rule->bp_slot);
+				bp = sp_cache_word_at(sp + rule->bp_slot);
 		} else if (rule->kind == RULE_FRAME) {
 			if (unlikely(bp < sp - NO_SIZE || bp > top - 16)) {
 				if (++cache->doubts % MAX_DOUBTS)
@@ -255,14 +255,14 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				break;
 			}
 			sp = bp + 16;
-			bp = word_at(bp);
+			bp = sp_cache_word_at(bp);
 		} else {
 			*hash = sum;
-			return is_last(rule, sp - NO_SIZE, top, interrupt) &&
+			return sp_cache_is_last(rule, sp - NO_SIZE, top, interrupt) &&
 			       frame - frames <= SP_MAX_DEPTH ? frame - frames : 0;
 		}
-		ip = word_at(sp - 8);
+		ip = sp_cache_word_at(sp - 8);
 	}
-	relearn(cache, origin, top);
+	sp_cache_relearn(cache, origin, top);
 	return 0;
 }

@@ -7,8 +7,8 @@
 #define MAX_FRAME_BYTES	(8 << 20)
 
 /* Add return addresses at *@end, up to @last. Returns whether there are no more. */
-static __always_inline bool follow_frames(unsigned long fp, unsigned long floor,
-					  u64 **end, const u64 *last)
+static __always_inline bool sp_user_follow_frames(unsigned long fp, unsigned long floor,
+						  u64 **end, const u64 *last)
 {
 	unsigned long limit = TASK_SIZE - 2 * sizeof(long), ip;
 
@@ -46,8 +46,9 @@ struct sp_trace *sp_user_walk(struct sp_unwinder *unwinder, u32 depth)
 	trace->flags = SP_STACK_USER;
 	*end++ = instruction_pointer(regs);
 	pagefault_disable();
-	if (!follow_frames(sp_user_frame_pointer(regs), sp_user_stack_pointer(current, regs),
-			   &end, frames + depth - 1))
+	if (!sp_user_follow_frames(sp_user_frame_pointer(regs),
+				   sp_user_stack_pointer(current, regs),
+				   &end, frames + depth - 1))
 		trace->flags |= SP_STACK_TRUNCATED;
 	pagefault_enable();
 

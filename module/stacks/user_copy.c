@@ -20,7 +20,7 @@ void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 }
 
 /* No frame is above the start of the main stack, or a thread's control block. */
-static unsigned long stack_end(unsigned long sp, unsigned long most)
+static unsigned long sp_user_stack_end(unsigned long sp, unsigned long most)
 {
 	unsigned long marks[] = {
 		current->mm->start_stack, sp_user_thread_pointer()
@@ -37,7 +37,7 @@ static unsigned long stack_end(unsigned long sp, unsigned long most)
 void sp_user_copy_memory(struct sp_user_copy *copy, struct sp_unwinder *unwinder,
 			 u32 depth, u32 max_bytes)
 {
-	unsigned long end = stack_end(copy->sp, max_bytes);
+	unsigned long end = sp_user_stack_end(copy->sp, max_bytes);
 	const struct sp_trace *trace;
 	unsigned long at, piece;
 	void *to;

@@ -6,19 +6,19 @@
 #define HOLDER_KEY	offsetof(struct sp_holder_row, count)
 #define MAX_QUEUES	4096
 
-/* A mutex with waiters. A tenure is the time for which one task makes them wait. */
+/* A mutex with waiters. A turn is the time for which one task holds it while they wait. */
 struct queue {
 	u32 next;
 	u32 waiters;
 	u64 lock;				/* 0 while it is free */
 	const struct task_struct *holder;	/* only compared; may be NULL */
-	u64 tenure_ns;				/* when that began */
+	u64 turn_ns;				/* when that began */
 	struct sp_off_times off;		/* the holder's, then */
-	sp_total_t waited_ns;			/* in it, up to @settled_ns */
-	u64 settled_ns;
+	sp_total_t waited_ns;			/* in it, up to @summed_ns */
+	u64 summed_ns;
 };
 
-static void holder_merge(void *to, const void *data)
+static void sp_holders_merge(void *to, const void *data)
 {
 	const struct sp_holder_row *from = data;
 	struct sp_holder_row *into = to;
@@ -31,7 +31,7 @@ static void holder_merge(void *to, const void *data)
 }
 
 /* The waits are in the waiters' rows too, and are lost only with those. */
-static sp_total_t holder_weight(const void *data, u64 *count)
+static sp_total_t sp_holders_weight(const void *data, u64 *count)
 {
 	const struct sp_holder_row *row = data;
 
@@ -54,8 +54,8 @@ const struct sp_row_type sp_holder_rows = {
 	.name = "holder_rows",
 	.size = sizeof(struct sp_holder_row),
 	.key_bytes = sp_holder_key_bytes,
-	.merge = holder_merge,
-	.weight = holder_weight,
+	.merge = sp_holders_merge,
+	.weight = sp_holders_weight,
 };
 
 static u32 sp_holders_capacity(const struct sp_instance *inst)
@@ -80,15 +80,15 @@ void sp_holders_init(struct sp_holders *holders, const struct sp_instance *inst,
 }
 
 /* What can be told of another task from its record. */
-struct glimpse {
+struct holder_state {
 	struct sp_task view;
 	struct sp_off_times off;
 	const struct sp_locker *locker;
 };
 
-static bool look_at(const struct sp_holders *holders,
-		    const struct sp_instance *inst, const struct task_struct *p,
-		    u64 now, struct glimpse *seen)
+static bool sp_holders_read_state(const struct sp_holders *holders,
+				  const struct sp_instance *inst, const struct task_struct *p,
+				  u64 now, struct holder_state *seen)
 {
 	struct sp_task *task = p ? sp_task_find(&inst->tasks, p) : NULL;
 	struct sp_wait wait;
@@ -111,35 +111,36 @@ static bool look_at(const struct sp_holders *holders,
 	return true;
 }
 
-static void begin_tenure(const struct sp_holders *holders,
-			 const struct sp_instance *inst, struct queue *queue,
-			 const struct task_struct *holder, u64 now)
+static void sp_holders_begin_turn(const struct sp_holders *holders,
+				  const struct sp_instance *inst, struct queue *queue,
+				  const struct task_struct *holder, u64 now)
 {
-	struct glimpse seen;
+	struct holder_state seen;
 
 	queue->holder = NULL;
-	queue->tenure_ns = now;
+	queue->turn_ns = now;
 	queue->waited_ns = 0;
-	if (look_at(holders, inst, holder, now, &seen)) {
+	if (sp_holders_read_state(holders, inst, holder, now, &seen)) {
 		queue->holder = holder;
 		queue->off = seen.off;
 	}
 }
 
-static void settle(struct queue *queue, u64 now)
+static void sp_holders_sum_waits(struct queue *queue, u64 now)
 {
-	queue->waited_ns += (sp_total_t)sp_elapsed(queue->settled_ns, now) * queue->waiters;
-	queue->settled_ns = now;
+	queue->waited_ns += (sp_total_t)sp_elapsed(queue->summed_ns, now) * queue->waiters;
+	queue->summed_ns = now;
 }
 
 /*
- * The tenure of @p up to @now, and the lock's holder as the task that it is.
+ * The turn of @p up to @now, and the lock's holder as the task that it is.
  * Returns whether @p was seen to take the lock.
  */
-static bool describe_tenure(const struct sp_holders *holders, const struct queue *queue,
-			    const struct glimpse *seen, u64 now, struct sp_holder_row *row)
+static bool sp_holders_describe_turn(const struct sp_holders *holders, const struct queue *queue,
+				     const struct holder_state *seen, u64 now,
+				     struct sp_holder_row *row)
 {
-	u64 span = sp_elapsed(queue->tenure_ns, now);
+	u64 span = sp_elapsed(queue->turn_ns, now);
 	struct sp_hold_walk walk;
 	bool found = false;
 
@@ -176,30 +177,30 @@ static bool describe_tenure(const struct sp_holders *holders, const struct queue
 }
 
 /* The row goes to the current task's tree, whomever it is about. */
-static bool end_tenure(const struct sp_holders *holders, struct sp_local *local,
-		       struct sp_task *task, const struct queue *queue,
-		       const struct task_struct *holder)
+static bool sp_holders_end_turn(const struct sp_holders *holders, struct sp_local *local,
+				struct sp_task *task, const struct queue *queue,
+				const struct task_struct *holder)
 {
 	struct sp_instance *inst = local->inst;
 	u64 now = sp_probe_now(local->cpu);
-	struct sp_holder_row tenure, *row;
-	struct glimpse seen;
+	struct sp_holder_row turn, *row;
+	struct holder_state seen;
 
 	if (sp_mutex_settings(inst)->contended ||
-	    !look_at(holders, inst, holder, now, &seen))
+	    !sp_holders_read_state(holders, inst, holder, now, &seen))
 		return true;
 
-	describe_tenure(holders, queue, &seen, now, &tenure);
+	sp_holders_describe_turn(holders, queue, &seen, now, &turn);
 	if (holder == current)
-		sp_task_comm(tenure.holder.comm, current);
+		sp_task_comm(turn.holder.comm, current);
 	row = sp_rows_get(inst, task, sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_HOLDERS),
-			  &tenure, HOLDER_KEY);
+			  &turn, HOLDER_KEY);
 	if (row)
-		holder_merge(row, &tenure);
+		sp_holders_merge(row, &turn);
 	return row;
 }
 
-static u32 *queue_link(struct sp_holders *holders, u64 lock)
+static u32 *sp_holders_queue_link(struct sp_holders *holders, u64 lock)
 {
 	struct sp_queue_bucket *bucket = sp_queue_bucket(holders, lock);
 	u32 *link = &bucket->first;
@@ -214,7 +215,7 @@ static u32 *queue_link(struct sp_holders *holders, u64 lock)
 	return link;
 }
 
-static bool add_queue(struct sp_holders *holders, u32 *link, u64 lock)
+static bool sp_holders_add_queue(struct sp_holders *holders, u32 *link, u64 lock)
 {
 	u32 index = sp_pool_alloc(&holders->queues);
 	struct queue *queue = sp_pool_cell(&holders->queues, index);
@@ -227,38 +228,38 @@ static bool add_queue(struct sp_holders *holders, u32 *link, u64 lock)
 	return true;
 }
 
-static bool change(struct sp_holders *holders, struct sp_local *local,
-		   struct sp_task *task, enum sp_queue_event event, u32 *link)
+static bool sp_holders_change(struct sp_holders *holders, struct sp_local *local,
+			      struct sp_task *task, enum sp_queue_event event, u32 *link)
 {
 	struct queue *queue = sp_pool_cell(&holders->queues, *link);
 	u64 now = sp_probe_now(local->cpu);
 	u32 index = *link;
 	bool done = true;
 
-	settle(queue, now);
+	sp_holders_sum_waits(queue, now);
 	if (event == SP_QUEUE_JOIN) {
 		if (!queue->waiters++ || queue->holder == current)
-			begin_tenure(holders, local->inst, queue,
-				     sp_mutex_owner(queue->lock), now);
+			sp_holders_begin_turn(holders, local->inst, queue,
+					      sp_mutex_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_TRY) {
 		/* If it fails, SP_QUEUE_JOIN or SP_QUEUE_MISS corrects this. */
 		if (!queue->holder && !sp_mutex_owner(queue->lock))
-			begin_tenure(holders, local->inst, queue, current, now);
+			sp_holders_begin_turn(holders, local->inst, queue, current, now);
 	} else if (event == SP_QUEUE_MISS) {
 		if (queue->holder == current && sp_mutex_owner(queue->lock) != current)
-			begin_tenure(holders, local->inst, queue,
-				     sp_mutex_owner(queue->lock), now);
+			sp_holders_begin_turn(holders, local->inst, queue,
+					      sp_mutex_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_QUIT) {
 		if (!--queue->waiters)
-			done = end_tenure(holders, local, task, queue, queue->holder);
+			done = sp_holders_end_turn(holders, local, task, queue, queue->holder);
 	} else if (event == SP_QUEUE_RELEASE) {
-		done = end_tenure(holders, local, task, queue, current);
-		begin_tenure(holders, local->inst, queue, NULL, now);
+		done = sp_holders_end_turn(holders, local, task, queue, current);
+		sp_holders_begin_turn(holders, local->inst, queue, NULL, now);
 	} else {
 		/* The time since the release was nobody's. */
 		queue->waiters -= event == SP_QUEUE_WIN;
-		begin_tenure(holders, local->inst, queue,
-			     queue->waiters ? current : NULL, now);
+		sp_holders_begin_turn(holders, local->inst, queue,
+				      queue->waiters ? current : NULL, now);
 	}
 
 	if (!queue->waiters) {
@@ -277,16 +278,16 @@ bool sp_holders_tell(struct sp_holders *holders, struct sp_local *local,
 	u32 *link;
 
 	raw_spin_lock(&bucket->lock);
-	link = queue_link(holders, lock);
+	link = sp_holders_queue_link(holders, lock);
 	if (!*link && event == SP_QUEUE_JOIN)
-		done = add_queue(holders, link, lock);
+		done = sp_holders_add_queue(holders, link, lock);
 	if (*link)
-		done = change(holders, local, task, event, link);
+		done = sp_holders_change(holders, local, task, event, link);
 	raw_spin_unlock(&bucket->lock);
 	return done;
 }
 
-static bool copy_queue(struct sp_holders *holders, u32 index, struct queue *copy)
+static bool sp_holders_copy_queue(struct sp_holders *holders, u32 index, struct queue *copy)
 {
 	const struct queue *queue = sp_pool_cell(&holders->queues, index);
 	u64 lock = READ_ONCE(queue->lock);
@@ -297,31 +298,31 @@ static bool copy_queue(struct sp_holders *holders, u32 index, struct queue *copy
 	if (!lock)
 		return false;
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	found = *queue_link(holders, lock) == index;
+	found = *sp_holders_queue_link(holders, lock) == index;
 	if (found)
 		*copy = *queue;
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return found;
 }
 
-static void add_holder(const struct sp_holders *holders, struct sp_snapshot *snap,
-		       struct queue *queue)
+static void sp_holders_add_holder(const struct sp_holders *holders, struct sp_snapshot *snap,
+				  struct queue *queue)
 {
 	const struct sp_instance *inst = snap->inst;
 	const struct task_struct *holder = queue->holder;
 	bool releases_seen = !sp_mutex_settings(inst)->contended;
 	struct sp_mutex_open open = { .kind = SP_OPEN_HELD };
 	struct sp_holder_row row;
-	struct glimpse seen;
+	struct holder_state seen;
 	bool listed;
 
 	if (!holder || !releases_seen)
 		holder = sp_mutex_owner(queue->lock);
-	if (!look_at(holders, inst, holder, snap->now_ns, &seen))
+	if (!sp_holders_read_state(holders, inst, holder, snap->now_ns, &seen))
 		return;
 
-	settle(queue, snap->now_ns);
-	listed = describe_tenure(holders, queue, &seen, snap->now_ns, &row);
+	sp_holders_sum_waits(queue, snap->now_ns);
+	listed = sp_holders_describe_turn(holders, queue, &seen, snap->now_ns, &row);
 	if (releases_seen && holder == queue->holder)
 		sp_snapshot_add(snap, SP_REC_MUTEX_HOLDER, SP_REC_ONGOING, &row,
 				sizeof(row));
@@ -333,7 +334,7 @@ static void add_holder(const struct sp_holders *holders, struct sp_snapshot *sna
 	open.lock = queue->lock;
 	open.flags = SP_EVENT_CLIPPED;
 	if (holder == queue->holder)
-		open.length_ns = sp_elapsed(queue->tenure_ns, snap->now_ns);
+		open.length_ns = sp_elapsed(queue->turn_ns, snap->now_ns);
 	sp_snapshot_add(snap, SP_REC_MUTEX_OPEN, SP_REC_ONGOING, &open, sizeof(open));
 }
 
@@ -344,8 +345,8 @@ void sp_holders_ongoing(struct sp_holders *holders, struct sp_snapshot *snap)
 
 	for (index = 1; index <= READ_ONCE(holders->queues.touched) &&
 	     sp_snapshot_goes_on(snap); index++) {
-		if (copy_queue(holders, index, &queue))
-			add_holder(holders, snap, &queue);
+		if (sp_holders_copy_queue(holders, index, &queue))
+			sp_holders_add_holder(holders, snap, &queue);
 	}
 }
 
@@ -356,7 +357,7 @@ bool sp_holders_is_awaited(struct sp_holders *holders, u64 lock)
 	bool awaited;
 
 	raw_spin_lock_irqsave(&bucket->lock, flags);
-	awaited = *queue_link(holders, lock);
+	awaited = *sp_holders_queue_link(holders, lock);
 	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return awaited;
 }

@@ -78,55 +78,55 @@ struct longrun_local {
 	struct sp_ring ring;
 };
 
-static struct longrun_local *own_data(const struct sp_local *local)
+static struct longrun_local *sp_longrun_own_data(const struct sp_local *local)
 {
 	return local->data[SP_TRACER_LONGRUN];
 }
 
-static u64 interval_ns(const struct sp_instance *inst)
+static u64 sp_longrun_interval_ns(const struct sp_instance *inst)
 {
 	return sp_longrun_settings(inst)->interval_us * NSEC_PER_USEC;
 }
 
-static u32 sample_depth(const struct sp_instance *inst)
+static u32 sp_longrun_sample_depth(const struct sp_instance *inst)
 {
 	return min_t(u32, inst->settings->stack_depth, MAX_SAMPLE_DEPTH);
 }
 
-static u32 samples_bytes(const struct sp_instance *inst)
+static u32 sp_longrun_samples_bytes(const struct sp_instance *inst)
 {
-	return sp_samples_bytes(sp_longrun_settings(inst)->samples, sample_depth(inst));
+	return sp_samples_bytes(sp_longrun_settings(inst)->samples, sp_longrun_sample_depth(inst));
 }
 
-static u32 max_run_record(const struct sp_instance *inst)
+static u32 sp_longrun_max_run_record(const struct sp_instance *inst)
 {
-	return sizeof(struct sp_rec) + sizeof(struct sp_run) + samples_bytes(inst);
+	return sizeof(struct sp_rec) + sizeof(struct sp_run) + sp_longrun_samples_bytes(inst);
 }
 
-static u32 run_ring_bytes(const struct sp_instance *inst)
+static u32 sp_longrun_run_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->events_kb * SZ_1K,
-		     sp_ring_min_size(max_run_record(inst)));
+		     sp_ring_min_size(sp_longrun_max_run_record(inst)));
 }
 
-static unsigned int longrun_wants(const struct sp_instance *inst)
+static unsigned int sp_longrun_wants(const struct sp_instance *inst)
 {
-	if (sp_longrun_settings(inst)->timer || interval_ns(inst) < TICK_NSEC)
+	if (sp_longrun_settings(inst)->timer || sp_longrun_interval_ns(inst) < TICK_NSEC)
 		return 0;
 	return BIT(SP_HOOK_TICK);
 }
 
-static size_t longrun_local_bytes(const struct sp_instance *inst)
+static size_t sp_longrun_local_bytes(const struct sp_instance *inst)
 {
-	return sizeof(struct longrun_local) + samples_bytes(inst) + run_ring_bytes(inst);
+	return sizeof(struct longrun_local) + sp_longrun_samples_bytes(inst) + sp_longrun_run_ring_bytes(inst);
 }
 
-static u64 window_start(const struct sp_local *local)
+static u64 sp_longrun_window_start(const struct sp_local *local)
 {
-	return sp_clip(local->inst, own_data(local)->start_ns);
+	return sp_clip(local->inst, sp_longrun_own_data(local)->start_ns);
 }
 
-static bool selects(const struct sp_local *local, struct task_struct *p)
+static bool sp_longrun_selects(const struct sp_local *local, struct task_struct *p)
 {
 	struct sp_instance *inst = local->inst;
 	const struct sp_task *task = sp_task_find(&inst->tasks, p);
@@ -142,9 +142,9 @@ static bool selects(const struct sp_local *local, struct task_struct *p)
  * The kernel skips our probe if the tick comes inside any kprobe's handler, but
  * it charges the task kernel time for it. For ticks held off, it charges one.
  */
-static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
+static u64 sp_longrun_charged_ns(const struct sp_local *local, const struct task_struct *p)
 {
-	const struct longrun_local *own = own_data(local);
+	const struct longrun_local *own = sp_longrun_own_data(local);
 
 	if (own->by_timer || !own->period_ns || !SP_CPUTIME_BY_TICK)
 		return 0;
@@ -155,16 +155,16 @@ static u64 charged_ns(const struct sp_local *local, const struct task_struct *p)
 static __always_inline void sp_restart_charges(const struct sp_local *local,
 					       const struct task_struct *p)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 
 	own->stime = sp_task_stime(p);
 	own->steal = READ_ONCE(*own->steal_counter);
 }
 
 /* Bring what is known of the run's task, @p, up to date. */
-static void look_at_run(struct sp_local *local, struct task_struct *p)
+static void sp_longrun_update_run(struct sp_local *local, struct task_struct *p)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	struct sp_run *run = &own->run;
 
 	if (!own->begun) {
@@ -172,15 +172,15 @@ static void look_at_run(struct sp_local *local, struct task_struct *p)
 		own->in_user = false;
 		own->starving = false;
 		own->starved_ticks = 0;
-		own->last_tick_ns = window_start(local);
-		own->next_sample_ns = own->last_tick_ns + interval_ns(local->inst);
+		own->last_tick_ns = sp_longrun_window_start(local);
+		own->next_sample_ns = own->last_tick_ns + sp_longrun_interval_ns(local->inst);
 		memset(run, 0, sizeof(*run));
 		run->flags = SP_EVENT_UNSAMPLED;
 		sp_samples_reset(&own->samples);
 	}
 
-	own->selected = selects(local, p);
-	own->charged_ns = charged_ns(local, p);
+	own->selected = sp_longrun_selects(local, p);
+	own->charged_ns = sp_longrun_charged_ns(local, p);
 	own->stolen_ns = sp_cputime_ns(READ_ONCE(*own->steal_counter) - own->steal);
 	sp_task_comm(run->task.comm, p);
 	/* A task that is exiting can have lost its ids already. */
@@ -194,8 +194,8 @@ static void look_at_run(struct sp_local *local, struct task_struct *p)
  * Add to @run the time since the last tick, of which @missed_ns went to ticks
  * that came unseen, in kernel mode. Returns the gap in the rest, if any.
  */
-static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now,
-		   u64 missed_ns)
+static u64 sp_longrun_account(const struct longrun_local *own, struct sp_run *run, u64 now,
+			      u64 missed_ns)
 {
 	u64 ns = sp_elapsed(own->last_tick_ns, now), gap = 0;
 	u64 rest = sp_elapsed(missed_ns, ns);
@@ -211,15 +211,15 @@ static u64 account(const struct longrun_local *own, struct sp_run *run, u64 now,
 	return gap;
 }
 
-static void take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
+static void sp_longrun_take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	struct sp_party party = own->run.task;
 	struct sp_run_sample *sample;
 	struct sp_trace trace;
 
 	sample = sp_samples_add(&own->samples, gap);
-	sample->offset_ns = sp_elapsed(window_start(local), own->last_tick_ns);
+	sample->offset_ns = sp_elapsed(sp_longrun_window_start(local), own->last_tick_ns);
 	if (user_mode(regs)) {
 		sample->flags = SP_SAMPLE_USER;
 	} else if (local->inst->settings->kernel_stacks) {
@@ -235,13 +235,13 @@ static void take_sample(struct sp_local *local, struct pt_regs *regs, u64 gap)
 	sample->ustack = party.ustack;
 }
 
-static void tick(struct sp_local *local, struct pt_regs *regs)
+static void sp_longrun_sample(struct sp_local *local, struct pt_regs *regs)
 {
-	struct longrun_local *own = own_data(local);
-	u64 now = sp_probe_now(local->cpu), interval = interval_ns(local->inst);
+	struct longrun_local *own = sp_longrun_own_data(local);
+	u64 now = sp_probe_now(local->cpu), interval = sp_longrun_interval_ns(local->inst);
 	u64 gap, missed_ns;
 
-	look_at_run(local, current);
+	sp_longrun_update_run(local, current);
 	own->run.flags &= ~SP_EVENT_UNSAMPLED;
 	own->has_ticked = true;
 	own->in_user = user_mode(regs);
@@ -249,7 +249,7 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 	missed_ns = sp_elapsed(own->in_user ? 0 : TICK_NSEC, own->charged_ns);
 	if (own->starving)
 		own->starved_ticks += 1 + missed_ns / TICK_NSEC;
-	gap = account(own, &own->run, now, missed_ns);
+	gap = sp_longrun_account(own, &own->run, now, missed_ns);
 	own->last_tick_ns = now;
 	own->charged_ns = 0;
 	own->stolen_ns = 0;
@@ -261,28 +261,28 @@ static void tick(struct sp_local *local, struct pt_regs *regs)
 		return;
 	own->next_sample_ns = max(own->next_sample_ns + interval,
 				  now + interval / 2);
-	take_sample(local, regs, gap);
+	sp_longrun_take_sample(local, regs, gap);
 }
 
-static void longrun_tick(struct sp_local *local, struct pt_regs *regs)
+static void sp_longrun_tick(struct sp_local *local, struct pt_regs *regs)
 {
-	if (!own_data(local)->by_timer)
-		tick(local, regs);
+	if (!sp_longrun_own_data(local)->by_timer)
+		sp_longrun_sample(local, regs);
 }
 
 /*
  * Write the run as if it ended at @now. Returns the bytes. Once the instance
  * has stopped, the run's task can be gone.
  */
-static u32 describe_run(const struct sp_local *local, struct sp_run *run, u64 now)
+static u32 sp_longrun_describe_run(const struct sp_local *local, struct sp_run *run, u64 now)
 {
-	const struct longrun_local *own = own_data(local);
+	const struct longrun_local *own = sp_longrun_own_data(local);
 
 	*run = own->run;
-	account(own, run, now, own->charged_ns);
+	sp_longrun_account(own, run, now, own->charged_ns);
 	if (own->starved_ticks < MIN_STARVED_TICKS && !run->gap_ns)
 		run->starved_ns = 0;
-	run->start_ns = window_start(local);
+	run->start_ns = sp_longrun_window_start(local);
 	run->length_ns = sp_elapsed(run->start_ns, now);
 	run->cpu = local->id;
 	if (run->start_ns != own->start_ns)
@@ -292,21 +292,22 @@ static u32 describe_run(const struct sp_local *local, struct sp_run *run, u64 no
 	return sizeof(*run) + sp_samples_pack(&own->samples, run + 1);
 }
 
-static bool is_long(const struct sp_local *local, u64 now)
+static bool sp_longrun_is_long(const struct sp_local *local, u64 now)
 {
 	return sp_started(local->inst) &&
-	       sp_elapsed(window_start(local), now) >= own_data(local)->threshold_ns;
+	       sp_elapsed(sp_longrun_window_start(local),
+			  now) >= sp_longrun_own_data(local)->threshold_ns;
 }
 
-static noinline void end_run(struct sp_local *local, struct task_struct *p,
-			     u64 now)
+static noinline void sp_longrun_end_run(struct sp_local *local, struct task_struct *p,
+					u64 now)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	struct sp_run *run;
 
-	if (sp_is_idle(p) || !is_long(local, now))
+	if (sp_is_idle(p) || !sp_longrun_is_long(local, now))
 		return;
-	look_at_run(local, p);
+	sp_longrun_update_run(local, p);
 	if (!own->selected)
 		return;
 
@@ -318,19 +319,19 @@ static noinline void end_run(struct sp_local *local, struct task_struct *p,
 			      sizeof(*run) + sp_samples_bytes(own->samples.nr_kept,
 							      own->samples.depth));
 	if (run)
-		sp_ring_commit(&own->ring, SP_REC_RUN, describe_run(local, run, now));
+		sp_ring_commit(&own->ring, SP_REC_RUN, sp_longrun_describe_run(local, run, now));
 	if (local->inst->settings->private)
 		sp_instance_kick(local->inst);
 }
 
-static __always_inline void longrun_switched(struct sp_local *local, struct task_struct *prev,
+static __always_inline void sp_longrun_switched(struct sp_local *local, struct task_struct *prev,
 			     struct task_struct *next)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	u64 now = sp_probe_now(local->cpu);
 
 	if (unlikely(now - own->start_ns >= own->threshold_ns))
-		end_run(local, prev, now);
+		sp_longrun_end_run(local, prev, now);
 	own->start_ns = now;
 	sp_restart_charges(local, next);
 	own->begun = false;
@@ -338,20 +339,21 @@ static __always_inline void longrun_switched(struct sp_local *local, struct task
 		sp_ticker_arm(&own->ticker);
 }
 
-static void longrun_local_init(struct sp_local *local)
+static void sp_longrun_local_init(struct sp_local *local)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	const struct sp_instance *inst = local->inst;
 	const struct sp_settings *settings = inst->settings;
-	u64 period = min_t(u64, interval_ns(inst), MAX_PERIOD_NS);
+	u64 period = min_t(u64, sp_longrun_interval_ns(inst), MAX_PERIOD_NS);
 
 	own->steal_counter = &kcpustat_cpu(local->id).cpustat[CPUTIME_STEAL];
 	own->threshold_ns = sp_longrun_settings(inst)->us * NSEC_PER_USEC;
 	sp_samples_init(&own->samples, own + 1, sp_longrun_settings(inst)->samples,
-			sample_depth(inst));
-	sp_ring_init(&own->ring, (void *)(own + 1) + samples_bytes(inst),
-		     run_ring_bytes(inst), max_run_record(inst), !settings->private);
-	sp_ticker_init(&own->ticker, local, tick, period);
+			sp_longrun_sample_depth(inst));
+	sp_ring_init(&own->ring, (void *)(own + 1) + sp_longrun_samples_bytes(inst),
+		     sp_longrun_run_ring_bytes(inst), sp_longrun_max_run_record(inst),
+		     !settings->private);
+	sp_ticker_init(&own->ticker, local, sp_longrun_sample, period);
 
 	/* What is always on must not take from a CPU the quiet it is set up for. */
 	if (sp_cpu_is_nohz_full(local->id)) {
@@ -365,32 +367,32 @@ static void longrun_local_init(struct sp_local *local)
 		own->period_ns = max_t(u64, period, hrtimer_resolution);
 }
 
-static void longrun_local_start(struct sp_local *local)
+static void sp_longrun_local_start(struct sp_local *local)
 {
-	longrun_switched(local, current, current);
+	sp_longrun_switched(local, current, current);
 }
 
-static void longrun_local_open(struct sp_local *local)
+static void sp_longrun_local_open(struct sp_local *local)
 {
 	if (local->curr)
 		sp_restart_charges(local, local->curr);
 }
 
 /* The CPU's task cannot leave it while its lock is held and the instance gets events. */
-static void longrun_local_last(struct sp_local *local)
+static void sp_longrun_local_last(struct sp_local *local)
 {
 	if (local->curr && sp_started(local->inst))
-		look_at_run(local, local->curr);
+		sp_longrun_update_run(local, local->curr);
 }
 
-static void longrun_local_stop(struct sp_local *local)
+static void sp_longrun_local_stop(struct sp_local *local)
 {
-	sp_ticker_stop(&own_data(local)->ticker);
+	sp_ticker_stop(&sp_longrun_own_data(local)->ticker);
 }
 
-static void add_running(struct sp_snapshot *snap, struct sp_local *local)
+static void sp_longrun_add_running(struct sp_snapshot *snap, struct sp_local *local)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	struct sp_run *run = sp_snapshot_reserve(snap, own->ring.max_record);
 	unsigned long flags;
 	u64 now;
@@ -400,39 +402,39 @@ static void add_running(struct sp_snapshot *snap, struct sp_local *local)
 	flags = sp_cpu_lock(local->id);
 	now = READ_ONCE(snap->inst->end_ns) ?: local_clock();
 	if (sp_hook_enabled(local, SP_HOOK_SCHED))
-		longrun_local_last(local);
-	if (local->curr && own->begun && own->selected && is_long(local, now))
+		sp_longrun_local_last(local);
+	if (local->curr && own->begun && own->selected && sp_longrun_is_long(local, now))
 		sp_snapshot_commit(snap, SP_REC_RUN, SP_REC_ONGOING,
-				   describe_run(local, run, now));
+				   sp_longrun_describe_run(local, run, now));
 	sp_cpu_unlock(local->id, flags);
 }
 
-static void longrun_collect(struct sp_snapshot *snap)
+static void sp_longrun_collect(struct sp_snapshot *snap)
 {
 	struct sp_local *local;
 	u64 dropped = 0, timers = 0;
 
 	sp_for_each_local(local, snap->inst) {
-		dropped += sp_snapshot_ring(snap, local, &own_data(local)->ring, NULL);
+		dropped += sp_snapshot_ring(snap, local, &sp_longrun_own_data(local)->ring, NULL);
 		if (snap->flags & SP_SNAP_ONGOING)
-			add_running(snap, local);
-		timers += own_data(local)->by_timer;
+			sp_longrun_add_running(snap, local);
+		timers += sp_longrun_own_data(local)->by_timer;
 	}
 	sp_snapshot_overrun(snap, "longrun", dropped);
 	sp_snapshot_loss(snap, "longrun", "truncated_stacks",
 			 sp_local_sum(snap->inst, SP_TRACER_LONGRUN,
 				      offsetof(struct longrun_local, truncated_samples)),
-			 sample_depth(snap->inst) < MAX_SAMPLE_DEPTH ? "stack_depth" : "");
+			 sp_longrun_sample_depth(snap->inst) < MAX_SAMPLE_DEPTH ? "stack_depth" : "");
 	sp_snapshot_gauge(snap, "longrun", "timer_cpus", timers);
 }
 
-static void longrun_consume(struct sp_local *local)
+static void sp_longrun_consume(struct sp_local *local)
 {
-	sp_ring_consume(&own_data(local)->ring);
+	sp_ring_consume(&sp_longrun_own_data(local)->ring);
 }
 
-static void forget_frames(struct sp_run_sample *sample, sp_gone_fn *gone,
-			  const void *arg)
+static void sp_longrun_forget_frames(struct sp_run_sample *sample, sp_gone_fn *gone,
+				     const void *arg)
 {
 	u32 i;
 
@@ -442,10 +444,10 @@ static void forget_frames(struct sp_run_sample *sample, sp_gone_fn *gone,
 	}
 }
 
-static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
-			   const void *arg)
+static void sp_longrun_forget(struct sp_local *local, sp_gone_fn *gone,
+			      const void *arg)
 {
-	struct longrun_local *own = own_data(local);
+	struct longrun_local *own = sp_longrun_own_data(local);
 	struct sp_run_sample *sample;
 	const struct sp_run *run;
 	const struct sp_rec *rec;
@@ -455,7 +457,7 @@ static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
 
 	flags = sp_cpu_lock(local->id);
 	for (i = 0; i < own->samples.nr_kept; i++)
-		forget_frames(sp_samples_at(&own->samples, i), gone, arg);
+		sp_longrun_forget_frames(sp_samples_at(&own->samples, i), gone, arg);
 	end = own->ring.head;
 	sp_cpu_unlock(local->id, flags);
 
@@ -466,7 +468,7 @@ static void longrun_forget(struct sp_local *local, sp_gone_fn *gone,
 			run = sp_payload(rec);
 			sample = sp_run_first(run);
 			for (i = 0; i < run->nr_kept; i++, sample = sp_run_next(sample))
-				forget_frames(sample, gone, arg);
+				sp_longrun_forget_frames(sample, gone, arg);
 		}
 		sp_cpu_unlock(local->id, flags);
 		cond_resched();
@@ -497,19 +499,19 @@ static const struct sp_tracer sp_tracer_longrun = {
 		.by_default = true,
 	},
 	.event = &run_record,
-	.wants = longrun_wants,
-	.local_bytes = longrun_local_bytes,
-	.local_init = longrun_local_init,
-	.local_start = longrun_local_start,
-	.local_open = longrun_local_open,
-	.local_last = longrun_local_last,
-	.local_stop = longrun_local_stop,
-	.collect = longrun_collect,
-	.consume = longrun_consume,
-	.forget = longrun_forget,
+	.wants = sp_longrun_wants,
+	.local_bytes = sp_longrun_local_bytes,
+	.local_init = sp_longrun_local_init,
+	.local_start = sp_longrun_local_start,
+	.local_open = sp_longrun_local_open,
+	.local_last = sp_longrun_local_last,
+	.local_stop = sp_longrun_local_stop,
+	.collect = sp_longrun_collect,
+	.consume = sp_longrun_consume,
+	.forget = sp_longrun_forget,
 };
 
 static const struct sp_tracer_probes sp_longrun_probes = {
-	.switched = longrun_switched,
-	.tick = longrun_tick,
+	.switched = sp_longrun_switched,
+	.tick = sp_longrun_tick,
 };

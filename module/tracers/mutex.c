@@ -47,7 +47,7 @@ struct mutex_local {
 };
 
 /* The current task, for the length of one event. */
-struct actor {
+struct mutex_ctx {
 	struct sp_local *local;
 	struct mutex_data *data;
 	struct mutex_local *own;
@@ -55,7 +55,7 @@ struct actor {
 	struct sp_locker *locker;
 };
 
-static __always_inline void add_span(struct sp_span_sum *sum, u64 ns)
+static __always_inline void sp_mutex_add_span(struct sp_span_sum *sum, u64 ns)
 {
 	sum->count++;
 	sum->total_ns += ns;
@@ -63,24 +63,24 @@ static __always_inline void add_span(struct sp_span_sum *sum, u64 ns)
 		sum->max_ns = ns;
 }
 
-static void merge_spans(struct sp_span_sum *into, const struct sp_span_sum *from)
+static void sp_mutex_merge_spans(struct sp_span_sum *into, const struct sp_span_sum *from)
 {
 	into->count += from->count;
 	into->total_ns += from->total_ns;
 	into->max_ns = max(into->max_ns, from->max_ns);
 }
 
-static void mutex_merge(void *to, const void *data)
+static void sp_mutex_merge(void *to, const void *data)
 {
 	const struct sp_mutex_row *from = data;
 	struct sp_mutex_row *into = to;
 
-	merge_spans(&into->wait, &from->wait);
-	merge_spans(&into->hold, &from->hold);
+	sp_mutex_merge_spans(&into->wait, &from->wait);
+	sp_mutex_merge_spans(&into->hold, &from->hold);
 	into->interrupted += from->interrupted;
 }
 
-static sp_total_t mutex_weight(const void *data, u64 *count)
+static sp_total_t sp_mutex_weight(const void *data, u64 *count)
 {
 	const struct sp_mutex_row *row = data;
 
@@ -123,23 +123,23 @@ static const struct sp_row_type mutex_rows = {
 	.name = "mutex_rows",
 	.size = sizeof(struct sp_mutex_row),
 	.key_bytes = sp_mutex_key_bytes,
-	.merge = mutex_merge,
-	.weight = mutex_weight,
+	.merge = sp_mutex_merge,
+	.weight = sp_mutex_weight,
 };
 
-static unsigned int mutex_needs(const struct sp_instance *inst)
+static unsigned int sp_mutex_needs(const struct sp_instance *inst)
 {
 	if (sp_mutex_settings(inst)->contended && !sp_lock_wait_needs_entry())
 		return BIT(SP_HOOK_LOCK_WAIT);
 	return BIT(SP_HOOK_LOCK_WAIT) | BIT(SP_HOOK_LOCK);
 }
 
-static size_t mutex_bytes(const struct sp_instance *inst)
+static size_t sp_mutex_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct mutex_data) + sp_holds_bytes(inst) + sp_holders_bytes(inst);
 }
 
-static void mutex_setup(struct sp_instance *inst)
+static void sp_mutex_setup(struct sp_instance *inst)
 {
 	struct mutex_data *data = inst->data[SP_TRACER_MUTEX];
 	void *zeroed = data + 1;
@@ -153,66 +153,66 @@ static size_t sp_mutex_task_bytes(const struct sp_instance *inst)
 	return sizeof(struct sp_locker);
 }
 
-static size_t mutex_local_bytes(const struct sp_instance *inst)
+static size_t sp_mutex_local_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct mutex_local);
 }
 
-static __always_inline void cast(struct actor *actor, struct sp_local *local,
-				 struct sp_task *task)
+static __always_inline void sp_mutex_ctx_init(struct mutex_ctx *ctx, struct sp_local *local,
+					      struct sp_task *task)
 {
 	const struct sp_instance *inst = local->inst;
 
-	actor->local = local;
-	actor->data = inst->data[SP_TRACER_MUTEX];
-	actor->own = local->data[SP_TRACER_MUTEX];
-	actor->task = task;
-	actor->locker = sp_locker_of(inst, task);
+	ctx->local = local;
+	ctx->data = inst->data[SP_TRACER_MUTEX];
+	ctx->own = local->data[SP_TRACER_MUTEX];
+	ctx->task = task;
+	ctx->locker = sp_locker_of(inst, task);
 }
 
 /* The task's newest hold. With none, it is the pool's cell 0, of no lock. */
-static __always_inline struct sp_hold *newest(const struct actor *actor)
+static __always_inline struct sp_hold *sp_mutex_newest(const struct mutex_ctx *ctx)
 {
-	return sp_hold_at(&actor->data->holds, actor->locker->first);
+	return sp_hold_at(&ctx->data->holds, ctx->locker->first);
 }
 
-static __always_inline void drop(const struct actor *actor, u32 *link)
+static __always_inline void sp_mutex_drop(const struct mutex_ctx *ctx, u32 *link)
 {
-	sp_hold_drop(&actor->data->holds, &actor->own->spares, actor->locker, link);
+	sp_hold_drop(&ctx->data->holds, &ctx->own->spares, ctx->locker, link);
 }
 
-static bool tell_holders(const struct actor *actor, enum sp_queue_event event,
-			 u64 lock)
+static bool sp_mutex_update_holders(const struct mutex_ctx *ctx, enum sp_queue_event event,
+				    u64 lock)
 {
-	bool done = sp_holders_tell(&actor->data->holders, actor->local,
-				    actor->task, event, lock);
+	bool done = sp_holders_tell(&ctx->data->holders, ctx->local,
+				    ctx->task, event, lock);
 
-	actor->own->lost_holders += !done;
+	ctx->own->lost_holders += !done;
 	return done;
 }
 
 /* Give up on a hold whose end was not seen. */
-static noinline void abandon(const struct actor *actor, u32 *link)
+static noinline void sp_mutex_abandon(const struct mutex_ctx *ctx, u32 *link)
 {
-	const struct sp_hold *hold = sp_hold_at(&actor->data->holds, *link);
+	const struct sp_hold *hold = sp_hold_at(&ctx->data->holds, *link);
 
 	if (hold->state == SP_HOLD_WAITING && hold->queued)
-		tell_holders(actor, SP_QUEUE_QUIT, hold->lock);
-	actor->own->lost_holds += hold->selected;
-	drop(actor, link);
+		sp_mutex_update_holders(ctx, SP_QUEUE_QUIT, hold->lock);
+	ctx->own->lost_holds += hold->selected;
+	sp_mutex_drop(ctx, link);
 }
 
-static noinline void abandon_oldest(const struct actor *actor)
+static noinline void sp_mutex_abandon_oldest(const struct mutex_ctx *ctx)
 {
-	const struct sp_holds *holds = &actor->data->holds;
-	u32 *link = &actor->locker->first;
+	const struct sp_holds *holds = &ctx->data->holds;
+	u32 *link = &ctx->locker->first;
 
 	while (sp_hold_at(holds, *link)->next)
 		link = &sp_hold_at(holds, *link)->next;
-	abandon(actor, link);
+	sp_mutex_abandon(ctx, link);
 }
 
-static __always_inline u32 caller_stack(struct sp_local *local, bool entered)
+static __always_inline u32 sp_mutex_caller_stack(struct sp_local *local, bool entered)
 {
 	u32 depth = sp_mutex_settings(local->inst)->depth;
 	u64 caller = local->cpu->unwinder.origin.ip;
@@ -226,25 +226,25 @@ static __always_inline u32 caller_stack(struct sp_local *local, bool entered)
 	return sp_capture_store(local, &trace, trace.nr);
 }
 
-static __always_inline struct sp_hold *begin(const struct actor *actor, u64 lock,
-					     enum sp_hold_state state, bool entered)
+static __always_inline struct sp_hold *sp_mutex_begin(const struct mutex_ctx *ctx, u64 lock,
+						      enum sp_hold_state state, bool entered)
 {
-	struct sp_local *local = actor->local;
+	struct sp_local *local = ctx->local;
 	struct sp_hold *hold;
 
-	if (unlikely(actor->locker->nr == SP_MAX_HELD))
-		abandon_oldest(actor);
-	hold = sp_hold_push(&actor->data->holds, &actor->own->spares, actor->locker);
+	if (unlikely(ctx->locker->nr == SP_MAX_HELD))
+		sp_mutex_abandon_oldest(ctx);
+	hold = sp_hold_push(&ctx->data->holds, &ctx->own->spares, ctx->locker);
 	if (unlikely(!hold)) {
-		actor->own->lost_holds++;
+		ctx->own->lost_holds++;
 		return NULL;
 	}
 
-	hold->kstack = caller_stack(local, entered);
+	hold->kstack = sp_mutex_caller_stack(local, entered);
 	hold->state = state;
 	hold->entered = entered;
 	hold->selected = local->selected &&
-			 sp_filter_selects(local->inst, actor->task, current);
+			 sp_filter_selects(local->inst, ctx->task, current);
 	hold->since_ns = sp_probe_now(local->cpu);
 	/* Pairs with sp_holds_walk(). */
 	smp_store_release(&hold->lock, lock);
@@ -252,94 +252,94 @@ static __always_inline struct sp_hold *begin(const struct actor *actor, u64 lock
 }
 
 static __always_inline struct sp_mutex_row *
-mutex_row(const struct actor *actor, const struct sp_hold *hold, u64 lock, u64 ns)
+sp_mutex_row(const struct mutex_ctx *ctx, const struct sp_hold *hold, u64 lock, u64 ns)
 {
-	struct sp_instance *inst = actor->local->inst;
+	struct sp_instance *inst = ctx->local->inst;
 	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_CALLERS);
 	struct sp_mutex_row key, *row;
 
-	sp_party_of(&key.task, actor->task, current);
+	sp_party_of(&key.task, ctx->task, current);
 	key.task.kstack = hold->kstack;
 	key.lock = lock;
-	row = sp_rows_get(inst, actor->task, rows, &key, MUTEX_KEY);
+	row = sp_rows_get(inst, ctx->task, rows, &key, MUTEX_KEY);
 	if (unlikely(!row))
-		sp_rows_lose(actor->local, rows, ns);
+		sp_rows_lose(ctx->local, rows, ns);
 	return row;
 }
 
-static __always_inline void enter(const struct actor *actor, u64 lock, bool io)
+static __always_inline void sp_mutex_enter(const struct mutex_ctx *ctx, u64 lock, bool io)
 {
-	struct sp_hold *hold = newest(actor);
+	struct sp_hold *hold = sp_mutex_newest(ctx);
 
 	/* The fast path gets past spinning waiters, and on old kernels past all. */
-	if (unlikely(sp_may_have_waiters(&actor->data->holders, lock)))
-		tell_holders(actor, SP_QUEUE_TRY, lock);
+	if (unlikely(sp_may_have_waiters(&ctx->data->holders, lock)))
+		sp_mutex_update_holders(ctx, SP_QUEUE_TRY, lock);
 
 	/* mutex_lock_io() goes on to call mutex_lock(). */
 	if (unlikely(hold->lock == lock) && hold->state == SP_HOLD_ASSUMED_IO)
 		hold->state = SP_HOLD_ASSUMED;
 	else
-		begin(actor, lock, io ? SP_HOLD_ASSUMED_IO : SP_HOLD_ASSUMED, true);
+		sp_mutex_begin(ctx, lock, io ? SP_HOLD_ASSUMED_IO : SP_HOLD_ASSUMED, true);
 }
 
-static __always_inline void unlock(const struct actor *actor, u64 lock)
+static __always_inline void sp_mutex_unlock(const struct mutex_ctx *ctx, u64 lock)
 {
-	const struct sp_mutex_settings *settings = sp_mutex_settings(actor->local->inst);
-	u64 now = sp_probe_now(actor->local->cpu), ns;
-	u32 *link = &actor->locker->first;
+	const struct sp_mutex_settings *settings = sp_mutex_settings(ctx->local->inst);
+	u64 now = sp_probe_now(ctx->local->cpu), ns;
+	u32 *link = &ctx->locker->first;
 	struct sp_mutex_row *row;
 	struct sp_hold *hold;
 
-	if (unlikely(sp_may_have_waiters(&actor->data->holders, lock)))
-		tell_holders(actor, SP_QUEUE_RELEASE, lock);
+	if (unlikely(sp_may_have_waiters(&ctx->data->holders, lock)))
+		sp_mutex_update_holders(ctx, SP_QUEUE_RELEASE, lock);
 
 	for (;; link = &hold->next) {
 		/* It was taken before the window opened. */
 		if (!*link)
 			return;
-		hold = sp_hold_at(&actor->data->holds, *link);
+		hold = sp_hold_at(&ctx->data->holds, *link);
 		if (hold->lock == lock)
 			break;
 	}
 	if (unlikely(hold->state == SP_HOLD_WAITING)) {
-		abandon(actor, link);
+		sp_mutex_abandon(ctx, link);
 		return;
 	}
 
 	if (hold->selected && !settings->contended) {
-		ns = sp_duration(actor->local, hold->since_ns, now);
-		actor->own->waits += hold->state != SP_HOLD_WAITED;
-		actor->own->hold_ns += ns;
-		row = mutex_row(actor, hold, settings->by_lock ? lock : 0, ns);
+		ns = sp_duration(ctx->local, hold->since_ns, now);
+		ctx->own->waits += hold->state != SP_HOLD_WAITED;
+		ctx->own->hold_ns += ns;
+		row = sp_mutex_row(ctx, hold, settings->by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
-			add_span(&row->hold, ns);
+			sp_mutex_add_span(&row->hold, ns);
 		}
 	}
-	drop(actor, link);
+	sp_mutex_drop(ctx, link);
 }
 
-static void begin_wait(const struct actor *actor, u64 lock, bool is_mutex)
+static void sp_mutex_begin_wait(const struct mutex_ctx *ctx, u64 lock, bool is_mutex)
 {
-	struct sp_hold *hold = newest(actor);
+	struct sp_hold *hold = sp_mutex_newest(ctx);
 
 	if (hold->lock != lock)
-		hold = is_mutex ? begin(actor, lock, SP_HOLD_ASSUMED, false) : NULL;
+		hold = is_mutex ? sp_mutex_begin(ctx, lock, SP_HOLD_ASSUMED, false) : NULL;
 	if (!hold || hold->state == SP_HOLD_WAITING)
 		return;
 
 	hold->state = SP_HOLD_WAITING;
-	hold->since_ns = sp_probe_now(actor->local->cpu);
-	hold->queued = hold->selected && tell_holders(actor, SP_QUEUE_JOIN, lock);
-	if (!hold->selected && sp_may_have_waiters(&actor->data->holders, lock))
-		tell_holders(actor, SP_QUEUE_MISS, lock);
+	hold->since_ns = sp_probe_now(ctx->local->cpu);
+	hold->queued = hold->selected && sp_mutex_update_holders(ctx, SP_QUEUE_JOIN, lock);
+	if (!hold->selected && sp_may_have_waiters(&ctx->data->holders, lock))
+		sp_mutex_update_holders(ctx, SP_QUEUE_MISS, lock);
 }
 
 /* The end of a wait, or of a try. */
-static void conclude(const struct actor *actor, u64 lock, bool taken)
+static void sp_mutex_end_wait(const struct mutex_ctx *ctx, u64 lock, bool taken)
 {
-	u64 now = sp_probe_now(actor->local->cpu), ns;
-	struct sp_hold *hold = newest(actor);
+	u64 now = sp_probe_now(ctx->local->cpu), ns;
+	struct sp_hold *hold = sp_mutex_newest(ctx);
 	struct sp_mutex_row *row;
 	bool waited;
 
@@ -348,87 +348,87 @@ static void conclude(const struct actor *actor, u64 lock, bool taken)
 
 	waited = hold->state == SP_HOLD_WAITING;
 	if (waited && hold->queued)
-		tell_holders(actor, taken ? SP_QUEUE_WIN : SP_QUEUE_QUIT, lock);
-	else if (sp_may_have_waiters(&actor->data->holders, lock))
-		tell_holders(actor, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
+		sp_mutex_update_holders(ctx, taken ? SP_QUEUE_WIN : SP_QUEUE_QUIT, lock);
+	else if (sp_may_have_waiters(&ctx->data->holders, lock))
+		sp_mutex_update_holders(ctx, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
 
-	ns = sp_duration(actor->local, hold->since_ns, now);
+	ns = sp_duration(ctx->local, hold->since_ns, now);
 	if (waited && hold->selected) {
-		actor->own->waits++;
-		actor->own->wait_ns += ns;
-		row = mutex_row(actor, hold, lock, ns);
+		ctx->own->waits++;
+		ctx->own->wait_ns += ns;
+		row = sp_mutex_row(ctx, hold, lock, ns);
 		if (row) {
-			add_span(&row->wait, ns);
+			sp_mutex_add_span(&row->wait, ns);
 			row->interrupted += !taken;
 		}
 	}
 
 	if (!taken || !hold->entered) {
-		drop(actor, &actor->locker->first);
+		sp_mutex_drop(ctx, &ctx->locker->first);
 	} else {
 		hold->state = waited ? SP_HOLD_WAITED : SP_HOLD_ASSUMED;
 		hold->since_ns = now;
 	}
 }
 
-static noinline void contend(struct sp_local *local, struct sp_task *task,
-			     enum sp_lock_event event, u64 lock)
+static noinline void sp_mutex_contend(struct sp_local *local, struct sp_task *task,
+				      enum sp_lock_event event, u64 lock)
 {
-	struct actor actor;
+	struct mutex_ctx ctx;
 
-	cast(&actor, local, task);
+	sp_mutex_ctx_init(&ctx, local, task);
 	if (event == SP_LOCK_WAIT || event == SP_LOCK_MAYBE_WAIT)
-		begin_wait(&actor, lock, event == SP_LOCK_WAIT);
+		sp_mutex_begin_wait(&ctx, lock, event == SP_LOCK_WAIT);
 	else
-		conclude(&actor, lock, event == SP_LOCK_TAKEN);
+		sp_mutex_end_wait(&ctx, lock, event == SP_LOCK_TAKEN);
 }
 
-static __always_inline void mutex_event(struct sp_local *local,
-					enum sp_lock_event event, u64 lock)
+static __always_inline void sp_mutex_event(struct sp_local *local,
+					   enum sp_lock_event event, u64 lock)
 {
 	struct sp_task *task = sp_sched_current(local);
-	struct actor actor;
+	struct mutex_ctx ctx;
 
 	if (unlikely(!task || !lock || sp_lock_is_ours(lock)))
 		return;
 
-	cast(&actor, local, task);
+	sp_mutex_ctx_init(&ctx, local, task);
 	if (event == SP_LOCK_UNLOCK)
-		unlock(&actor, lock);
+		sp_mutex_unlock(&ctx, lock);
 	else if (event == SP_LOCK_ENTER || event == SP_LOCK_ENTER_IO)
-		enter(&actor, lock, event == SP_LOCK_ENTER_IO);
+		sp_mutex_enter(&ctx, lock, event == SP_LOCK_ENTER_IO);
 	else
-		contend(local, task, event, lock);
+		sp_mutex_contend(local, task, event, lock);
 }
 
-static noinline void mutex_waited(struct sp_local *local, struct sp_task *task,
+static noinline void sp_mutex_waited(struct sp_local *local, struct sp_task *task,
 			 struct task_struct *p, const struct sp_wait *wait)
 {
 	struct sp_hold *hold;
-	struct actor actor;
+	struct mutex_ctx ctx;
 
-	cast(&actor, local, task);
-	actor.locker->off.runnable_ns += wait->runq_ns;
-	actor.locker->off.blocked_ns += wait->total_ns - wait->runq_ns;
+	sp_mutex_ctx_init(&ctx, local, task);
+	ctx.locker->off.runnable_ns += wait->runq_ns;
+	ctx.locker->off.blocked_ns += wait->total_ns - wait->runq_ns;
 
 	/* mutex_lock() can give up the CPU before it even tries. */
-	hold = newest(&actor);
+	hold = sp_mutex_newest(&ctx);
 	if (hold->lock && hold->state < SP_HOLD_WAITING &&
 	    task->self.tag == SP_STATE_PREEMPTED && sp_mutex_owner(hold->lock) != p)
 		hold->since_ns = wait->end_ns;
 }
 
-static noinline void mutex_exited(struct sp_local *local, struct sp_task *task)
+static noinline void sp_mutex_exited(struct sp_local *local, struct sp_task *task)
 {
-	struct actor actor;
+	struct mutex_ctx ctx;
 
-	cast(&actor, local, task);
-	while (actor.locker->first)
-		abandon(&actor, &actor.locker->first);
+	sp_mutex_ctx_init(&ctx, local, task);
+	while (ctx.locker->first)
+		sp_mutex_abandon(&ctx, &ctx.locker->first);
 }
 
-static bool is_listed(const struct sp_instance *inst, const struct sp_task *task,
-		      const struct sp_hold *hold)
+static bool sp_mutex_is_listed(const struct sp_instance *inst, const struct sp_task *task,
+			       const struct sp_hold *hold)
 {
 	struct mutex_data *data = inst->data[SP_TRACER_MUTEX];
 
@@ -441,8 +441,8 @@ static bool is_listed(const struct sp_instance *inst, const struct sp_task *task
 	       sp_holders_is_awaited(&data->holders, hold->lock);
 }
 
-static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
-			  const struct sp_wait *wait)
+static void sp_mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
+			     const struct sp_wait *wait)
 {
 	const struct sp_task *task = sp_task_find(&snap->inst->tasks, view->key);
 	struct mutex_data *data = snap->inst->data[SP_TRACER_MUTEX];
@@ -457,7 +457,7 @@ static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
 	open.task.tag = view->activity;
 	sp_holds_walk_start(&walk, sp_locker_of(snap->inst, task));
 	while (sp_holds_walk(&data->holds, &walk)) {
-		if (!is_listed(snap->inst, view, &walk.hold))
+		if (!sp_mutex_is_listed(snap->inst, view, &walk.hold))
 			continue;
 		open.task.kstack = walk.hold.kstack;
 		open.lock = walk.hold.lock;
@@ -469,7 +469,7 @@ static void mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *view,
 	}
 }
 
-static void mutex_collect(struct sp_snapshot *snap)
+static void sp_mutex_collect(struct sp_snapshot *snap)
 {
 	const struct sp_instance *inst = snap->inst;
 	const struct sp_rows *holder_rows = sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_HOLDERS);
@@ -498,7 +498,7 @@ static void mutex_collect(struct sp_snapshot *snap)
 			 "max_rows");
 }
 
-static void mutex_mark(struct sp_instance *inst)
+static void sp_mutex_mark(struct sp_instance *inst)
 {
 	const struct mutex_data *data = inst->data[SP_TRACER_MUTEX];
 
@@ -515,17 +515,17 @@ static const struct sp_tracer sp_tracer_mutex = {
 	.rows = { [SP_MUTEX_CALLERS] = &mutex_rows, [SP_MUTEX_HOLDERS] = &sp_holder_rows },
 	.event = &open_lock_record,
 	.task_bytes = sp_mutex_task_bytes,
-	.needs = mutex_needs,
-	.bytes = mutex_bytes,
-	.init = mutex_setup,
-	.local_bytes = mutex_local_bytes,
-	.ongoing = mutex_ongoing,
-	.collect = mutex_collect,
-	.mark = mutex_mark,
+	.needs = sp_mutex_needs,
+	.bytes = sp_mutex_bytes,
+	.init = sp_mutex_setup,
+	.local_bytes = sp_mutex_local_bytes,
+	.ongoing = sp_mutex_ongoing,
+	.collect = sp_mutex_collect,
+	.mark = sp_mutex_mark,
 };
 
 static const struct sp_tracer_probes sp_mutex_probes = {
-	.exited = mutex_exited,
-	.waited = mutex_waited,
-	.lock = mutex_event,
+	.exited = sp_mutex_exited,
+	.waited = sp_mutex_waited,
+	.lock = sp_mutex_event,
 };

@@ -10,13 +10,13 @@ struct offcpu_local {
 	sp_total_t state_ns[SP_NR_STATES];	/* whether or not it found a row */
 };
 
-static void offcpu_merge(void *into, const void *from)
+static void sp_offcpu_merge(void *into, const void *from)
 {
 	sp_wait_merge(&((struct sp_offcpu_row *)into)->sum,
 		      &((const struct sp_offcpu_row *)from)->sum);
 }
 
-static sp_total_t offcpu_weight(const void *data, u64 *count)
+static sp_total_t sp_offcpu_weight(const void *data, u64 *count)
 {
 	const struct sp_offcpu_row *row = data;
 
@@ -34,16 +34,16 @@ static const struct sp_row_type offcpu_rows = {
 	.name = "offcpu_rows",
 	.size = sizeof(struct sp_offcpu_row),
 	.key_bytes = sp_offcpu_key_bytes,
-	.merge = offcpu_merge,
-	.weight = offcpu_weight,
+	.merge = sp_offcpu_merge,
+	.weight = sp_offcpu_weight,
 };
 
-static size_t offcpu_local_bytes(const struct sp_instance *inst)
+static size_t sp_offcpu_local_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct offcpu_local);
 }
 
-static __always_inline void offcpu_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void sp_offcpu_waited(struct sp_local *local, struct sp_task *task,
 			  struct task_struct *p, const struct sp_wait *wait)
 {
 	struct offcpu_local *own = local->data[SP_TRACER_OFFCPU];
@@ -62,8 +62,8 @@ static __always_inline void offcpu_waited(struct sp_local *local, struct sp_task
 		sp_rows_lose(local, rows, wait->total_ns);
 }
 
-static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
-			   const struct sp_wait *wait)
+static void sp_offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			      const struct sp_wait *wait)
 {
 	struct sp_offcpu_row row = { .task = task->self };
 
@@ -76,7 +76,7 @@ static void offcpu_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
 	sp_stuck_note(snap, task, wait);
 }
 
-static void offcpu_collect(struct sp_snapshot *snap)
+static void sp_offcpu_collect(struct sp_snapshot *snap)
 {
 	static const char *const names[SP_NR_STATES] = {
 		"preempted_ns", "sleeping_ns", "uninterruptible_ns", "idle_ns",
@@ -100,11 +100,11 @@ static const struct sp_tracer sp_tracer_offcpu = {
 	},
 	.wait_stacks = true,
 	.rows = { &offcpu_rows },
-	.local_bytes = offcpu_local_bytes,
-	.ongoing = offcpu_ongoing,
-	.collect = offcpu_collect,
+	.local_bytes = sp_offcpu_local_bytes,
+	.ongoing = sp_offcpu_ongoing,
+	.collect = sp_offcpu_collect,
 };
 
 static const struct sp_tracer_probes sp_offcpu_probes = {
-	.waited = offcpu_waited,
+	.waited = sp_offcpu_waited,
 };

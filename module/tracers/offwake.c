@@ -14,13 +14,13 @@ struct offwake_local {
 	struct sp_offwake_row preempted;	/* a key, but for the task */
 };
 
-static void offwake_merge(void *into, const void *from)
+static void sp_offwake_merge(void *into, const void *from)
 {
 	sp_wait_merge(&((struct sp_offwake_row *)into)->sum,
 		      &((const struct sp_offwake_row *)from)->sum);
 }
 
-static sp_total_t offwake_weight(const void *data, u64 *count)
+static sp_total_t sp_offwake_weight(const void *data, u64 *count)
 {
 	const struct sp_offwake_row *row = data;
 
@@ -38,21 +38,21 @@ static const struct sp_row_type offwake_rows = {
 	.name = "offwake_rows",
 	.size = sizeof(struct sp_offwake_row),
 	.key_bytes = sp_offwake_key_bytes,
-	.merge = offwake_merge,
-	.weight = offwake_weight,
+	.merge = sp_offwake_merge,
+	.weight = sp_offwake_weight,
 };
 
-static unsigned int offwake_needs(const struct sp_instance *inst)
+static unsigned int sp_offwake_needs(const struct sp_instance *inst)
 {
 	return BIT(SP_HOOK_WAKING);
 }
 
-static size_t offwake_local_bytes(const struct sp_instance *inst)
+static size_t sp_offwake_local_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct offwake_local);
 }
 
-static void offwake_local_init(struct sp_local *local)
+static void sp_offwake_local_init(struct sp_local *local)
 {
 	struct offwake_local *own = local->data[SP_TRACER_OFFWAKE];
 
@@ -60,18 +60,18 @@ static void offwake_local_init(struct sp_local *local)
 }
 
 /* These are woken on the way out of an interrupt, when it no longer shows. */
-static __always_inline bool runs_softirqs(const struct task_struct *p)
+static __always_inline bool sp_offwake_runs_softirqs(const struct task_struct *p)
 {
 	return (p->flags & PF_KTHREAD) &&
 	       (!memcmp(p->comm, "ksoftirq", 8) || !memcmp(p->comm, "ktimers/", 8));
 }
 
 static __always_inline enum sp_waker_kind
-waker_kind(const struct sp_cpu *cpu, const struct task_struct *p)
+sp_offwake_waker_kind(const struct sp_cpu *cpu, const struct task_struct *p)
 {
 	if (sp_in_hardirq())
 		return SP_WAKER_HARDIRQ;
-	if (in_serving_softirq() || runs_softirqs(p))
+	if (in_serving_softirq() || sp_offwake_runs_softirqs(p))
 		return SP_WAKER_SOFTIRQ;
 	if (sp_is_idle(current) || !sp_origin_on_task_stack(&cpu->unwinder.origin))
 		return SP_WAKER_HARDIRQ;
@@ -79,7 +79,7 @@ waker_kind(const struct sp_cpu *cpu, const struct task_struct *p)
 }
 
 /* A task that has not left its CPU yet may still turn out to be wanted. */
-static __always_inline bool is_unwanted(struct sp_task *task)
+static __always_inline bool sp_offwake_is_unwanted(struct sp_task *task)
 {
 	/* Pairs with switch_out(). */
 	bool blocked = smp_load_acquire(&task->activity) == SP_BLOCKED;
@@ -88,27 +88,27 @@ static __always_inline bool is_unwanted(struct sp_task *task)
 		 (blocked ? SP_TASK_PROFILED : SP_TASK_CHOSEN));
 }
 
-static bool has_waited_long(struct sp_local *local, const struct sp_task *task)
+static bool sp_offwake_has_waited_long(struct sp_local *local, const struct sp_task *task)
 {
 	return READ_ONCE(task->activity) == SP_BLOCKED &&
 	       sp_elapsed(READ_ONCE(task->since_ns), sp_probe_now(local->cpu)) >=
 	       max(local->inst->copy_ns, local->inst->min_ns);
 }
 
-static __always_inline void offwake_waking(struct sp_local *local, struct sp_task *task,
-					   const struct task_struct *p)
+static __always_inline void sp_offwake_waking(struct sp_local *local, struct sp_task *task,
+					      const struct task_struct *p)
 {
 	struct sp_party *waker = &task->waker;
 	enum sp_waker_kind kind;
 
-	if (is_unwanted(task))
+	if (sp_offwake_is_unwanted(task))
 		return;
 
-	kind = waker_kind(local->cpu, p);
+	kind = sp_offwake_waker_kind(local->cpu, p);
 	if (kind == SP_WAKER_TASK) {
 		sp_party_of_current(waker, local);
 		sp_capture_task(local, waker);
-		if (unlikely(local->copier) && has_waited_long(local, task) &&
+		if (unlikely(local->copier) && sp_offwake_has_waited_long(local, task) &&
 		    !sp_copy_would_echo(local->inst, p))
 			sp_copy_current(local, waker);
 	} else {
@@ -119,21 +119,21 @@ static __always_inline void offwake_waking(struct sp_local *local, struct sp_tas
 }
 
 /* A new task is runnable from the start, and has its parent for a waker. */
-static __always_inline bool has_slept(const struct sp_task *task)
+static __always_inline bool sp_offwake_has_slept(const struct sp_task *task)
 {
 	return task->self.tag != SP_STATE_PREEMPTED ||
 	       task->self.kstack == SP_STACK_NEW;
 }
 
 static __always_inline struct sp_offwake_row *
-find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task)
+sp_offwake_find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task)
 {
 	const struct sp_offwake_row *key = (const void *)&task->self;
 	struct sp_instance *inst = local->inst;
 	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_OFFWAKE, 0);
 	struct sp_offwake_row *row;
 
-	if (!has_slept(task)) {
+	if (!sp_offwake_has_slept(task)) {
 		own->preempted.task = task->self;
 		key = &own->preempted;
 	}
@@ -148,26 +148,27 @@ find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task
 	return row;
 }
 
-static __always_inline void offwake_waited(struct sp_local *local, struct sp_task *task,
+static __always_inline void sp_offwake_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
 	struct offwake_local *own = local->data[SP_TRACER_OFFWAKE];
 	struct sp_offwake_row *row;
 
 	if (sp_wait_counts(local->inst, task, wait, &own->counts.left_out_ns)) {
-		row = find_row(local, own, task);
+		row = sp_offwake_find_row(local, own, task);
 		if (likely(row))
 			sp_wait_add(&row->sum, wait);
 		else
-			sp_rows_lose(local, sp_rows_of(local->inst, SP_TRACER_OFFWAKE, 0), wait->total_ns);
+			sp_rows_lose(local, sp_rows_of(local->inst, SP_TRACER_OFFWAKE, 0),
+				     wait->total_ns);
 	}
 	/* One that was preempted on its way to sleep can be woken right now. */
-	if (has_slept(task))
+	if (sp_offwake_has_slept(task))
 		memset(&task->waker, 0, sizeof(task->waker));
 }
 
-static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
-			    const struct sp_wait *wait)
+static void sp_offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			       const struct sp_wait *wait)
 {
 	struct sp_offwake_row row;
 
@@ -180,7 +181,7 @@ static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 	row.task = task->self;
 	if (task->activity == SP_BLOCKED)
 		row.waker.tag = SP_WAKER_STILL_BLOCKED;
-	else if (has_slept(task))
+	else if (sp_offwake_has_slept(task))
 		row.waker = task->waker;
 	else
 		row.waker.tag = SP_WAKER_PREEMPTED;
@@ -188,7 +189,7 @@ static void offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 	sp_snapshot_add(snap, SP_REC_OFFWAKE, SP_REC_ONGOING, &row, sizeof(row));
 }
 
-static void offwake_collect(struct sp_snapshot *snap)
+static void sp_offwake_collect(struct sp_snapshot *snap)
 {
 	sp_waits_collect(snap, SP_TRACER_OFFWAKE);
 }
@@ -201,14 +202,14 @@ static const struct sp_tracer sp_tracer_offwake = {
 	},
 	.wait_stacks = true,
 	.rows = { &offwake_rows },
-	.needs = offwake_needs,
-	.local_bytes = offwake_local_bytes,
-	.local_init = offwake_local_init,
-	.ongoing = offwake_ongoing,
-	.collect = offwake_collect,
+	.needs = sp_offwake_needs,
+	.local_bytes = sp_offwake_local_bytes,
+	.local_init = sp_offwake_local_init,
+	.ongoing = sp_offwake_ongoing,
+	.collect = sp_offwake_collect,
 };
 
 static const struct sp_tracer_probes sp_offwake_probes = {
-	.waking = offwake_waking,
-	.waited = offwake_waited,
+	.waking = sp_offwake_waking,
+	.waited = sp_offwake_waited,
 };

@@ -34,7 +34,7 @@ struct runqlat_local {
 	struct sp_hist taken;
 };
 
-static void runqlat_merge(void *to, const void *data)
+static void sp_runqlat_merge(void *to, const void *data)
 {
 	const struct sp_runq_row *from = data;
 	struct sp_runq_row *into = to;
@@ -46,7 +46,7 @@ static void runqlat_merge(void *to, const void *data)
 		into->buckets[i] += from->buckets[i];
 }
 
-static sp_total_t runqlat_weight(const void *data, u64 *count)
+static sp_total_t sp_runqlat_weight(const void *data, u64 *count)
 {
 	const struct sp_runq_row *row = data;
 	unsigned int i;
@@ -67,22 +67,22 @@ static const struct sp_row_type runqlat_rows = {
 	.name = "runqlat_rows",
 	.size = sizeof(struct sp_runq_row),
 	.key_bytes = sp_runqlat_key_bytes,
-	.merge = runqlat_merge,
-	.weight = runqlat_weight,
+	.merge = sp_runqlat_merge,
+	.weight = sp_runqlat_weight,
 };
 
 /* Each record's PID namespace: an exiting task can wait after it has lost its ids. */
-static size_t runqlat_task_bytes(const struct sp_instance *inst)
+static size_t sp_runqlat_task_bytes(const struct sp_instance *inst)
 {
 	return sp_runqlat_settings(inst)->by == SP_BY_PIDNS ? sizeof(u32) : 0;
 }
 
-static size_t runqlat_local_bytes(const struct sp_instance *inst)
+static size_t sp_runqlat_local_bytes(const struct sp_instance *inst)
 {
 	return sizeof(struct runqlat_local);
 }
 
-static void runqlat_local_init(struct sp_local *local)
+static void sp_runqlat_local_init(struct sp_local *local)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
 
@@ -90,10 +90,10 @@ static void runqlat_local_init(struct sp_local *local)
 	own->grouped = sp_rows_of(local->inst, SP_TRACER_RUNQLAT, 0);
 }
 
-static void runqlat_added(struct sp_local *local, struct sp_task *task,
-			    struct task_struct *p)
+static void sp_runqlat_added(struct sp_local *local, struct sp_task *task,
+			       struct task_struct *p)
 {
-	if (!runqlat_task_bytes(local->inst))
+	if (!sp_runqlat_task_bytes(local->inst))
 		return;
 	rcu_read_lock();
 	*sp_task_data(local->inst, SP_TRACER_RUNQLAT, task, u32) = sp_task_pid_ns_ino(p);
@@ -101,14 +101,14 @@ static void runqlat_added(struct sp_local *local, struct sp_task *task,
 }
 
 /* 0 if @p had lost its ids before it got its record. */
-static u32 pid_ns_of(const struct sp_instance *inst, const struct sp_task *task,
-		     struct task_struct *p)
+static u32 sp_runqlat_pid_ns_of(const struct sp_instance *inst, const struct sp_task *task,
+				struct task_struct *p)
 {
 	return sp_task_pid_ns_ino(p) ?: *sp_task_data(inst, SP_TRACER_RUNQLAT, task, u32);
 }
 
-static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
-		       const struct sp_task *task, struct task_struct *p)
+static void sp_runqlat_name_group(struct sp_runq_row *key, const struct sp_instance *inst,
+				  const struct sp_task *task, struct task_struct *p)
 {
 	enum sp_group_by by = sp_runqlat_settings(inst)->by;
 
@@ -124,7 +124,7 @@ static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
 		memcpy(key->comm, task->self.comm, sizeof(key->comm));
 		break;
 	case SP_BY_PIDNS:
-		key->group = pid_ns_of(inst, task, p);
+		key->group = sp_runqlat_pid_ns_of(inst, task, p);
 		break;
 	default:
 		key->group = sp_task_cgroup_ino(p, by == SP_BY_CGROUP1);
@@ -132,13 +132,13 @@ static void name_group(struct sp_runq_row *key, const struct sp_instance *inst,
 	rcu_read_unlock();
 }
 
-static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
-				  struct task_struct *p, u32 bucket, u64 ns)
+static noinline void sp_runqlat_add_to_group(struct sp_local *local, struct sp_task *task,
+					     struct task_struct *p, u32 bucket, u64 ns)
 {
 	struct sp_rows *rows = sp_rows_of(local->inst, SP_TRACER_RUNQLAT, 0);
 	struct sp_runq_row key, *row = NULL;
 
-	name_group(&key, local->inst, task, p);
+	sp_runqlat_name_group(&key, local->inst, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
 	if (key.group || sp_runqlat_settings(local->inst)->by != SP_BY_PIDNS)
 		row = sp_rows_get(local->inst, task, rows, &key, RUNQLAT_KEY);
@@ -151,7 +151,7 @@ static noinline void add_to_group(struct sp_local *local, struct sp_task *task,
 	row->max_ns = max(row->max_ns, ns);
 }
 
-static __always_inline void runqlat_scheduled(struct sp_local *local, struct sp_task *task,
+static __always_inline void sp_runqlat_scheduled(struct sp_local *local, struct sp_task *task,
 					   struct task_struct *p, u64 now_ns)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
@@ -167,10 +167,10 @@ static __always_inline void runqlat_scheduled(struct sp_local *local, struct sp_
 	bucket = sp_hist_bucket(ns, own->unit);
 	sp_hist_add(&own->hist, bucket, ns);
 	if (unlikely(own->grouped))
-		add_to_group(local, task, p, bucket, ns);
+		sp_runqlat_add_to_group(local, task, p, bucket, ns);
 }
 
-static void runqlat_collect(struct sp_snapshot *snap)
+static void sp_runqlat_collect(struct sp_snapshot *snap)
 {
 	struct runqlat_local *own;
 	struct sp_local *local;
@@ -195,7 +195,7 @@ static void runqlat_collect(struct sp_snapshot *snap)
 	sp_snapshot_lost(snap, SP_TRACER_RUNQLAT, 0);
 }
 
-static void runqlat_consume(struct sp_local *local)
+static void sp_runqlat_consume(struct sp_local *local)
 {
 	struct runqlat_local *own = local->data[SP_TRACER_RUNQLAT];
 
@@ -211,14 +211,14 @@ static const struct sp_tracer sp_tracer_runqlat = {
 		.implies = BIT(SP_TRACER_RUNQSLOWER),
 	},
 	.rows = { &runqlat_rows },
-	.task_bytes = runqlat_task_bytes,
-	.local_bytes = runqlat_local_bytes,
-	.local_init = runqlat_local_init,
-	.collect = runqlat_collect,
-	.consume = runqlat_consume,
+	.task_bytes = sp_runqlat_task_bytes,
+	.local_bytes = sp_runqlat_local_bytes,
+	.local_init = sp_runqlat_local_init,
+	.collect = sp_runqlat_collect,
+	.consume = sp_runqlat_consume,
 };
 
 static const struct sp_tracer_probes sp_runqlat_probes = {
-	.added = runqlat_added,
-	.scheduled = runqlat_scheduled,
+	.added = sp_runqlat_added,
+	.scheduled = sp_runqlat_scheduled,
 };

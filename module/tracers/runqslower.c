@@ -41,7 +41,7 @@ struct runqslower_local {
 	/* The turn from which on the worker is due. Any CPU writes it, with no lock. */
 	u64 deadline;
 	u64 deadline_head;		/* of @ring, when this CPU set it */
-	u64 settled;			/* how far the worker has got in @ring */
+	u64 explained;			/* how far the worker has got in @ring */
 	struct sp_ring ring;
 	struct sp_history history;
 };
@@ -54,32 +54,32 @@ struct sp_explainer {
 	struct sp_history_copy copy;
 };
 
-static struct runqslower_local *runqslower_data(const struct sp_local *local)
+static struct runqslower_local *sp_runqslower_data(const struct sp_local *local)
 {
 	return local->data[SP_TRACER_RUNQSLOWER];
 }
 
-static u32 wait_ring_bytes(const struct sp_instance *inst)
+static u32 sp_runqslower_wait_ring_bytes(const struct sp_instance *inst)
 {
 	return max_t(u32, inst->settings->events_kb * SZ_1K,
 		     sp_ring_min_size(MAX_RECORD));
 }
 
-static size_t runqslower_local_bytes(const struct sp_instance *inst)
+static size_t sp_runqslower_local_bytes(const struct sp_instance *inst)
 {
-	return sizeof(struct runqslower_local) + wait_ring_bytes(inst);
+	return sizeof(struct runqslower_local) + sp_runqslower_wait_ring_bytes(inst);
 }
 
-static void runqslower_local_init(struct sp_local *local)
+static void sp_runqslower_local_init(struct sp_local *local)
 {
-	struct runqslower_local *own = runqslower_data(local);
+	struct runqslower_local *own = sp_runqslower_data(local);
 	const struct sp_settings *settings = local->inst->settings;
 	const struct sp_runqslower_settings *own_settings =
 		(const void *)&settings->of_tracer[SP_TRACER_RUNQSLOWER];
 
 	own->threshold_ns = own_settings->us * NSEC_PER_USEC;
 	own->deadline = NO_DEADLINE;
-	sp_ring_init(&own->ring, own + 1, wait_ring_bytes(local->inst), MAX_RECORD,
+	sp_ring_init(&own->ring, own + 1, sp_runqslower_wait_ring_bytes(local->inst), MAX_RECORD,
 		     !settings->private);
 }
 
@@ -100,16 +100,16 @@ static __always_inline void sp_name_turn(struct runqslower_local *own,
 		     sp_is_idle(p) ? (const void *)none : p->comm);
 }
 
-static void runqslower_local_last(struct sp_local *local)
+static void sp_runqslower_local_last(struct sp_local *local)
 {
 	if (local->curr && sp_hook_enabled(local, SP_HOOK_SCHED))
-		sp_name_turn(runqslower_data(local), local->curr);
+		sp_name_turn(sp_runqslower_data(local), local->curr);
 }
 
-static __always_inline void runqslower_switched(struct sp_local *local, struct task_struct *prev,
-						struct task_struct *next)
+static __always_inline void sp_runqslower_switched(struct sp_local *local, struct task_struct *prev,
+						   struct task_struct *next)
 {
-	struct runqslower_local *own = runqslower_data(local);
+	struct runqslower_local *own = sp_runqslower_data(local);
 	struct sp_turn *turn;
 
 	sp_name_turn(own, prev);
@@ -120,9 +120,9 @@ static __always_inline void runqslower_switched(struct sp_local *local, struct t
 		sp_instance_kick(local->inst);
 }
 
-static void runqslower_local_start(struct sp_local *local)
+static void sp_runqslower_local_start(struct sp_local *local)
 {
-	runqslower_switched(local, current, current);
+	sp_runqslower_switched(local, current, current);
 }
 
 /* All but the occupants. @prev is the last turn before the wait ended. */
@@ -148,11 +148,11 @@ static __always_inline void sp_describe_wait(struct sp_runq_wait *event,
 	event->prev.ran_ns = min(sp_elapsed(prev->start_ns, wait->end_ns), wait->runq_ns);
 }
 
-static __always_inline bool is_slow(const struct sp_local *local,
-				    const struct sp_task *task,
-				    const struct sp_wait *wait)
+static __always_inline bool sp_runqslower_is_slow(const struct sp_local *local,
+						  const struct sp_task *task,
+						  const struct sp_wait *wait)
 {
-	return wait->runq_ns >= runqslower_data(local)->threshold_ns && local->selected &&
+	return wait->runq_ns >= sp_runqslower_data(local)->threshold_ns && local->selected &&
 	       task->activity == SP_RUNNABLE && (task->flags & SP_TASK_MATCHED);
 }
 
@@ -171,10 +171,10 @@ static void sp_set_deadline(struct runqslower_local *own, struct runqslower_loca
 		own->deadline_head = own->ring.head;
 }
 
-static noinline void add_event(struct sp_local *local, const struct sp_task *task,
-			       const struct sp_wait *wait)
+static noinline void sp_runqslower_add_event(struct sp_local *local, const struct sp_task *task,
+					     const struct sp_wait *wait)
 {
-	struct runqslower_local *own = runqslower_data(local);
+	struct runqslower_local *own = sp_runqslower_data(local);
 	bool drained = local->inst->settings->private;
 	u32 bytes = drained ? sizeof(struct sp_runq_wait) : MAX_PAYLOAD;
 	struct sp_runq_wait *event = sp_ring_reserve(&own->ring, bytes);
@@ -186,14 +186,15 @@ static noinline void add_event(struct sp_local *local, const struct sp_task *tas
 	if (drained)
 		sp_instance_kick(local->inst);
 	else
-		sp_set_deadline(own, runqslower_data(sp_local_of(local->inst, task->cpu) ?: local));
+		sp_set_deadline(own,
+				sp_runqslower_data(sp_local_of(local->inst, task->cpu) ?: local));
 }
 
-static __always_inline void runqslower_waited(struct sp_local *local, struct sp_task *task,
-					      struct task_struct *p, const struct sp_wait *wait)
+static __always_inline void sp_runqslower_waited(struct sp_local *local, struct sp_task *task,
+						 struct task_struct *p, const struct sp_wait *wait)
 {
-	if (unlikely(is_slow(local, task, wait)))
-		add_event(local, task, wait);
+	if (unlikely(sp_runqslower_is_slow(local, task, wait)))
+		sp_runqslower_add_event(local, task, wait);
 }
 
 static bool sp_explainer_covers(const struct sp_explainer *explainer,
@@ -203,7 +204,7 @@ static bool sp_explainer_covers(const struct sp_explainer *explainer,
 		return false;
 	return end_ns <= explainer->until_ns ||
 	       explainer->copy.history.nr_turns ==
-	       READ_ONCE(runqslower_data(queue)->history.nr_turns);
+	       READ_ONCE(sp_runqslower_data(queue)->history.nr_turns);
 }
 
 static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_instance *inst,
@@ -225,8 +226,8 @@ static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_inst
 		explainer->since_ns = start_ns;
 		flags = sp_cpu_lock(queue->id);
 		explainer->until_ns = local_clock();
-		runqslower_local_last(queue);
-		sp_history_copy(&explainer->copy, &runqslower_data(queue)->history, start_ns);
+		sp_runqslower_local_last(queue);
+		sp_history_copy(&explainer->copy, &sp_runqslower_data(queue)->history, start_ns);
 		sp_cpu_unlock(queue->id, flags);
 	}
 	sp_history_explain(&explainer->copy, event);
@@ -249,36 +250,36 @@ static size_t sp_finish_wait(struct sp_snapshot *snap, void *payload)
 	return sizeof(*event) + (event->nr == UNEXPLAINED ? 0 : event->nr * sizeof(*event->ran));
 }
 
-static void runqslower_ongoing(struct sp_snapshot *snap,
-			       const struct sp_task *task,
-			       const struct sp_wait *wait)
+static void sp_runqslower_ongoing(struct sp_snapshot *snap,
+				  const struct sp_task *task,
+				  const struct sp_wait *wait)
 {
 	struct sp_local *local = sp_local_of(snap->inst, task->cpu);
 	struct sp_runq_wait *event;
 	unsigned long flags;
 
-	if (!wait || !local || !is_slow(local, task, wait))
+	if (!wait || !local || !sp_runqslower_is_slow(local, task, wait))
 		return;
 	event = sp_snapshot_reserve(snap, MAX_PAYLOAD);
 	if (!event)
 		return;
 
 	flags = sp_cpu_lock(local->id);
-	runqslower_local_last(local);
+	sp_runqslower_local_last(local);
 	sp_describe_wait(event, local, task, wait,
-			 sp_history_turn(&runqslower_data(local)->history, 0));
+			 sp_history_turn(&sp_runqslower_data(local)->history, 0));
 	sp_cpu_unlock(local->id, flags);
 	sp_snapshot_commit(snap, SP_REC_RUNQ_WAIT, SP_REC_ONGOING, sp_finish_wait(snap, event));
 }
 
-static void runqslower_collect(struct sp_snapshot *snap)
+static void sp_runqslower_collect(struct sp_snapshot *snap)
 {
 	struct sp_explainer *explainer;
 	struct sp_local *local;
 	u64 dropped = 0;
 
 	sp_for_each_local(local, snap->inst)
-		dropped += sp_snapshot_ring(snap, local, &runqslower_data(local)->ring,
+		dropped += sp_snapshot_ring(snap, local, &sp_runqslower_data(local)->ring,
 					    sp_finish_wait);
 	sp_snapshot_overrun(snap, "runqslower", dropped);
 
@@ -288,25 +289,25 @@ static void runqslower_collect(struct sp_snapshot *snap)
 		explainer->queue = NULL;
 }
 
-static void runqslower_consume(struct sp_local *local)
+static void sp_runqslower_consume(struct sp_local *local)
 {
-	sp_ring_consume(&runqslower_data(local)->ring);
+	sp_ring_consume(&sp_runqslower_data(local)->ring);
 }
 
 /* Explain the waits in one CPU's ring, in place. */
-static void sp_settle_ring(struct sp_explainer *explainer, const struct sp_local *local)
+static void sp_explain_ring(struct sp_explainer *explainer, const struct sp_local *local)
 {
-	struct runqslower_local *own = runqslower_data(local);
+	struct runqslower_local *own = sp_runqslower_data(local);
 	struct sp_ring *ring = &own->ring;
 	u64 buffer[MAX_PAYLOAD / sizeof(u64)], end = READ_ONCE(ring->head);
 	struct sp_runq_wait *event = (void *)buffer;
 	unsigned long flags;
 	struct sp_rec *rec;
 
-	while (own->settled < end && !READ_ONCE(local->inst->end_ns)) {
+	while (own->explained < end && !READ_ONCE(local->inst->end_ns)) {
 		cond_resched();
 		flags = sp_cpu_lock(local->id);
-		rec = sp_ring_next(ring, &own->settled);
+		rec = sp_ring_next(ring, &own->explained);
 		if (rec)
 			memcpy(buffer, sp_payload(rec), sizeof(*event));
 		sp_cpu_unlock(local->id, flags);
@@ -315,14 +316,14 @@ static void sp_settle_ring(struct sp_explainer *explainer, const struct sp_local
 
 		sp_explain_wait(explainer, local->inst, event);
 		flags = sp_cpu_lock(local->id);
-		if (ring->tail <= own->settled - MAX_RECORD)
+		if (ring->tail <= own->explained - MAX_RECORD)
 			memcpy(sp_payload(rec), buffer,
 			       sizeof(*event) + event->nr * sizeof(*event->ran));
 		sp_cpu_unlock(local->id, flags);
 	}
 }
 
-static void runqslower_deferred(struct sp_instance *inst)
+static void sp_runqslower_deferred(struct sp_instance *inst)
 {
 	struct sp_explainer *explainer;
 	struct runqslower_local *own;
@@ -330,7 +331,7 @@ static void runqslower_deferred(struct sp_instance *inst)
 	bool due = false;
 
 	sp_for_each_local(local, inst) {
-		own = runqslower_data(local);
+		own = sp_runqslower_data(local);
 		due |= READ_ONCE(own->history.nr_turns) >= READ_ONCE(own->deadline);
 	}
 	explainer = due ? sp_buffer_alloc(sizeof(*explainer)) : NULL;
@@ -338,11 +339,11 @@ static void runqslower_deferred(struct sp_instance *inst)
 		return;
 
 	sp_for_each_local(local, inst)
-		WRITE_ONCE(runqslower_data(local)->deadline, NO_DEADLINE);
+		WRITE_ONCE(sp_runqslower_data(local)->deadline, NO_DEADLINE);
 	/* An event is either in its ring by now, or sets a new deadline. */
 	sp_probes_sync();
 	sp_for_each_local(local, inst)
-		sp_settle_ring(explainer, local);
+		sp_explain_ring(explainer, local);
 	vfree(explainer);
 }
 
@@ -353,17 +354,17 @@ static const struct sp_tracer sp_tracer_runqslower = {
 		.settings = runqslower_settings,
 		.by_default = true,
 	},
-	.local_bytes = runqslower_local_bytes,
-	.local_init = runqslower_local_init,
-	.local_start = runqslower_local_start,
-	.local_last = runqslower_local_last,
-	.ongoing = runqslower_ongoing,
-	.collect = runqslower_collect,
-	.consume = runqslower_consume,
-	.deferred = runqslower_deferred,
+	.local_bytes = sp_runqslower_local_bytes,
+	.local_init = sp_runqslower_local_init,
+	.local_start = sp_runqslower_local_start,
+	.local_last = sp_runqslower_local_last,
+	.ongoing = sp_runqslower_ongoing,
+	.collect = sp_runqslower_collect,
+	.consume = sp_runqslower_consume,
+	.deferred = sp_runqslower_deferred,
 };
 
 static const struct sp_tracer_probes sp_runqslower_probes = {
-	.switched = runqslower_switched,
-	.waited = runqslower_waited,
+	.switched = sp_runqslower_switched,
+	.waited = sp_runqslower_waited,
 };

@@ -29,7 +29,7 @@ void sp_samples_reset(struct sp_samples *samples)
  * Keep one of each pair: the first, unless the second ends a longer gap. The
  * gap of a sample that goes passes to the next. Returns what is left of that.
  */
-static u64 thin_out(struct sp_samples *samples)
+static u64 sp_samples_thin_out(struct sp_samples *samples)
 {
 	u32 kept = 0, i, chosen;
 	u64 carry = 0, second;
@@ -57,7 +57,7 @@ struct sp_run_sample *sp_samples_add(struct sp_samples *samples, u64 gap_ns)
 	struct sp_run_sample *sample;
 
 	if (!samples->last_is_spare && samples->nr_kept == samples->room)
-		gap_ns += thin_out(samples);
+		gap_ns += sp_samples_thin_out(samples);
 	if (samples->last_is_spare || samples->nr_kept == samples->room)
 		gap_ns += sp_samples_at(samples, --samples->nr_kept)->gap_ns;
 

@@ -7,7 +7,7 @@
  * The rule is that of the kernel's hung-task check. It goes by the task as it is
  * now, because the freezer can change a sleeper's state without waking it.
  */
-static u64 *longest_of_its_kind(struct sp_snapshot *snap, const struct task_struct *p)
+static u64 *sp_stuck_longest_of_its_kind(struct sp_snapshot *snap, const struct task_struct *p)
 {
 	struct sp_ongoing_waits *waits = sp_ongoing_waits(snap, SP_TRACER_OFFCPU);
 	unsigned int state = sp_task_state(p);
@@ -31,7 +31,7 @@ void sp_stuck_note(struct sp_snapshot *snap, const struct sp_task *task,
 
 	rcu_read_lock();
 	p = sp_task_live(snap->inst, task);
-	longest = p ? longest_of_its_kind(snap, p) : NULL;
+	longest = p ? sp_stuck_longest_of_its_kind(snap, p) : NULL;
 	/* If it has switched since, the state is that of another wait. */
 	if (longest && (u32)sp_task_switches(p) == task->switches)
 		*longest = max(*longest, wait->total_ns);

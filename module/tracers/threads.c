@@ -6,7 +6,7 @@
 
 #define THREADS_KEY	sizeof(struct sp_party)
 
-static void threads_merge(void *to, const void *data)
+static void sp_threads_merge(void *to, const void *data)
 {
 	const struct sp_thread_row *from = data;
 	struct sp_thread_row *into = to;
@@ -22,7 +22,7 @@ static void threads_merge(void *to, const void *data)
 	into->exited |= from->exited;
 }
 
-static sp_total_t threads_weight(const void *data, u64 *count)
+static sp_total_t sp_threads_weight(const void *data, u64 *count)
 {
 	const struct sp_thread_row *row = data;
 
@@ -40,23 +40,23 @@ static const struct sp_row_type threads_rows = {
 	.name = "threads_rows",
 	.size = sizeof(struct sp_thread_row),
 	.key_bytes = sp_threads_key_bytes,
-	.merge = threads_merge,
-	.weight = threads_weight,
+	.merge = sp_threads_merge,
+	.weight = sp_threads_weight,
 };
 
-static size_t threads_task_bytes(const struct sp_instance *inst)
+static size_t sp_threads_task_bytes(const struct sp_instance *inst)
 {
 	return sizeof(u32);
 }
 
 /* The parent that a task had when it got its record: the kernel forgets one that exits. */
-static u32 *parent_of(const struct sp_instance *inst, const struct sp_task *task)
+static u32 *sp_threads_parent_of(const struct sp_instance *inst, const struct sp_task *task)
 {
 	return sp_task_data(inst, SP_TRACER_THREADS, task, u32);
 }
 
-static void threads_added(struct sp_local *local, struct sp_task *task,
-			  struct task_struct *p)
+static void sp_threads_added(struct sp_local *local, struct sp_task *task,
+			     struct task_struct *p)
 {
 	const struct sp_instance *inst = local->inst;
 	u32 tgid = 0;
@@ -65,12 +65,12 @@ static void threads_added(struct sp_local *local, struct sp_task *task,
 	if (pid_alive(p))
 		tgid = task_tgid_nr_ns(rcu_dereference(p->real_parent), inst->pid_ns);
 	rcu_read_unlock();
-	WRITE_ONCE(*parent_of(inst, task), tgid);
+	WRITE_ONCE(*sp_threads_parent_of(inst, task), tgid);
 }
 
 /* The row for the @ns that @p has just spent. */
-static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *task,
-					struct task_struct *p, u64 ns)
+static struct sp_thread_row *sp_threads_thread_row(struct sp_local *local, struct sp_task *task,
+						   struct task_struct *p, u64 ns)
 {
 	struct sp_rows *rows = sp_rows_of(local->inst, SP_TRACER_THREADS, 0);
 	u64 now = sp_probe_now(local->cpu);
@@ -89,32 +89,32 @@ static struct sp_thread_row *thread_row(struct sp_local *local, struct sp_task *
 	}
 	if (!row->last_ns) {
 		row->first_ns = now - ns;
-		row->parent_tgid = READ_ONCE(*parent_of(local->inst, task));
+		row->parent_tgid = READ_ONCE(*sp_threads_parent_of(local->inst, task));
 	}
 	row->last_ns = now;
 	return row;
 }
 
-static void add_wait(struct sp_thread_row *row, const struct sp_task *task,
-		     const struct sp_wait *wait)
+static void sp_threads_add_wait(struct sp_thread_row *row, const struct sp_task *task,
+				const struct sp_wait *wait)
 {
 	row->runq_ns += wait->runq_ns;
 	row->blocked_ns[task->self.tag] += wait->total_ns - wait->runq_ns;
 }
 
-static noinline void threads_waited(struct sp_local *local, struct sp_task *task,
+static noinline void sp_threads_waited(struct sp_local *local, struct sp_task *task,
 			   struct task_struct *p, const struct sp_wait *wait)
 {
 	struct sp_thread_row *row;
 
 	if (!(task->flags & SP_TASK_MATCHED))
 		return;
-	row = thread_row(local, task, p, wait->total_ns);
+	row = sp_threads_thread_row(local, task, p, wait->total_ns);
 	if (row)
-		add_wait(row, task, wait);
+		sp_threads_add_wait(row, task, wait);
 }
 
-static noinline void threads_ran(struct sp_local *local, struct sp_task *task,
+static noinline void sp_threads_ran(struct sp_local *local, struct sp_task *task,
 			struct task_struct *p, bool last)
 {
 	u64 ns = sp_elapsed(sp_clip(local->inst, task->since_ns),
@@ -123,7 +123,7 @@ static noinline void threads_ran(struct sp_local *local, struct sp_task *task,
 
 	if (!sp_filter_selects(local->inst, task, p))
 		return;
-	row = thread_row(local, task, p, ns);
+	row = sp_threads_thread_row(local, task, p, ns);
 	if (row) {
 		row->running_ns += ns;
 		row->switches++;
@@ -131,8 +131,8 @@ static noinline void threads_ran(struct sp_local *local, struct sp_task *task,
 	}
 }
 
-static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
-			    const struct sp_wait *wait)
+static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
+			       const struct sp_wait *wait)
 {
 	struct sp_thread_row row = { .task = task->self };
 	struct sp_instance *inst = snap->inst;
@@ -158,17 +158,17 @@ static void threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task
 
 	/* @task is a copy. Under the instance's lock, no record is freed. */
 	record = sp_task_find(&inst->tasks, task->key);
-	row.parent_tgid = record ? READ_ONCE(*parent_of(inst, record)) : 0;
+	row.parent_tgid = record ? READ_ONCE(*sp_threads_parent_of(inst, record)) : 0;
 	row.last_ns = snap->now_ns;
 	row.first_ns = min(sp_clip(inst, task->since_ns), row.last_ns);
 	if (wait)
-		add_wait(&row, task, wait);
+		sp_threads_add_wait(&row, task, wait);
 	else
 		row.running_ns = row.last_ns - row.first_ns;
 	sp_snapshot_add(snap, SP_REC_THREAD, SP_REC_ONGOING, &row, sizeof(row));
 }
 
-static void threads_collect(struct sp_snapshot *snap)
+static void sp_threads_collect(struct sp_snapshot *snap)
 {
 	sp_snapshot_lost(snap, SP_TRACER_THREADS, 0);
 }
@@ -180,13 +180,13 @@ static const struct sp_tracer sp_tracer_threads = {
 		.private = true,
 	},
 	.rows = { &threads_rows },
-	.task_bytes = threads_task_bytes,
-	.ongoing = threads_ongoing,
-	.collect = threads_collect,
+	.task_bytes = sp_threads_task_bytes,
+	.ongoing = sp_threads_ongoing,
+	.collect = sp_threads_collect,
 };
 
 static const struct sp_tracer_probes sp_threads_probes = {
-	.added = threads_added,
-	.ran = threads_ran,
-	.waited = threads_waited,
+	.added = sp_threads_added,
+	.ran = sp_threads_ran,
+	.waited = sp_threads_waited,
 };

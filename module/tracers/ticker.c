@@ -5,7 +5,7 @@
 #include "ticker.h"
 
 /* A pinned timer moves to another CPU when its own goes offline. */
-static bool is_wanted(const struct sp_ticker *ticker)
+static bool sp_ticker_is_wanted(const struct sp_ticker *ticker)
 {
 	unsigned int id = smp_processor_id();
 
@@ -13,20 +13,20 @@ static bool is_wanted(const struct sp_ticker *ticker)
 	       sp_hook_enabled(ticker->local, SP_HOOK_SCHED);
 }
 
-static enum hrtimer_restart expired(struct hrtimer *timer)
+static enum hrtimer_restart sp_ticker_expired(struct hrtimer *timer)
 {
 	struct sp_ticker *ticker = container_of(timer, struct sp_ticker, timer);
 	struct pt_regs *regs = get_irq_regs();
 	struct sp_cpu *cpu;
 
-	if (!is_wanted(ticker) || sp_is_idle(current)) {
+	if (!sp_ticker_is_wanted(ticker) || sp_is_idle(current)) {
 		ticker->armed = false;
 		return HRTIMER_NORESTART;
 	}
 
 	cpu = regs ? sp_probe_enter() : NULL;
 	if (cpu) {
-		if (is_wanted(ticker) && sp_started(ticker->local->inst))
+		if (sp_ticker_is_wanted(ticker) && sp_started(ticker->local->inst))
 			ticker->tick(ticker->local, regs);
 		sp_probe_exit(cpu);
 	}
@@ -36,11 +36,11 @@ static enum hrtimer_restart expired(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-static void start(struct irq_work *work)
+static void sp_ticker_start(struct irq_work *work)
 {
 	struct sp_ticker *ticker = container_of(work, struct sp_ticker, work);
 
-	if (is_wanted(ticker))
+	if (sp_ticker_is_wanted(ticker))
 		hrtimer_start(&ticker->timer, ns_to_ktime(ticker->period_ns),
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	else
@@ -53,8 +53,8 @@ void sp_ticker_init(struct sp_ticker *ticker, struct sp_local *local,
 	ticker->local = local;
 	ticker->tick = tick;
 	ticker->period_ns = period_ns;
-	sp_irq_work_init_hard(&ticker->work, start);
-	hrtimer_setup(&ticker->timer, expired, CLOCK_MONOTONIC,
+	sp_irq_work_init_hard(&ticker->work, sp_ticker_start);
+	hrtimer_setup(&ticker->timer, sp_ticker_expired, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
