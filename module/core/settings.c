@@ -43,12 +43,12 @@ static const struct sp_setting common_settings[] = {
 	SETTING(cpu, cpus),
 	SETTING(kind, choice, .words = kinds),
 	SETTING(state, set, .words = states, .initial = ALL_STATES, .min = 1),
-	NUMBER(min_us, 0, 0, S64_MAX / 1000),
-	NUMBER(max_us, 0, 0, S64_MAX / 1000),
+	SETTING(min_us, length, .max = S64_MAX / 1000),
+	SETTING(max_us, length, .max = S64_MAX / 1000),
 
 	SETTING(kernel_stacks, flag, .initial = 1, .private = true),
 	SETTING(user_stacks, flag, .private = true),
-	NUMBER(user_copy_us, 1000, 0, SP_DAY_US, .private = true),
+	SETTING(user_copy_us, length, .initial = 1000, .max = SP_DAY_US, .private = true),
 	NUMBER(user_copy_bytes, 32768, 0, SP_MAX_COPY_BYTES, .private = true),
 	NUMBER(user_copy_kb, 0, 0, 65536, .private = true),
 	NUMBER(usual_events_kb, 64, 1, 65536, .private = true),
@@ -149,7 +149,7 @@ static void sp_settings_explain(const struct sp_setting *setting, int err)
 
 	for (word = setting->words; word && *word; word++)
 		len += scnprintf(words + len, sizeof(words) - len, " %s", *word);
-	if (setting->type == &sp_value_number)
+	if (setting->max)
 		scnprintf(words, sizeof(words), " from %llu to %llu%s",
 			  setting->min, setting->max, setting->size ? ", or auto" : "");
 

@@ -33,10 +33,11 @@ static int sp_value_find_word(const char *const *words, const char *text)
 	return -EINVAL;
 }
 
-static int sp_value_parse_number(const struct sp_setting *setting, void *value,
-				 char *text)
+/* The number in @text, times @scale. */
+static int sp_value_parse_scaled(const struct sp_setting *setting, void *value,
+				 const char *text, u64 scale)
 {
-	u64 number = setting->initial;
+	u64 number = 0;
 	int err = *text ? kstrtou64(text, 10, &number) : 0;
 
 	/* An empty line clears a limit, but is no value for a size. */
@@ -44,10 +45,15 @@ static int sp_value_parse_number(const struct sp_setting *setting, void *value,
 		return -EINVAL;
 	if (err)
 		return err;
-	if (number < setting->min || number > setting->max)
+	if (number > setting->max / scale || number * scale < setting->min)
 		return -ERANGE;
-	*(u64 *)value = number;
+	*(u64 *)value = number * scale;
 	return 0;
+}
+
+static int sp_value_parse_number(const struct sp_setting *setting, void *value, char *text)
+{
+	return sp_value_parse_scaled(setting, value, text, 1);
 }
 
 static void sp_value_show_number(const struct sp_setting *setting, const void *value,
@@ -58,6 +64,26 @@ static void sp_value_show_number(const struct sp_setting *setting, const void *v
 
 const struct sp_value_type sp_value_number = {
 	sp_value_parse_number, sp_value_show_number, "a whole number"
+};
+
+static int sp_value_parse_length(const struct sp_setting *setting, void *value, char *text)
+{
+	static const char *const units[] = { "us", "ms", "s", "m", "h", "d", NULL };
+	static const u64 scales[] = {
+		1, 1000, 1000000, SP_DAY_US / 24 / 60, SP_DAY_US / 24, SP_DAY_US
+	};
+	size_t digits = strspn(text, "0123456789");
+	int unit = digits ? sp_value_find_word(units, sp_trim(text + digits)) : -1;
+
+	if (unit < 0)
+		return sp_value_parse_scaled(setting, value, text, 1);
+	text[digits] = '\0';
+	return sp_value_parse_scaled(setting, value, text, scales[unit]);
+}
+
+const struct sp_value_type sp_value_length = {
+	sp_value_parse_length, sp_value_show_number,
+	"a whole number of us, ms, s, m, h or d; in us,"
 };
 
 static int sp_value_parse_flag(const struct sp_setting *setting, void *value, char *text)

@@ -6,6 +6,7 @@
 #include "settings.h"
 
 extern const struct sp_value_type sp_value_number;
+extern const struct sp_value_type sp_value_length;	/* of time, kept in microseconds */
 extern const struct sp_value_type sp_value_flag;
 extern const struct sp_value_type sp_value_choice;
 extern const struct sp_value_type sp_value_set;

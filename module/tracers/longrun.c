@@ -28,11 +28,11 @@ struct sp_longrun_settings {
 };
 
 static const struct sp_setting longrun_settings[] = {
-	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, us, number,
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, us, length,
 			  .initial = 100000, .min = 100, .max = SP_DAY_US),
 	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, samples, number,
 			  .initial = 64, .max = SP_MAX_RUN_SAMPLES),
-	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, interval_us, number,
+	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, interval_us, length,
 			  .initial = 10000, .min = 100, .max = SP_DAY_US),
 	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, percpu, flag),
 	SP_TRACER_SETTING(SP_TRACER_LONGRUN, longrun, timer, flag),

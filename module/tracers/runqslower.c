@@ -29,7 +29,7 @@ struct sp_runqslower_settings {
 };
 
 static const struct sp_setting runqslower_settings[] = {
-	SP_TRACER_SETTING(SP_TRACER_RUNQSLOWER, runqslower, us, number,
+	SP_TRACER_SETTING(SP_TRACER_RUNQSLOWER, runqslower, us, length,
 			  .initial = 10000, .max = SP_DAY_US),
 	{ }
 };

@@ -82,6 +82,9 @@ values_as_people_type_them()
 {
 	load_module tracers=none
 	takes min_us '  100 \r\n' 100
+	takes min_us 2ms 2000
+	takes min_us '3 S' 3000000
+	takes min_us 1d 86400000000
 	takes min_us '\n' 0
 	takes kind '\tKernel\r\n' kernel
 	takes state 'd, s\n' S,D
@@ -99,10 +102,11 @@ values_as_people_type_them()
 bad_values_get_a_fitting_error()
 {
 	load_module tracers=none min_us=10 max_us=20 comm=kept pid=1 cpu=0
-	for text in ten 1.5 10us -1 '1 2' 0x10 '1\0000x'; do
+	for text in ten 1.5 10ns ms -1 '1 2' 0x10 '1\0000x'; do
 		refuses min_us "$text" EINVAL
 	done
 	refuses min_us 18446744073709551616 ERANGE
+	refuses max_us 213503983d ERANGE
 	refuses min_us 21 EINVAL
 	refuses max_us 9 EINVAL
 	refuses max_tasks '\n' EINVAL

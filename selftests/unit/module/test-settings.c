@@ -8,16 +8,40 @@ static const char *const pieces[] = {
 	"\\x5c", "\\xFF", "\xc3\xa0", "\x1b[2J", "%s%n", "0", "1", "5", "7", "8", "0-4", "99", "100",
 	"199", "200", "255", "0x10", "1e3", "2147483647", "2147483648", "4294967295", "4294967296",
 	"9223372036854775", "18446744073709551615", "18446744073709551616", "all", "none", "on",
-	"No", "offcpu", "THREADS", "/tmp", "/cg/a", "/cg/b", "fifteen_bytes__",
+	"No", "offcpu", "THREADS", "/tmp", "/cg/a", "/cg/b", "fifteen_bytes__", "ms", "d",
 };
+
+struct sp_demo_settings {
+	u64 us;
+	u64 unit;
+};
+
+static const char *const units[] = { "ns", "us", "ms", NULL };
+
+static const struct sp_setting demo_settings[] = {
+	SP_TRACER_SETTING(0, demo, us, length, .initial = 1000, .min = 100, .max = SP_DAY_US),
+	SP_TRACER_SETTING(0, demo, unit, choice, .words = units, .initial = 1),
+	{ }
+};
+
+void case_setup(void)
+{
+	static const struct sp_tracer_options options[SP_NR_TRACERS] = {
+		{ "offcpu", demo_settings, .by_default = true }, { "b", .implies = 4 }, { "c" },
+		{ "d" }, { "e" }, { "f" }, { "threads", .private = true },
+	};
+
+	for (int id = 0; id < SP_NR_TRACERS; id++)
+		sp_settings_add_tracer(id, &options[id]);
+}
 
 static const struct sp_setting *random_setting(void)
 {
 	size_t nr = 0;
 
-	while (sp_setting_table[nr].name)
+	while (sp_setting_at(nr))
 		nr++;
-	return &sp_setting_table[random_below(nr)];
+	return sp_setting_at(random_below(nr));
 }
 
 static void add_piece(struct seq_file *text, const struct sp_setting *setting)
@@ -108,6 +132,8 @@ static void check_accepted(const struct sp_settings *before, const struct sp_set
 	if (setting->type == &sp_value_number)
 		expect(*number >= setting->min && *number <= setting->max &&
 		       *number == strtoull(text, NULL, 10));
+	if (setting->type == &sp_value_length)
+		expect(*number >= setting->min && *number <= setting->max);
 	expect(has_effect(before, setting, show(after, setting), after));
 	expect(has_effect(after, setting, text, after));
 
