@@ -42,7 +42,10 @@ def no_loss: eq("losses"; .losses; {});
 
 def sum(numbers): reduce numbers as $n (0; . + $n);
 def count(rows): sum(rows | 1);
+def us: . * 1000;
 def ms: . * 1000000;
+# The longest of the matrix. It is also the longest turn that a guest's CPU takes.
+def tick: 4 | ms;
 
 # Rows of a trace
 
@@ -62,13 +65,12 @@ def script($comm): named($comm) | select(.kernel != []);
 def least_ns: [.wall_ns - .cpu_ns, 0] | max;
 def most_ns: .wall_ns;
 
-# These rows have the time that these steps slept. It cannot be more, but for
-# the rates of the two clocks. It can be less by what passes between the scheduler's
-# reading of the clock and the probe's, which may include another CPU's turn.
+# These rows have the time that these steps slept: between those two, but for the
+# rates of the two clocks.
 def slept_as_logged($what; rows; steps):
 	eq("\($what): count"; sum(rows.count); sum(steps.slept)),
 	between("\($what): time"; sum(rows.total_ns);
-		0.98 * sum(steps | least_ns); 1.001 * sum(steps | most_ns));
+		0.999 * sum(steps | least_ns); 1.001 * sum(steps | most_ns));
 
 # The rows of the fixture's "stacks:N": each stack spells its own count.
 def all_stacks($n; rows):

@@ -5,8 +5,6 @@
 
 . "$(dirname "$0")/../lib/trace.sh"
 
-# Where time is not counted in instructions, a busy host can stop a virtual CPU,
-# which costs samples. So these checks bound counts only loosely from below.
 RUNS='def end_ns: .start_ns + .length_ns;
 	def covering($spin): .runs[] | ended | select(.start_ns <= $spin.begin_ns and $spin.end_ns <= end_ns);
 	def during($spin): .start_ns as $start | .samples[] |
@@ -30,13 +28,13 @@ spin_on_each_cpu()
 		 one("run"; covering($spin);
 			eq("task"; [.comm, .tid, .kthread, .sampled, .clipped];
 			   ["spinner", $step.tid, false, true, false]),
-			between("samples"; .samples_taken; 30 / $interval;
+			between("samples"; .samples_taken; (300 - 2 * tick / 1e6) / $interval - 1;
 				.length_ns / ($interval | ms) + 2),
 			eq("order"; [.samples[].offset_ns]; [.samples[].offset_ns] | unique),
-			at_least("kernel mode"; .kernel_ns; 0.8 * .length_ns),
+			at_least("kernel mode"; .kernel_ns; .length_ns - tick - ($interval | ms)),
 			at_least("samples that start in the spin";
 				 count(during($spin) | select(.kernel_stack[0] == "fixture_spin"));
-				 count(during($spin)) / 2),
+				 0.9 * count(during($spin))),
 			each("sample"; during($spin);
 				holds("it has the callers"; calls("fixture_run") and (.user_mode | not)))))'
 }
@@ -77,7 +75,7 @@ task_that_never_yields()
 		each("run"; .runs[] | select(.ongoing);
 			eq("task"; [.comm, .cpu]; ["hog", 1]), at_least("start"; .start_ns; $start),
 			at_least("samples"; .samples | length; 1),
-			at_least("user mode"; .user_ns; .length_ns / 2))'
+			at_least("user mode"; .user_ns; .length_ns - 10 * tick))'
 }
 
 # The hog's record, up to its samples, from the instance that is open as 3.
@@ -88,26 +86,19 @@ drain_hog()
 	od -An -v -tx1 snapshot | tr -d '\n' | grep -oE " 68 6f 67 00( ..){84}"
 }
 
-# Once a second the kernel takes the CPU from the hog, for tasks that it starves.
-# That ends a run, which only the first drain gives, so this can take some tries.
-stop_during_a_run()
+# KASAN sees it if the last drain looks at the task. The trace stops well before
+# the hog has had the 950 ms after which the kernel would end its run.
+stopped_run_outlives_its_task()
 {
+	prepare
 	exec 3<>"$PROC/instance"
 	for command in 'hello 2' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
-	sleep 0.5
-	echo stop >&3
-	drain_hog >/dev/null || true
-	drain_hog >running
-}
-
-# KASAN sees it if the last drain looks at the task.
-stopped_run_outlives_its_task()
-{
-	prepare
 	start_hog
-	wait_for stop_during_a_run
+	sleep 0.1
+	echo stop >&3
+	drain_hog >running
 	kill -KILL "$hog"
 	wait "$hog" || true
 	sleep 1
@@ -121,10 +112,10 @@ interrupts_off_is_a_gap()
 		kernel=sleep:20,spin:100,irqoff:200,spin:100,sleep:20
 	expect "$RUNS"'($log | script("spinner").kernel[2]) as $off |
 		one("run"; covering($off);
-			between("gaps"; .gap_ns; 180 | ms; .length_ns - (20 | ms)),
+			between("gaps"; .gap_ns; 189 | ms; (200 | ms) + 2 * tick),
 			(.start_ns as $start |
 			 first(.samples[] | select($start + .offset_ns > $off.begin_ns + (200 | ms))) // {} |
-			 at_least("gap before the next sample"; .gap_ns; 180 | ms)))'
+			 at_least("gap before the next sample"; .gap_ns; 189 | ms)))'
 }
 
 # The kernel skips the probe of a tick that comes inside another kprobe's handler.
@@ -144,9 +135,9 @@ few_samples_cover_the_whole_run()
 	trace longrun -K -b 8 -i 4 -- act fifo=90 cpu=1 name=spinner log=log.json \
 		kernel=sleep:20,spin:600,sleep:20
 	expect "$RUNS"'one("run"; covering($log | script("spinner").kernel[1]);
-		between("kept"; .samples | length; 4; 8), at_least("taken"; .samples_taken; 16),
-		between("first"; .samples[0].offset_ns; 0; 0.3 * .length_ns),
-		between("last"; .samples[-1].offset_ns; 0.6 * .length_ns; .length_ns))'
+		between("kept"; .samples | length; 4; 8), at_least("taken"; .samples_taken; 148),
+		between("first"; .samples[0].offset_ns; 0; 2 * tick),
+		between("last"; .samples[-1].offset_ns; .length_ns - 2 * tick; .length_ns))'
 }
 
 modes_and_starvation()
@@ -168,20 +159,23 @@ modes_and_starvation()
 				select($start + .offset_ns - $spin.begin_ns | fabs > (1 | ms)) |
 				eq("mode"; .user_mode; $start + .offset_ns < $spin.begin_ns)))),
 		one("run"; covering($log | script("bully").kernel[1]);
-			between("starved"; .starved_ns; 0.7 * .length_ns; .length_ns))'
+			between("starved"; .starved_ns; .length_ns - 2 * tick; .length_ns))'
 }
 
-# Any kernel thread that wakes up on the CPU is kept waiting, so try until none does.
+# A kernel thread may wake up on the CPU at any time, so a second trace says who waited.
 lone_task_starves_nobody()
 {
-	needs "a kernel whose softirqs are not threads, which wait behind every spin" not is_rt
 	prepare
 	keep_off_cpu1
-	start trace longrun -K -t 30 --comm alone
-	spawn act cpu=1 name=alone repeat=0 kernel=sleep:20,spin:40
-	wait_for grep -q '"starved_ns":0[,}]' trace.json
+	start waits runqslower 1000
+	trace longrun -K -t 30 --comm alone -- act cpu=1 fifo=90 name=alone repeat=10 \
+		kernel=sleep:20,spin:40
 	stop
-	expect 'at_least("sampled runs"; count(.runs[] | select(.sampled and .starved_ns == 0)); 1)'
+	expect "$RUNS"'def waited_in($run): $all.waits.runq_waits[] | select(.cpu == 1 or .migrated) |
+			([end_ns, ($run | end_ns)] | min) - ([.start_ns, $run.start_ns] | max) | select(. > 0);
+		eq("sampled runs"; count(.runs[] | ended | select(.sampled)); 10),
+		each("run"; .runs[] | ended; . as $run |
+			between("starved"; .starved_ns; 0; sum(waited_in($run) + tick) + tick / 2))'
 }
 
 kernel_threads_and_bound_tasks()

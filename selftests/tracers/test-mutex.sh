@@ -241,9 +241,9 @@ holder_runs_and_is_preempted()
 	wait "$waiter"
 	stop
 	expect "$LOCKS"'one("holder"; .holders | named("holder") | select(.lock == $a);
-		at_least("running"; .running_ns; 100 | ms),
-		at_least("runnable"; .runnable_ns; 0.98 * ($log | steps("spin").wall_ns)),
-		near("all three"; .running_ns + .runnable_ns + .blocked_ns; .waited_ns; 1),
+		at_least("running"; .running_ns; 350 | ms),
+		at_least("runnable"; .runnable_ns; 0.999 * ($log | steps("spin").wall_ns)),
+		near("all three"; .running_ns + .runnable_ns + .blocked_ns; .waited_ns; 0.1),
 		between("its waiter"; .waited_ns; 600 | ms; $log | script("waiter").wall_ns))'
 }
 
@@ -264,8 +264,8 @@ holder_barges_past_a_sleeper()
 	wait "$waiter"
 	stop
 	expect "$LOCKS"'[.holders | named("holder") | select(.lock == $a)] |
-		at_least("blocked"; sum(.[].blocked_ns); 450 | ms),
-		between("running"; sum(.[].running_ns); 0; 250 | ms)'
+		at_least("blocked"; sum(.[].blocked_ns); 500 | ms),
+		between("running"; sum(.[].running_ns); 0; 3 * tick)'
 }
 
 # One trace sees the waiter go to sleep, and the other finds it asleep.

@@ -13,7 +13,7 @@ sleeps_add_up()
 		slept_as_logged("sleeps"; .offcpu | named("sleeper") | in_nanosleep; $log[]),
 		one("stack"; .offcpu | named("sleeper") | in_nanosleep;
 			eq("ids"; [.tid, .pid]; [$log[0].tid, $log[0].tid]),
-			between("longest"; .max_ns; 0.98 * ($log | map(least_ns) | max);
+			between("longest"; .max_ns; 0.999 * ($log | map(least_ns) | max);
 				1.001 * ($log | map(most_ns) | max)),
 			between("queued"; .runq_ns; 1; .total_ns),
 			holds("it starts in the scheduler"; .kernel_stack[0] | test("^_*schedule")))'

@@ -171,7 +171,7 @@ starving_task_is_shown_before_it_runs()
 		one("last event"; .reports[-1].runq_waits[];
 			eq("end"; .start_ns + .length_ns; $now),
 			eq("who has the CPU"; .ran[0].comm; "hog"),
-			between("its time"; .ran[0].ran_ns; .length_ns / 2; .length_ns))'
+			between("its time"; .ran[0].ran_ns; .length_ns - tick; .length_ns))'
 }
 
 overrun_is_counted()

@@ -26,10 +26,12 @@
 void case_setup(void);
 void case_teardown(void);
 
+#define SECOND(first, second, ...)	((void)(first), (second))
+
 /* expect(truth) or expect(truth, what): a failure ends the case. */
 #define expect(truth, ...)						\
 	((truth) ? (void)0 : expect_failed(__FILE__, __LINE__, #truth,	\
-					   (const char *[2]){ "", ##__VA_ARGS__ }[1]))
+					   SECOND(0, ##__VA_ARGS__, NULL, 0)))
 
 /* Frees @got. A difference fails the case, which goes on. */
 void expect_text(char *got, const char *wanted, const char *what);

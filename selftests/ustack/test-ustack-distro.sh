@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Our call chains agree with eu-stack's for the distribution's own programs.
-# slow: Python and Redis make the initramfs large
 # tool: unwinding by CFI is done in user space
 # programs: bash python3 redis-server redis-cli eu-stack
 # files: /usr/lib/python3.11

@@ -20,7 +20,7 @@ typedef __u32 u32;
 typedef __u64 u64;
 
 #define S64_MAX			LLONG_MAX
-#define BUILD_BUG_ON_ZERO(x)	0
+#define BUILD_BUG_ON_ZERO(x)	(0 * sizeof(char[(x) ? -1 : 1]))
 #define BIT(n)			(1UL << (n))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define BUILD_BUG_ON(wrong)	_Static_assert(!(wrong), #wrong)
