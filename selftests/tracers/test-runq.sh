@@ -153,6 +153,7 @@ long_wait_names_who_had_the_cpu()
 			holds("the last of them"; .prev.tid as $tid | any(.ran[]; .tid == $tid)))'
 }
 
+# The kernel keeps 5% of the CPU from real-time tasks.
 starving_task_is_shown_before_it_runs()
 {
 	prepare
@@ -171,7 +172,7 @@ starving_task_is_shown_before_it_runs()
 		one("last event"; .reports[-1].runq_waits[];
 			eq("end"; .start_ns + .length_ns; $now),
 			eq("who has the CPU"; .ran[0].comm; "hog"),
-			between("its time"; .ran[0].ran_ns; .length_ns - tick; .length_ns))'
+			between("its time"; .ran[0].ran_ns; 0.94 * .length_ns; .length_ns))'
 }
 
 overrun_is_counted()
