@@ -110,6 +110,15 @@ def empty(page: Page) -> None:
     same(page.texts("#graph div, #details"), ["Nothing was seen in this window."])
 
 
+def compared(page: Page) -> None:
+    same(page.texts("#legend span"), ["more", "less"])
+    gone, new = (page.frame(name).value_of_css_property("background-color")
+                 for name in ("demo", "reader"))
+    same([gone, new][::-1],
+         [key.value_of_css_property("background-color") for key in page.all("#legend span")])
+    same(page.point_at("demo"), "demo\n-1.000 s per second, from 1.000 s to 0 ns, task")
+
+
 def main(case: str, path: str) -> None:
     options = ChromeOptions()
     options.ignore_local_proxy_environment_variables()

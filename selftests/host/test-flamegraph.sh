@@ -17,6 +17,13 @@ browse()
 	/usr/bin/python3 "$SELFTESTS/host/flamegraph.py" "$name" page.html
 }
 
+compare()
+{
+	schedprobe diff "$recordings/known.txt" "$recordings/v2.rec" --format flamegraph --output page.html
+	/usr/bin/python3 "$SELFTESTS/host/flamegraph.py" compared page.html
+}
+
+check compare
 for name in layout zoom search keyboard names_stay_text; do
 	check "$name" browse "$name" known.txt offwaketime
 done

@@ -60,7 +60,7 @@ sample()
 
 this_version_has_a_sample()
 {
-	version=$(awk '$2 == "RECORDING_VERSION" { print $3 }' "$TOP/tools/store/recording.h")
+	version=$(awk '$2 == "RECORDING_VERSION" { print $3 }' "$TOP/tools/store/text.h")
 	assert_eq "$(gzip -dc "$recordings/v$version.rec" | head -n 1)" "schedprobe recording $version"
 }
 
@@ -98,19 +98,44 @@ bad_command_lines()
 	cmp file "$known"
 }
 
+# The sample has chunks of 1 s.
+slices()
+{
+	file=$recordings/v2.rec
+	refused 1 'outside .*v2.rec, which runs from 20.* to 20' "$file" --since 2001-01-01 --until 2001-01-02
+	refused 1 'outside' "$file" why --since 2101-01-01T00:00Z
+	refused 2 'since is later than --until' "$file" --since 1s --until 3s
+	refused 2 'since soon: give how long ago' "$file" runqlat --since soon
+	refused 2 'until needs a value' "$file" runqlat --until
+	schedprobe report "$file" --since 2s >summary
+	assert_grep '^Recorded on .* for [12]\.[0-9]+ secs' summary
+	schedprobe report - top --since 2s <"$file" >table
+	assert_grep ' reader ' table
+}
+
+diffs()
+{
+	schedprobe diff "$recordings/v2.rec" "$recordings/v2.rec" >text
+	assert_grep '^Nothing waits more or less' text
+	schedprobe diff "$recordings/v1.rec" "$known" --rows 1 >text 2>stderr
+	assert_grep '^\.\.\. and [0-9]+ smaller changes' text
+	assert_fails schedprobe diff "$known"
+	assert_grep 'give two recordings' stderr
+}
+
 bad_files()
 {
 	echo precious >report
 	gzip <"$known" | head -c 300 >short
-	sed '1s/1/2/' "$known" | gzip >newer
+	sed '1s/1/3/' "$known" | gzip >newer
 	rows 9000 | gzip >bomb
 	truncate -s 1025M huge
 	refused 1 'cannot open nope: No such file' nope
-	refused 1 'Is a directory' .
+	refused 1 'is a directory with no history' .
 	refused 1 'is empty' /dev/null
 	refused 1 'is not a recording' /dev/zero
 	refused 1 'short is cut short' short -f --output report
-	refused 1 'newer has format version 2.*later schedprobe' newer
+	refused 1 'newer has format version 3.*later schedprobe' newer
 	refused 1 'huge is over 1024 MiB' huge
 	refused 1 'bomb unpacks to more than 1 MiB' --max-size 1 bomb
 	schedprobe report --max-size 2 bomb >/dev/null
@@ -170,6 +195,8 @@ check this_version_has_a_sample
 check summary
 check options_go_to_the_command
 check bad_command_lines
+check slices
+check diffs
 check bad_files
 check progress_on_a_terminal_only
 check pprof_spares_the_terminal

@@ -45,7 +45,7 @@ every_view_of_one_trace()
 	assert_no_grep 'secret-argument|ffff[0-9a-f]{12}|1844[0-9]{16}' text
 }
 
-old_file_stays_until_the_end()
+old_file_stays_until_there_is_data()
 {
 	prepare
 	mkdir dir
@@ -62,6 +62,90 @@ old_file_stays_until_the_end()
 	schedprobe report dir/file >summary
 	assert_grep "^Kernel: +$(uname -r | tr + .)," summary
 	assert_grep '^Tracers: +offcpu threads$' summary
+}
+
+has_chunks()
+{
+	[ "$(gzip -dc "$2" 2>/dev/null | grep -c '^end$')" -ge "$1" ]
+}
+
+kill_9_keeps_the_chunks()
+{
+	prepare
+	echo old >file
+	spawn act name=sleeper pause
+	begin file -K -p $! --interval 300ms
+	wait_for has_chunks 4 file
+	kill -9 $!
+	wait $! || :
+	schedprobe report file --format json >waits.json 2>stderr
+	assert_grep 'file stops at 20[0-9-]+ [0-9:]+ .*, before its trace ended' stderr
+	expect '$all.waits | .window.length_ns as $window
+		| holds("four chunks"; $window >= 1e9 and .final),
+		  holds("no time is lost"; [.offcpu[].total_ns] | add / $window | . > 0.999 and . < 1.001)'
+}
+
+full_disk_keeps_the_chunks()
+{
+	prepare
+	mkdir small
+	mount -t tmpfs -o size=32k none small
+	defer 'umount small'
+	assert_fails schedprobe record -K --tracers offcpu --interval 100ms -o small/file
+	assert_grep 'cannot write to small/file: No space left' stderr
+	schedprobe report small/file >summary 2>stderr
+	assert_grep '^Chunks: +[0-9]+, from ' summary
+	assert_grep 'stops at' stderr
+}
+
+# Waits of 700 ms cross every other end of a chunk.
+slices_add_up()
+{
+	prepare
+	schedprobe record -K -o file --interval 500ms -- act repeat=5 sleep=700 spin=20
+	schedprobe report file --format json --comm act >whole.json
+	schedprobe report file --until 2s --format json --comm act >first.json
+	schedprobe report file offcputime --format json --comm act --since=2s >second.json
+	expect '[$all.whole, $all.first, $all.second]
+		| holds("waits"; map([.offcpu[].total_ns] | add) | .[0] == .[1] + .[2] and min > 1e9),
+		  holds("windows"; map(.window.length_ns) | .[0] == .[1] + .[2]),
+		  holds("whole waits"; [.[0].offcpu[] | select(.max_ns >= 7e8 and .max_ns < 7.1e8)
+			| .count] | add == 5)'
+}
+
+diff_finds_the_new_wait()
+{
+	prepare
+	schedprobe record -o before -- act repeat=5 sleep=100
+	schedprobe record -o after -- act repeat=5 sleep=100 kernel=sleep:300
+	schedprobe diff before after --state D --format json >diff.json
+	expect '$all.diff.changes[0]
+		| holds("the place"; .kernel_frames == ["fixture_sleep"] and .state == "uninterruptible"),
+		  holds("the size"; .base_ns_per_s == 0 and .change_ns_per_s > 6e8 and .ns_per_s < 7.7e8)'
+}
+
+free_kb()
+{
+	df -k "$1" | awk 'NR == 2 { print $4 }'
+}
+
+history_leaves_room_on_its_disk()
+{
+	prepare
+	mkdir disk
+	mount -t tmpfs -o size=400k none disk
+	defer 'umount disk'
+	head -c 320k /dev/zero >disk/other
+	spawn schedprobe record -K --tracers offcpu --interval 100ms --dir disk/history
+	wait_for sh -c 'ls disk/history/schedprobe-00000020-* 2>/dev/null'
+	assert_fails schedprobe record --dir disk/history
+	assert_grep 'another schedprobe is recording' stderr
+	kill $!
+	wait $!
+	assert_range "$(free_kb disk)" 20 40 "KiB left"
+	assert_fails ls disk/history/schedprobe-00000001-*
+	schedprobe report disk/history -f >folded
+	assert_grep '^init;' folded
 }
 
 unwritable_files()
@@ -122,7 +206,12 @@ export_needs_the_module()
 }
 
 check every_view_of_one_trace
-check old_file_stays_until_the_end
+check old_file_stays_until_there_is_data
+check kill_9_keeps_the_chunks
+check full_disk_keeps_the_chunks
+check slices_add_up
+check diff_finds_the_new_wait
+check history_leaves_room_on_its_disk
 check unwritable_files
 check full_recording_ends_the_trace
 check export_follows_the_default_instance

@@ -88,7 +88,8 @@ growing_trace_ends_in_time()
 	limit_to 8
 	spawn act cpu=0 repeat=0 yield
 	spawn act cpu=0 repeat=0 yield
-	limited schedprobe record -K --tracers runqslower --runqslower-us 0 -o file 300 2>stderr
+	limited schedprobe record -K --tracers runqslower --runqslower-us 0 --interval 1h \
+		-o file 300 2>stderr
 	assert_grep 'memory is running out, so the trace ends here' stderr
 	assert_no_oom
 	schedprobe report file >summary

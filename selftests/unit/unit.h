@@ -43,7 +43,7 @@ unsigned long long random_below(unsigned long long limit);
 /* Run @fn in NR_THREADS threads at once, each with its number. */
 void in_threads(void (*fn)(unsigned int thread));
 
-/* A test-fuzz-*.c defines the first, and may write "corpus/example" in the second. */
+/* A test-fuzz-*.c defines the first, and may write files into "corpus" in the second. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 

@@ -42,6 +42,31 @@ many_processes()
 	assert_range "$(jq '.counters["symbols.files_loaded"]' stacks)" 3 8 "files loaded"
 }
 
+# With its helpers, and the process that saves.
+recorder_kb()
+{
+	grep -ls '^schedprobe' /proc/[0-9]*/comm | sed 's/comm$/smaps/' | xargs cat |
+		awk '$1 == "Anonymous:" { kb += $2 } END { print kb }'
+}
+
+recording_takes_flat_memory()
+{
+	load_module tracers=none
+	spawn schedprobe record --verbose -o file 2>stderr
+	wait_for grep -qs ': tracing$' stderr
+	ustack storm 0 0 300 "$BIN/ustack" plain 2000 1 >/dev/null
+	sleep 5
+	early=$(recorder_kb)
+	ustack storm 0 0 2700 "$BIN/ustack" plain 2000 1 >/dev/null
+	late=$(recorder_kb)
+	note "$early KiB after 300 execs, $late KiB after 3,000"
+	assert_range "$late" 1 $((early + 4096)) KiB
+	kill $!
+	wait $!
+	schedprobe report file -fU --comm ustack >folded
+	assert_grep ';main;outer;middle;inner;' folded
+}
+
 many_threads()
 {
 	prepare
@@ -62,5 +87,6 @@ all_asleep()
 }
 
 check many_processes
+check recording_takes_flat_memory
 check many_threads
 finish

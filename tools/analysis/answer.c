@@ -21,7 +21,7 @@ static const struct {
 
 struct start {
 	const struct subject *subject;
-	struct site site;
+	struct wait_site site;
 	double interest;
 };
 
@@ -48,10 +48,10 @@ static void find_pools(struct search *s)
 {
 	for (size_t i = 0; i < s->answer->nr_subjects; i++) {
 		const struct task *task = s->answer->subjects[i].task;
-		struct stay stay = task_main_stay(task);
+		struct wait_group group = task_main_group(task);
 
-		if (stay.ns && is_nearly_all(stay.ns, task)) {
-			*home_of(s, task) = stay.first->place;
+		if (group.ns && is_nearly_all(group.ns, task)) {
+			*home_of(s, task) = group.first->place;
 			dict_add(&s->pools, home_of(s, task), sizeof(struct place))->value++;
 		}
 	}
@@ -117,7 +117,7 @@ static bool are_alike(const struct task *task, const struct party *other)
 }
 
 /* Keeps the best starts in order, and of those that are alike only one. */
-static void offer(struct search *s, struct subject *subject, struct site site, double interest)
+static void offer(struct search *s, struct subject *subject, struct wait_site site, double interest)
 {
 	size_t at;
 
@@ -149,26 +149,26 @@ static void offer_all(struct search *s, struct subject *subject)
 	const struct task *task = subject->task;
 	double window_ns = (double)profile_window_ns(s->answer->tasks->profile);
 	bool deadlocked = is_deadlocked(s->follower, task);
-	struct stay stay = {};
+	struct wait_group group = {};
 
 	subject->idle = !deadlocked && is_idle(s, task);
 	s->answer->nr_idle += subject->idle;
-	while (task_next_stay(task, &stay)) {
+	while (task_next_group(task, &group)) {
 		double interest = 0;
 
-		for (const struct wait_kind *wait = stay.first; wait < stay.end; wait++) {
+		for (const struct wait_kind *wait = group.first; wait < group.end; wait++) {
 			interest += weight_of(s, subject, wait) * (double)wait->blocked_ns;
 			/* However late it began, it will not end. */
 			if (deadlocked && is_unwoken(wait))
 				interest += 2 * window_ns;
 		}
-		offer(s, subject, site_of(stay.first), interest);
+		offer(s, subject, site_of(group.first), interest);
 	}
 	if (subject->idle)
 		return;
-	offer(s, subject, (struct site){ .part = PART_RUNQ },
+	offer(s, subject, (struct wait_site){ .part = PART_RUNQ },
 	      weights.stall * (double)task->ns[PART_RUNQ]);
-	offer(s, subject, (struct site){ .part = PART_RUNNING },
+	offer(s, subject, (struct wait_site){ .part = PART_RUNNING },
 	      weights.running * (double)task->ns[PART_RUNNING]);
 }
 

@@ -2,11 +2,13 @@
 /* Finds what is behind a hop: the threads of the next one, or the cause. */
 #include "analysis/follow.h"
 
-static struct kin kin_of_waker(const struct profile *profile, const struct offwake_row *row)
+static struct task_family family_of_waker(const struct profile *profile,
+					  const struct offwake_row *row)
 {
 	if (row->waker_kind == SP_WAKER_TASK)
-		return kin_of_name(profile, row->waker.comm);
-	return (struct kin){ row->waker_kind, source_of(profile, row->waker.kstack).handler };
+		return family_of_name(profile, row->waker.comm);
+	return (struct task_family){ row->waker_kind,
+				     source_of(profile, row->waker.kstack).handler };
 }
 
 static bool is_in_convoy(const struct wait_kind *wait, const struct hop *hop)
@@ -22,7 +24,7 @@ static bool find_convoy(struct follower *f, const struct hop *hop, struct place 
 	const struct wait_kind *wait;
 	bool closed = false;
 
-	enlist(f, first, hop->ns);
+	add_to_next(f, first, hop->ns);
 	group_for_each_wait(wait, task, &f->next) {
 		const struct task *waker = waker_of(f, wait);
 
@@ -31,7 +33,7 @@ static bool find_convoy(struct follower *f, const struct hop *hop, struct place 
 		all_ns += wait->blocked_ns;
 		if (!waker)
 			continue;
-		enlist(f, waker, 0);
+		add_to_next(f, waker, 0);
 		within_ns += wait->blocked_ns;
 		closed |= waker == first;
 		if (wait->blocked_ns > longest_ns) {
@@ -88,7 +90,7 @@ static bool follow_unwoken(struct follower *f, const struct hop *hop)
 		tasks_for_each(task, f->tasks) {
 			if (task->parent_tgid == hop->task.tgid && task->tgid != hop->task.tgid &&
 			    !task->exited && !role_of(f, task)->in_chain)
-				enlist(f, task, task->life_ns);
+				add_to_next(f, task, task->life_ns);
 		}
 		set_link(f, hop->ns, 1, true);
 		if (f->next.nr)
@@ -114,7 +116,8 @@ static bool end_at_interrupt(struct follower *f, const struct wait_kind *wait)
 }
 
 /* Whether @wait says who ends the waits of @hop. */
-static bool is_witness(const struct follower *f, const struct wait_kind *wait, const struct hop *hop)
+static bool is_witness(const struct follower *f, const struct wait_kind *wait,
+		       const struct hop *hop)
 {
 	if (is_unwoken(wait) || wait->row.waker_kind == SP_WAKER_UNKNOWN)
 		return false;
@@ -130,21 +133,21 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 	const struct task *task;
 	total_t ns = 0;
 	u64 count = 0;
-	struct kin kin;
+	struct task_family family;
 
 	group_for_each_wait(wait, task, &f->group) {
 		if (is_witness(f, wait, hop)) {
-			kin = kin_of_waker(f->profile, &wait->row);
-			tally_add(&wakers, &kin, sizeof(kin), wait->blocked_ns);
+			family = family_of_waker(f->profile, &wait->row);
+			tally_add(&wakers, &family, sizeof(family), wait->blocked_ns);
 		}
 	}
 	group_for_each_wait(wait, task, &f->group) {
 		if (!is_witness(f, wait, hop))
 			continue;
-		kin = kin_of_waker(f->profile, &wait->row);
-		if (!is_best(&wakers, &kin))
+		family = family_of_waker(f->profile, &wait->row);
+		if (!is_best(&wakers, &family))
 			continue;
-		enlist(f, waker_of(f, wait), wait->blocked_ns);
+		add_to_next(f, waker_of(f, wait), wait->blocked_ns);
 		ns += wait->blocked_ns;
 		count += wait->row.sum.count;
 		if (!longest || wait->blocked_ns > longest->blocked_ns)
@@ -188,7 +191,7 @@ static bool follow(struct follower *f, struct hop *hop)
 	return follow_waker(f, hop);
 }
 
-void chain_follow(struct follower *f, const struct task *task, struct site site,
+void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
 		  struct chain *chain)
 {
 	struct hop *hop = chain->hops;
@@ -198,7 +201,7 @@ void chain_follow(struct follower *f, const struct task *task, struct site site,
 	for (size_t i = 0; i < f->tasks->nr; i++)
 		f->roles[i].in_chain = false;
 
-	enlist(f, task, 0);
+	add_to_next(f, task, 0);
 	set_link(f, task->life_ns, 0, true);
 	go_on(f, LINK_START, &(struct party){}, (struct place){});
 	hop_describe_start(f, hop, site);

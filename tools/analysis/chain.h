@@ -75,7 +75,7 @@ void follower_free(struct follower *f);
 
 /* Whether the thread awaits a kernel mutex that will never be released. */
 bool is_deadlocked(const struct follower *f, const struct task *task);
-void chain_follow(struct follower *f, const struct task *task, struct site site,
+void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
 		  struct chain *chain);
 
 #endif /* SP_CHAIN_H */

@@ -32,15 +32,15 @@ struct rivals {
 	total_t likely_ns;	/* with the time of those that the waits had no room to list */
 };
 
-static struct kin kin_of_rival(const struct follower *f, const struct occupant *occupant,
-			       bool by_parent)
+static struct task_family family_of_rival(const struct follower *f, const struct occupant *occupant,
+					  bool by_parent)
 {
 	const struct task *task = tasks_find(f->tasks, occupant->tid);
 
 	/* Those that init or kthreadd started have nothing in common. */
 	if (by_parent && task && task->parent_tgid > 2)
-		return (struct kin){ .handler = task->parent_tgid };
-	return kin_of_name(f->profile, occupant->comm);
+		return (struct task_family){ .handler = task->parent_tgid };
+	return family_of_name(f->profile, occupant->comm);
 }
 
 /* Enlists the group that had most of the CPU. */
@@ -56,9 +56,9 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 		if (!is_in_group(f, wait->event.task.tid))
 			continue;
 		wait_for_each_occupant(occupant, wait, f->profile) {
-			struct kin kin = kin_of_rival(f, occupant, by_parent);
+			struct task_family family = family_of_rival(f, occupant, by_parent);
 
-			tally_add(&groups, &kin, sizeof(kin), occupant->ran_ns);
+			tally_add(&groups, &family, sizeof(family), occupant->ran_ns);
 		}
 	}
 	table_for_each(wait, waits) {
@@ -68,15 +68,16 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 		if (!is_in_group(f, wait->event.task.tid))
 			continue;
 		wait_for_each_occupant(occupant, wait, f->profile) {
-			struct kin kin = kin_of_rival(f, occupant, by_parent);
+			struct task_family family = family_of_rival(f, occupant, by_parent);
 
 			unlisted_ns = excess(unlisted_ns, occupant->ran_ns);
-			if (!is_best(&groups, &kin))
+			if (!is_best(&groups, &family))
 				continue;
 			members++;
-			rivals.one = (struct party){ occupant->comm, occupant->tid, occupant->tgid };
+			rivals.one = (struct party){ occupant->comm, occupant->tid,
+						     occupant->tgid };
 			rivals.ran_ns += occupant->ran_ns;
-			enlist(f, tasks_find(f->tasks, occupant->tid), occupant->ran_ns);
+			add_to_next(f, tasks_find(f->tasks, occupant->tid), occupant->ran_ns);
 		}
 		/* A group that fills most of a full list goes on beyond it. */
 		if (members > SP_MAX_OCCUPANTS / 2)

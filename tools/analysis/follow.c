@@ -26,16 +26,16 @@ void tally_free(struct tally *tally)
 	tally->best = NULL;
 }
 
-struct kin kin_of_name(const struct profile *profile, u32 comm)
+struct task_family family_of_name(const struct profile *profile, u32 comm)
 {
-	struct kin kin = { SP_WAKER_TASK };
+	struct task_family family = { SP_WAKER_TASK };
 	size_t length = 0;
 
 	for (const char *c = profile_string(profile, comm); *c && length < SP_COMM_LEN; c++) {
 		if (!isdigit((unsigned char)*c))
-			kin.stem[length++] = *c;
+			family.stem[length++] = *c;
 	}
-	return kin;
+	return family;
 }
 
 bool is_best(const struct tally *tally, const void *key)
@@ -82,7 +82,7 @@ void follower_free(struct follower *f)
 	free(f);
 }
 
-void enlist(struct follower *f, const struct task *task, total_t weight)
+void add_to_next(struct follower *f, const struct task *task, total_t weight)
 {
 	if (!task)
 		return;
@@ -116,7 +116,7 @@ bool end_at(struct follower *f, enum cause_kind cause, const struct party *other
 bool go_on(struct follower *f, enum link_kind link, const struct party *known, struct place via)
 {
 	const struct task *task, *foremost = f->next.nr ? f->next.tasks[0] : NULL;
-	struct group spare = f->group;
+	struct task_group spare = f->group;
 	total_t life_ns = 0;
 
 	if (!foremost)

@@ -12,7 +12,7 @@ struct tally {
 };
 
 /* Threads whose names differ only in numbers play one role. */
-struct kin {
+struct task_family {
 	u32 kind;		/* enum sp_waker_kind */
 	u32 handler;		/* of an interrupt; or the parent of tasks that had a CPU */
 	char stem[SP_COMM_LEN];
@@ -27,7 +27,7 @@ struct role {
 	u64 weight;			/* of its part in the link to the group */
 };
 
-struct group {
+struct task_group {
 	const struct task **tasks;
 	size_t nr;
 };
@@ -39,8 +39,8 @@ struct follower {
 	struct chain *chain;
 
 	/* The threads of the present hop, and what the link to them says of their time. */
-	struct group group;
-	struct group next;
+	struct task_group group;
+	struct task_group next;
 	total_t link_ns;			/* the time to be explained */
 	u64 link_count;
 	bool link_ongoing;		/* they are still being waited for */
@@ -72,7 +72,7 @@ total_t tally_get(const struct tally *tally, const void *key, size_t size);
 bool is_best(const struct tally *tally, const void *key);
 void tally_free(struct tally *tally);
 
-struct kin kin_of_name(const struct profile *profile, u32 comm);
+struct task_family family_of_name(const struct profile *profile, u32 comm);
 bool is_in_group(const struct follower *f, u32 tid);
 bool is_in_chain(const struct follower *f, u32 tid);
 
@@ -84,10 +84,10 @@ bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const str
 
 /* Fills @hop with what the group did. */
 void hop_describe(struct follower *f, struct hop *hop);
-void hop_describe_start(struct follower *f, struct hop *hop, struct site site);
+void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site);
 
 /* Adds a thread, unless it is NULL, to the group of the next hop. */
-void enlist(struct follower *f, const struct task *task, total_t weight);
+void add_to_next(struct follower *f, const struct task *task, total_t weight);
 void dismiss(struct follower *f);
 void set_link(struct follower *f, total_t ns, u64 count, bool ongoing);
 

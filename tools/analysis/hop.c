@@ -49,7 +49,7 @@ static total_t fit(total_t ns, total_t wanted_ns)
 
 /* A server waits for requests where the chain has woken it for most of its answers. */
 static bool is_serving(const struct follower *f, const struct tally *requests,
-		       const struct site *site)
+		       const struct wait_site *site)
 {
 	total_t count = tally_get(requests, site, sizeof(*site));
 
@@ -57,7 +57,7 @@ static bool is_serving(const struct follower *f, const struct tally *requests,
 }
 
 /* Returns the worth of the site that explains most, and sets @best to it. */
-static total_t choose_site(const struct follower *f, const struct hop *hop, struct site *best)
+static total_t choose_site(const struct follower *f, const struct hop *hop, struct wait_site *best)
 {
 	struct tally sites = {}, requests = {}, under_lock = {};
 	const struct task *task;
@@ -66,7 +66,7 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 	total_t best_worth = 0;
 
 	group_for_each_wait(wait, task, &f->group) {
-		struct site site = site_of(wait);
+		struct wait_site site = site_of(wait);
 
 		if (!can_explain(f, wait)) {
 			if (is_woken_by_chain(f, wait))
@@ -81,7 +81,7 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 
 	sums = under_lock.best ? &under_lock.sums : &sites.sums;
 	for (u32 i = 0; i < sums->nr; i++) {
-		const struct site *site = dict_key(sums, i);
+		const struct wait_site *site = dict_key(sums, i);
 		total_t worth = sums->entries[i]->total;
 
 		if (hop->link == LINK_CONVOY || hop->link == LINK_HOLDER ||
@@ -125,7 +125,7 @@ static bool is_more_typical(const struct wait_kind *wait, const struct wait_kind
 	return wait->blocked_ns > other->blocked_ns;
 }
 
-static void describe_wait(const struct follower *f, struct hop *hop, struct site site)
+static void describe_wait(const struct follower *f, struct hop *hop, struct wait_site site)
 {
 	const struct wait_kind *wait, *longest = NULL;
 	const struct task *task;
@@ -200,7 +200,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 	total_t running_ns = 0, runq_ns = 0, blocked_worth;
 	const struct wait_kind *stuck = find_stuck(f);
 	const struct task *task;
-	struct site site = {};
+	struct wait_site site = {};
 
 	group_for_each(task, &f->group) {
 		running_ns += task->ns[PART_RUNNING];
@@ -235,7 +235,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 	find_code(f, hop);
 }
 
-void hop_describe_start(struct follower *f, struct hop *hop, struct site site)
+void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site)
 {
 	const struct task *task = f->group.tasks[0];
 

@@ -45,7 +45,7 @@ static bool follow_open_lock(struct follower *f, const struct task *task)
 	if (is_in_chain(f, holder->task.tid))
 		return end_at(f, is_deadlocked(f, task) ? CAUSE_DEADLOCK : CAUSE_CYCLE,
 			      &holder->task);
-	enlist(f, tasks_find(f->tasks, holder->task.tid), 0);
+	add_to_next(f, tasks_find(f->tasks, holder->task.tid), 0);
 	set_link(f, min_u64(role_of(f, task)->awaits->length_ns, holder->length_ns), 1, true);
 	return go_to_holder(f, &(struct holder_row){ holder->task, .lock = holder->lock });
 }
@@ -76,7 +76,7 @@ static struct holder_row find_holders(struct follower *f, u32 lock)
 		place = place_of(f->profile, &row->task).kernel;
 		if (!is_best(&places, &place))
 			continue;
-		enlist(f, tasks_find(f->tasks, row->task.tid), row->waited_ns);
+		add_to_next(f, tasks_find(f->tasks, row->task.tid), row->waited_ns);
 		if (row->waited_ns >= sum.waited_ns) {
 			sum.task = row->task;
 			sum.waited_ns = row->waited_ns;

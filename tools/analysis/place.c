@@ -107,13 +107,15 @@ static bool tells(const struct profile *profile, const struct frame *frame)
 	return *profile_string(profile, frame->name) != '[' && !is_named(profile, frame, plumbing);
 }
 
-static u32 kernel_place(const struct profile *profile, struct stack stack)
+struct stack kernel_gist(const struct profile *profile, u32 kstack)
 {
+	struct stack stack = profile_stack(profile, kstack);
+
 	for (u32 i = 0; i < stack.nr; i++) {
 		if (tells(profile, frame_at(profile, stack, i)))
-			return frame_at(profile, stack, i)->name;
+			return (struct stack){ stack.frames + i, 1 };
 	}
-	return 0;
+	return (struct stack){ stack.frames, 0 };
 }
 
 static bool is_in_library(const struct profile *profile, const struct frame *frame)
@@ -124,22 +126,31 @@ static bool is_in_library(const struct profile *profile, const struct frame *fra
 	return is_one_of(slash ? slash + 1 : file, libraries);
 }
 
-/* The program's innermost frame, or else the function that it called. */
-static u32 user_place(const struct profile *profile, struct stack stack)
+/* Without any frame of the program, it is the function that the program called. */
+struct stack user_gist(const struct profile *profile, u32 ustack, u32 *frames, u32 max)
 {
-	u32 called = 0;
+	struct stack stack = profile_stack(profile, ustack);
+	bool called = false;
+	u32 nr = 0;
 
-	for (u32 i = 0; i < stack.nr; i++) {
+	for (u32 i = 0; i < stack.nr && nr < max; i++) {
 		const struct frame *frame = frame_at(profile, stack, i);
 
 		if (*profile_string(profile, frame->name) == '[')
 			continue;
-		if (!is_in_library(profile, frame))
-			return frame->name;
-		if (!(frame->flags & FRAME_UNNAMED))
-			called = frame->name;
+		if (!is_in_library(profile, frame)) {
+			frames[nr++] = stack.frames[i];
+		} else if (!nr && !(frame->flags & FRAME_UNNAMED)) {
+			frames[0] = stack.frames[i];
+			called = true;
+		}
 	}
-	return called;
+	return (struct stack){ frames, nr ?: called };
+}
+
+static u32 first_name(const struct profile *profile, struct stack stack)
+{
+	return stack.nr ? frame_at(profile, stack, 0)->name : 0;
 }
 
 bool has_user_place(const struct profile *profile, const struct party *party)
@@ -155,9 +166,11 @@ bool has_user_place(const struct profile *profile, const struct party *party)
 
 struct place place_of(const struct profile *profile, const struct party *party)
 {
+	u32 frame;
+
 	return (struct place){
-		kernel_place(profile, profile_stack(profile, party->kstack)),
-		user_place(profile, profile_stack(profile, party->ustack)),
+		first_name(profile, kernel_gist(profile, party->kstack)),
+		first_name(profile, user_gist(profile, party->ustack, &frame, 1)),
 	};
 }
 

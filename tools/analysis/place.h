@@ -31,6 +31,10 @@ struct source {
 
 /* Leaves out the scheduler, locks, wakeups, entry code and the C library. */
 struct place place_of(const struct profile *profile, const struct party *party);
+/* The frame of the kernel's place, as a stack of one, or of none. */
+struct stack kernel_gist(const struct profile *profile, u32 kstack);
+/* The frame of the user's place and its callers in the program, up to @max, in @frames. */
+struct stack user_gist(const struct profile *profile, u32 ustack, u32 *frames, u32 max);
 /* Whether the user stack reaches the program's own code, without a gap. */
 bool has_user_place(const struct profile *profile, const struct party *party);
 u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/tasks.h"
-#include "formats/json.h"
 
 const char *const part_names[NR_PARTS] = { "running", "runq", "sleeping", "io", "mutex" };
 
@@ -14,7 +13,8 @@ static enum part part_of(u32 state)
 /* A thread has a row for each of its names. */
 static void add_thread(struct tasks *tasks, const struct thread_row *row)
 {
-	struct task *task = &tasks->tasks[dict_add(&tasks->by_tid, &row->task.tid, sizeof(u32))->id];
+	u32 index = dict_add(&tasks->by_tid, &row->task.tid, sizeof(u32))->id;
+	struct task *task = &tasks->tasks[index];
 
 	if (!task->tid || row->last_ns > task->last_ns ||
 	    (row->last_ns == task->last_ns && row->ongoing)) {
@@ -110,7 +110,8 @@ static void group_partial_stacks(const struct profile *profile, struct wait_kind
 			continue;
 		kind = find_kind(profile, &kinds, &waits[i]);
 		if (kind->value) {
-			waits[i].borrowed = waits[i].place.user != waits[kind->value - 1].place.user;
+			waits[i].borrowed =
+				waits[i].place.user != waits[kind->value - 1].place.user;
 			waits[i].place = waits[kind->value - 1].place;
 			waits[i].traits = waits[kind->value - 1].traits;
 		}
@@ -178,26 +179,26 @@ struct task *tasks_find(const struct tasks *tasks, u32 tid)
 	return entry ? &tasks->tasks[entry->id] : NULL;
 }
 
-bool task_next_stay(const struct task *task, struct stay *stay)
+bool task_next_group(const struct task *task, struct wait_group *group)
 {
-	const struct wait_kind *wait = stay->end ? stay->end : task->waits;
+	const struct wait_kind *wait = group->end ? group->end : task->waits;
 	const struct wait_kind *last = task->waits + task->nr_waits;
 
-	*stay = (struct stay){ wait };
-	for (; wait < last && wait->part == stay->first->part &&
-	       same_place(wait->place, stay->first->place); wait++)
-		stay->ns += wait->blocked_ns;
-	stay->end = wait;
-	return stay->first < last;
+	*group = (struct wait_group){ wait };
+	for (; wait < last && wait->part == group->first->part &&
+	       same_place(wait->place, group->first->place); wait++)
+		group->ns += wait->blocked_ns;
+	group->end = wait;
+	return group->first < last;
 }
 
-struct stay task_main_stay(const struct task *task)
+struct wait_group task_main_group(const struct task *task)
 {
-	struct stay stay = {}, best = {};
+	struct wait_group group = {}, best = {};
 
-	while (task_next_stay(task, &stay)) {
-		if (stay.ns > best.ns)
-			best = stay;
+	while (task_next_group(task, &group)) {
+		if (group.ns > best.ns)
+			best = group;
 	}
 	return best;
 }
@@ -224,21 +225,9 @@ char *evidence_text(const struct profile *profile, const struct evidence *eviden
 	char *text = place_text(profile, place);
 
 	if (place.user && evidence->observed_ns < evidence->all_ns - evidence->all_ns / 20)
-		append(&text, " (seen in %.0f%%)", percent(evidence->observed_ns, evidence->all_ns));
+		append(&text, " (seen in %.0f%%)",
+		       percent(evidence->observed_ns, evidence->all_ns));
 	return text;
-}
-
-void task_json(struct json *json, const struct task *task)
-{
-	json_task(json, &(struct party){ task->comm, task->tid, task->tgid });
-	json_bool(json, "exited", task->exited);
-	json_number(json, "switches", task->switches);
-	for (int part = 0; part < NR_PARTS; part++) {
-		char name[16];
-
-		snprintf(name, sizeof(name), "%s_ns", part_names[part]);
-		json_number(json, name, task->ns[part]);
-	}
 }
 
 struct time_text time_text(total_t ns)

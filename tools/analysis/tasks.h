@@ -8,8 +8,6 @@
 
 #include "analysis/place.h"
 
-struct json;
-
 enum part {
 	PART_RUNNING,
 	PART_RUNQ,
@@ -31,7 +29,7 @@ struct wait_kind {
 };
 
 /* Time of one kind at one place. It has no padding. */
-struct site {
+struct wait_site {
 	struct place place;
 	u32 part;
 };
@@ -82,22 +80,22 @@ static inline bool is_unwoken(const struct wait_kind *wait)
 	return wait->row.waker_kind == SP_WAKER_STILL_BLOCKED;
 }
 
-static inline struct site site_of(const struct wait_kind *wait)
+static inline struct wait_site site_of(const struct wait_kind *wait)
 {
-	return (struct site){ wait->place, wait->part };
+	return (struct wait_site){ wait->place, wait->part };
 }
 
 /* A thread's waits at one site, the longest first. */
-struct stay {
+struct wait_group {
 	const struct wait_kind *first;
 	const struct wait_kind *end;
 	total_t ns;
 };
 
-/* Steps to the thread's next stay, from one that is all zeros at first. */
-bool task_next_stay(const struct task *task, struct stay *stay);
+/* Steps to the thread's next group, from one that is all zeros at first. */
+bool task_next_group(const struct task *task, struct wait_group *group);
 /* Where it was blocked longest; all zeros if nowhere. */
-struct stay task_main_stay(const struct task *task);
+struct wait_group task_main_group(const struct task *task);
 
 /* How much of the time at one place had that user frame in its own stack. */
 struct evidence {
@@ -111,9 +109,6 @@ void evidence_add(struct evidence *evidence, const struct wait_kind *wait);
 struct place evidence_place(const struct evidence *evidence);
 /* As place_text(), with the share that was observed unless that is nearly all. To be freed. */
 char *evidence_text(const struct profile *profile, const struct evidence *evidence);
-
-/* Adds members to the object that is open. */
-void task_json(struct json *json, const struct task *task);
 
 static inline double percent(total_t part, total_t whole)
 {

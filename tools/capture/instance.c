@@ -159,8 +159,9 @@ static const char *explain(const char *setting, int error)
 	return xasprintf("%s; the kernel log has the cause", strerror(error));
 }
 
-void instance_set(const char *name, const char *flag, const char *fmt, ...)
+void instance_set(const char *name, const char *fmt, ...)
 {
+	const struct setting *setting = setting_find(name);
 	char *command, *value;
 	va_list args;
 
@@ -170,24 +171,38 @@ void instance_set(const char *name, const char *flag, const char *fmt, ...)
 
 	command = xasprintf("%s=%s", name, value);
 	if (!try_command(command)) {
-		if (flag)
-			die("--%s %s: %s", flag, value, explain(name, errno));
+		if (setting && setting->flag)
+			die("--%s %s: %s", setting->flag, value, explain(name, errno));
 		die("the module refused %s: %s", command, explain(name, errno));
 	}
 	free(command);
 	free(value);
 }
 
-void instance_set_tracers(u32 tracers)
+void instance_configure(const struct query *query, struct profile *profile)
 {
-	char *list = xasprintf("%s", tracers ? "" : "none");
+	char *text = xzalloc(1);
 
 	for (int i = 0; i < SP_NR_TRACERS; i++) {
-		if (tracers & BIT(i))
-			append(&list, "%s%s", *list ? "," : "", tracer_names[i]);
+		if (query->tracers & BIT(i))
+			append(&text, "%s%s", *text ? "," : "", tracer_names[i]);
 	}
-	instance_set("tracers", NULL, "%s", list);
-	free(list);
+	instance_set("tracers", "%s", text);
+	free(text);
+
+	/* Each id goes alone first, so that an error names the one that is wrong. */
+	for (size_t i = 0; i < query->pids.nr; i++)
+		instance_set("pid", "%d", query->pids.ids[i]);
+	for (size_t i = 0; i < query->tids.nr; i++)
+		instance_set("tid", "%d", query->tids.ids[i]);
+	for (const struct setting *setting = settings; setting->name; setting++) {
+		text = setting_text(setting, query);
+		if (text) {
+			instance_set(setting->name, "%s", text);
+			profile_set_setting(profile, setting->name, text);
+		}
+		free(text);
+	}
 }
 
 void instance_command(const char *command)
@@ -214,7 +229,8 @@ void instance_stop_in(u64 ns)
 {
 	struct sigaction action = { .sa_handler = instance_stop_on_signal, .sa_flags = SA_RESTART };
 	struct itimerval timer = {
-		.it_value = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC / NSEC_PER_USEC) }
+		.it_value = { (time_t)(ns / NSEC_PER_SEC),
+			      (long)(ns % NSEC_PER_SEC / NSEC_PER_USEC) }
 	};
 
 	sigaction(SIGALRM, &action, NULL);
@@ -224,7 +240,6 @@ void instance_stop_in(u64 ns)
 struct snapshot instance_snapshot(const char *command)
 {
 	struct snapshot snapshot = {};
-	const char *fault;
 	size_t room = 0;
 	ssize_t got;
 
@@ -238,8 +253,12 @@ struct snapshot instance_snapshot(const char *command)
 			snapshot.size += got;
 	} while (got);
 
-	fault = snapshot_check(&snapshot);
+	instance_check(snapshot_check(&snapshot));
+	return snapshot;
+}
+
+void instance_check(const char *fault)
+{
 	if (fault)
 		die("the module sent a bad snapshot (%s); please report this", fault);
-	return snapshot;
 }

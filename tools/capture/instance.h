@@ -4,7 +4,7 @@
 #define SP_INSTANCE_H
 
 #include "capture/snapshot.h"
-#include "views/options.h"
+#include "model/query.h"
 
 #define MODULE_PROC	"/proc/schedprobe"
 #define MODULE_SYS	"/sys/module/schedprobe"
@@ -16,10 +16,9 @@
 int instance_open(bool load);
 void instance_close(void);
 
-/* @flag is the one to blame if the setting is refused, or NULL. */
-__printf(3, 4) void instance_set(const char *name, const char *flag, const char *fmt, ...);
-/* @tracers has a bit for each enum sp_tracer_id. */
-void instance_set_tracers(u32 tracers);
+__printf(2, 3) void instance_set(const char *name, const char *fmt, ...);
+/* Sets all that @query asks for, and notes that in @profile. */
+void instance_configure(const struct query *query, struct profile *profile);
 void instance_command(const char *command);
 /* Closes the window in @ns, even if this process is then busy naming stacks. */
 void instance_stop_in(u64 ns);
@@ -27,5 +26,7 @@ void instance_stop_in(u64 ns);
 void instance_stop_on_signal(int number);
 /* Gives the command, and returns the checked snapshot, whose data is to be freed. */
 struct snapshot instance_snapshot(const char *command);
+/* Ends the program if there is a @fault in a snapshot. */
+void instance_check(const char *fault);
 
 #endif /* SP_INSTANCE_H */

@@ -1,35 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Adds snapshots to a profile. It makes no system call of its own. */
+/* Makes chunks of snapshots. It makes no system call of its own. */
 #ifndef SP_READER_H
 #define SP_READER_H
 
 #include "capture/snapshot.h"
-#include "model/profile.h"
+#include "model/carry.h"
 
-/* Starts as all zeros but for the members that are not private. */
+/* Starts as all zeros but for the members that are not private. All but @profile are optional. */
 struct reader {
 	struct profile *profile;
-	/* Returns the profile's stack for a user stack or a copy. Optional. */
+	/* Returns the profile's stack for a user stack or a copy. */
 	u32 (*user_stack)(const struct sp_rec *record, void *context);
-	/* Returns the flag that stands for a setting, or NULL. Optional. */
-	const char *(*flag_of)(const char *setting);
+	/* A copy can come one drain after its row. This is to drain, and to add the copies. */
+	void (*fetch_copies)(void *context);
 	void *context;
 	const char *hidden_comm;	/* rows of @hidden_pid under this name are left out */
 	u32 hidden_pid;
+	u64 keep_copies_ns;		/* how long after a copy the first row can name it */
+	const char *fault;		/* the first thing that was wrong with a snapshot */
 
 	/* Private. */
-	struct dict copies;		/* all that ever came: their stacks */
+	struct carry carry;
+	struct dict copies;		/* by id, or by struct sleeper: a struct copy_value */
+	u32 generation;			/* counts the calls of reader_renew() */
+	u64 generation_ns;		/* when that last went up */
+	bool may_fetch;
 	struct dict symbols, stacks;	/* of the snapshot at hand */
-	u32 *frames;
-	size_t room;
+	const char *at, *end;		/* the rest of the record at hand */
 };
 
-/* These take only what snapshot_check() has passed. */
+/* These take only what snapshot_check() has passed, and return @reader->fault. */
 
-/* Comes first. Returns whether each copy that the rows name has come by now. */
-bool reader_add_copies(struct reader *reader, const struct snapshot *snapshot);
-/* Adds the rest. A copy that has still not come is a lost stack. */
-void reader_add_rows(struct reader *reader, const struct snapshot *snapshot);
+/* Comes first. */
+const char *reader_add_copies(struct reader *reader, const struct snapshot *snapshot);
+/* Adds the rest. A missing copy is fetched if @may_fetch, and else is a lost stack. */
+const char *reader_add_rows(struct reader *reader, const struct snapshot *snapshot, bool may_fetch);
+
+/* After a snapshot with ongoing rows: clips the profile to its window. */
+void reader_clip(struct reader *reader);
+/* Once the profile has no rows, drops the names that later chunks will not need. */
+void reader_renew(struct reader *reader);
 void reader_free(struct reader *reader);
 
 #endif /* SP_READER_H */

@@ -13,16 +13,10 @@ struct snapshot {
 };
 
 /*
- * Returns NULL if each record has the size and the values that its type allows
- * and names only stacks and symbols that the snapshot has, or else the fault.
- * Whatever else takes a snapshot relies on this.
+ * Returns NULL if it is a whole series of records from a header to an end, or else
+ * the fault. Whatever else takes a snapshot relies on this, and checks the payloads.
  */
 const char *snapshot_check(const struct snapshot *snapshot);
-
-typedef void (*stack_id_fn)(u32 id, bool user, void *context);
-
-/* Calls @fn with each stack id that a record names. */
-void record_stacks(const struct sp_rec *record, stack_id_fn fn, void *context);
 
 static inline const void *record_payload(const struct sp_rec *record)
 {
@@ -37,21 +31,5 @@ static inline const struct sp_rec *record_next(const struct sp_rec *record)
 #define snapshot_for_each(record, snapshot) \
 	for ((record) = (snapshot)->data; (record)->type != SP_REC_END; \
 	     (record) = record_next(record))
-
-static inline const struct sp_run_sample *first_sample(const struct sp_run *run)
-{
-	return (const void *)(run + 1);
-}
-
-static inline const struct sp_run_sample *next_sample(const struct sp_run_sample *sample)
-{
-	return (const void *)&sample->frames[sample->nr];
-}
-
-/* The second of a record's two strings. */
-static inline const char *next_string(const char *text)
-{
-	return text + strlen(text) + 1;
-}
 
 #endif /* SP_SNAPSHOT_H */

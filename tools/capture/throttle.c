@@ -12,9 +12,10 @@
 struct throttles {
 	char *top;
 	bool v1;
-	struct dict before;	/* by inode_of(): its throttled time at the start */
+	struct dict before;	/* by inode_of(): its throttled time at the last look */
+	struct dict now;
 	u64 next_look_ns;
-	struct profile *profile;
+	struct profile *profile;	/* NULL during the first look */
 	struct throttle row;
 };
 
@@ -54,7 +55,7 @@ static u64 read_throttled_ns(const struct throttles *t, const char *directory)
 	if (!file)
 		return 0;
 	while (fgets(line, sizeof(line), file)) {
-		if (strncmp(line, key, strlen(key)) == 0)
+		if (starts_with(line, key))
 			time = strtoull(line + strlen(key), NULL, 10);
 	}
 	fclose(file);
@@ -67,14 +68,6 @@ static u64 inode_of(const char *directory)
 	struct stat status;
 
 	return stat(directory, &status) ? 0 : status.st_ino;
-}
-
-static void note_start(struct throttles *t, const char *directory)
-{
-	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
-
-	if (inode)
-		dict_add(&t->before, &inode, sizeof(inode))->value = ns;
 }
 
 static void add_members(struct throttles *t, const char *directory)
@@ -97,12 +90,23 @@ static void note_now(struct throttles *t, const char *directory)
 	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
 	const struct dict_entry *before = dict_find(&t->before, &inode, sizeof(inode));
 
+	if (!ns)
+		return;
+	dict_add(&t->now, &inode, sizeof(inode))->value = ns;
 	/* Old kernels use an inode's number again, and then only a fall tells. */
 	t->row.throttled_ns = before && before->value <= ns ? ns - before->value : ns;
-	if (!t->row.throttled_ns)
+	if (!t->row.throttled_ns || !t->profile)
 		return;
 	t->row.cgroup = profile_add_name(t->profile, directory, strlen(directory));
 	walk(t, directory, add_members);
+}
+
+static void look(struct throttles *t)
+{
+	walk(t, t->top, note_now);
+	dict_clear(&t->before);
+	t->before = t->now;
+	t->now = (struct dict){};
 }
 
 struct throttles *throttles_begin(struct profile *profile)
@@ -116,25 +120,26 @@ struct throttles *throttles_begin(struct profile *profile)
 	t = xzalloc(sizeof(*t));
 	t->top = top;
 	t->v1 = v1;
+	look(t);
 	t->profile = profile;
-	walk(t, top, note_start);
 	return t;
 }
 
-void throttles_update(struct throttles *t)
+void throttles_update(struct throttles *t, bool last)
 {
 	u64 began_ns = monotonic_ns();
 
-	if (began_ns < t->next_look_ns)
+	if (began_ns < t->next_look_ns && !last)
 		return;
-	walk(t, t->top, note_now);
+	look(t);
 	t->next_look_ns = began_ns + max_u64((monotonic_ns() - began_ns) * REST_FACTOR,
 					     LOOK_PERIOD_NS);
 }
 
-void throttles_end(struct throttles *t)
+void throttles_free(struct throttles *t)
 {
-	walk(t, t->top, note_now);
+	if (!t)
+		return;
 	dict_clear(&t->before);
 	free(t->top);
 	free(t);

@@ -13,11 +13,11 @@ struct throttles;
 /* Returns NULL if the host has no such cgroups. */
 struct throttles *throttles_begin(struct profile *profile);
 /*
- * Brings TABLE_THROTTLES up to date, unless that was just done. A task or a
- * cgroup that is gone by the end is known only from these.
+ * Adds the time since the last look to TABLE_THROTTLES. That is skipped if it was
+ * just done, unless this is the @last look.
  */
-void throttles_update(struct throttles *throttles);
-/* The same for the last time. Frees @throttles. */
-void throttles_end(struct throttles *throttles);
+void throttles_update(struct throttles *throttles, bool last);
+/* @throttles can be NULL. */
+void throttles_free(struct throttles *throttles);
 
 #endif /* SP_THROTTLE_H */

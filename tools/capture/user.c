@@ -13,17 +13,17 @@ static void tell_of_buffers(struct sp_symbols_buffers buffers)
 		       buffers.bytes / 1024, buffers.usual_bytes / 1024);
 }
 
-struct sp_symbols *user_symbols_create(const struct options *options)
+struct sp_symbols *user_symbols_create(const struct query *query)
 {
-	const struct ids *pids = &options->pids, *tids = &options->tids;
+	const struct ids *pids = &query->pids, *tids = &query->tids;
 	static pid_t ids[2 * SP_MAX_IDS];
 	struct sp_symbols_options wishes = {
 		.pids = ids,
 		.nr_pids = pids->nr + tids->nr,
-		.no_read_ahead = options->program,
-		.no_demangle = options->no_demangle,
-		.debuginfod = options->debuginfod,
-		.max_depth = (unsigned int)options->stack_depth,
+		.no_read_ahead = query->program,
+		.no_demangle = query->no_demangle,
+		.debuginfod = query->debuginfod,
+		.max_depth = (unsigned int)query->stack_depth,
 		.spare_memory = memory_spare,
 	};
 	struct sp_symbols *symbols;

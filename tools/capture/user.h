@@ -4,11 +4,10 @@
 #define SP_USER_H
 
 #include "capture/snapshot.h"
-#include "model/profile.h"
+#include "model/query.h"
 #include "symbols/symbols.h"
-#include "views/options.h"
 
-struct sp_symbols *user_symbols_create(const struct options *options);
+struct sp_symbols *user_symbols_create(const struct query *query);
 /* Returns the profile's stack for an SP_REC_STACK or an SP_REC_USER_COPY. */
 u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
 		   const struct sp_rec *record);

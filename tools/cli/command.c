@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of commands, and the help of each. */
+#include "cli/cli.h"
 #include "formats/format.h"
-#include "views/command.h"
 
 #define HELP_COLUMN	32
 
@@ -9,7 +9,7 @@
 #define COMMAND(name)	(&name##_command)
 
 const struct command *const commands[] = {
-#include "views/list.h"
+#include "cli/list.h"
 	, NULL
 };
 
@@ -69,7 +69,7 @@ void command_help(FILE *out, const struct command *command)
 	for (size_t i = 0; i < nr; i++)
 		print_flag(out, command, flags[i]);
 	if (command->traits & COMMAND_REPORTS) {
-		char *names = format_names(command);
+		char *names = format_names(&command->views);
 
 		fprintf(out, "\nFormats: %s.\n", names);
 		free(names);

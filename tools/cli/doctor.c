@@ -3,8 +3,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "doctor/doctor.h"
-#include "views/command.h"
 
 struct doctor_options {
 	struct options common;
@@ -31,7 +31,7 @@ static int doctor_run(const struct options *options)
 	if (facts.root && (facts.loaded.present || (facts.installed.present && !own->no_load)))
 		doctor_try(&facts.trial);
 
-	failures = doctor_judge(stdout, &facts);
+	failures = doctor_check(stdout, &facts);
 	if (fflush(stdout))
 		die("cannot write the report: %m");
 	return failures ? EXIT_FAILURE : EXIT_SUCCESS;

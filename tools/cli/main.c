@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "capture/session.h"
+#include "cli/cli.h"
 #include "lib/memory.h"
 
 static void usage(FILE *out)
@@ -26,13 +26,13 @@ static void fill_standard_files(void)
 static int run(const struct command *command, char **args)
 {
 	/* Static, so that a leak checker finds them in use. */
-	static const struct options *options;
+	static struct options *options;
 
-	options = options_parse(command, args);
+	options = options_parse(command, args, true);
 	/* A program must not inherit the score, so program_fork() sets it then. */
-	if (!options->program)
+	if (!options->query.program)
 		memory_raise_oom_score();
-	return command->run ? command->run(options) : trace_run(options);
+	return command->run ? command->run(options) : trace_run(command, options);
 }
 
 int main(int argc, char **argv)

@@ -1,53 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
-/* record: one trace with every tracer, saved for report. */
+/* record: a trace with every tracer, saved chunk by chunk for report. */
 #include <unistd.h>
 
-#include "capture/session.h"
+#include "cli/cli.h"
 #include "lib/progress.h"
-#include "lib/replace.h"
-#include "store/recording.h"
+#include "store/text.h"
+#include "store/writer.h"
 
-#define TICK_NS	(250 * NSEC_PER_MSEC)
+#define FILE_INTERVAL_NS	(2 * NSEC_PER_SEC)
+#define FOLDER_INTERVAL_NS	(5 * NSEC_PER_SEC)
+#define USUAL_KEEP_NS		(7 * NSEC_PER_DAY)
 
 struct record_options {
 	struct options common;
+	struct destination to;
 	const char *tracers;
 	u64 max_mib;
 };
 
 #define OWN(member)	offsetof(struct record_options, member)
 
-static void parse_runqlat_by(struct options *options, const char *arg)
-{
-	if (name_index(runq_by_names, arg) < 0)
-		die_usage("--runqlat-by %s: give cpu, pid, tid, pidns or cgroup", arg);
-	options_set(options, "runqlat_by", "runqlat-by", "%s", streq(arg, "cpu") ? "none" : arg);
-}
-
 /* The defaults are what "why" needs. */
 static const struct flag flags[] = {
 	{ "DURATION", 0, FLAG_ALIAS, .preset = "duration", .positional = true },
-	{ "output", 'o', FLAG_STRING, "FILE", "save the recording there", OPTION(output) },
+	{ "output", 'o', FLAG_STRING, "FILE", "save the recording there", OWN(to.file) },
+	{ "dir", 0, FLAG_STRING, "DIR", "or keep a history in this folder", OWN(to.folder) },
+	{ "keep", 0, FLAG_TIME, "LENGTH", "how much history [7d]", OWN(to.keep_ns),
+	  .min = NSEC_PER_SEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_SEC },
+	{ "max-size", 0, FLAG_NUMBER, "MIB", "the most for the folder, or for the file unpacked",
+	  OWN(max_mib), .fallback = "1024", .min = 1, .max = MIB },
+	{ "interval", 0, FLAG_TIME, "SECONDS", "the length of a chunk [2, or 5 with --dir]",
+	  OPTION(interval_ns), .min = 100 * NSEC_PER_MSEC, .max = NSEC_PER_DAY,
+	  .unit_ns = NSEC_PER_SEC },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
 	{ "tracers", 0, FLAG_STRING, "NAME,...", "only these tracers", OWN(tracers),
 	  .fallback = "all" },
-	{ "kernel-stacks-only", 'K', FLAG_STRING, NULL, "no user stacks", OPTION(stacks),
-	  .preset = "kernel" },
-	{ "runqlat-by", 0, FLAG_CUSTOM, "GROUP", "cpu, pid, tid, pidns or cgroup",
-	  .fallback = "tid", .parse = parse_runqlat_by },
-	{ "runqslower-us", 0, FLAG_NUMBER, "US", "the shortest wait for a CPU to list", 0,
-	  "runqslower_us", .fallback = "500", .max = NSEC_PER_DAY / NSEC_PER_USEC },
-	{ "longrun-ms", 0, FLAG_TIME, "MS", "the shortest run to list", 0, "longrun_us",
+	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
+	  .choice = STACKS_KERNEL },
+	{ "runqlat-by", 0, FLAG_WORD, "GROUP", "cpu, pid, tid, pidns or cgroup", QUERY(runq_by),
+	  .fallback = "tid", .words = runq_by_names },
+	{ "runqslower-us", 0, FLAG_TIME, "US", "the shortest wait for a CPU to list",
+	  QUERY(runqslower_ns), .fallback = "500", .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_USEC },
+	{ "longrun-ms", 0, FLAG_TIME, "MS", "the shortest run to list", QUERY(longrun_ns),
 	  .fallback = "20.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
 	  .unit_ns = NSEC_PER_MSEC },
-	{ "mutex-depth", 0, FLAG_NUMBER, "N", "frames of a mutex's caller", 0, "mutex_depth",
+	{ "mutex-depth", 0, FLAG_NUMBER, "N", "frames of a mutex's caller", QUERY(mutex_depth),
 	  .fallback = "4", .min = 1, .max = 64 },
-	{ "by-lock", 0, FLAG_BOOL, NULL, "keep uncontended mutexes apart too", 0, "mutex_by_lock" },
-	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only, at no cost to uncontended locks", 0,
-	  "mutex_contended" },
-	{ "max-size", 0, FLAG_NUMBER, "MIB", "end the trace before it unpacks to this",
-	  OWN(max_mib), .fallback = "1024", .min = 1, .max = MIB },
+	{ "by-lock", 0, FLAG_BOOL, NULL, "keep uncontended mutexes apart too",
+	  QUERY(mutex_by_lock) },
+	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only, at no cost to uncontended locks",
+	  QUERY(mutex_contended) },
 	{}
 };
 
@@ -63,7 +66,7 @@ static u32 parse_tracers(const char *arg)
 		if (id < 0 && !streq(name, "all"))
 			die_usage("--tracers %s: give all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex",
 				  arg);
-		tracers |= id < 0 ? BIT(SP_NR_TRACERS) - 1 : BIT(id);
+		tracers |= id < 0 ? ALL_TRACERS : BIT(id);
 	}
 	free(list);
 	return tracers;
@@ -71,90 +74,103 @@ static u32 parse_tracers(const char *arg)
 
 static void record_prepare(struct options *options)
 {
-	if (!options->output)
-		die_usage("give the file to save to: schedprobe record -o FILE");
-	options->tracers = parse_tracers(((struct record_options *)options)->tracers);
-	options_set(options, "usual_events_kb", NULL, "1024");
+	struct record_options *own = (void *)options;
+	struct destination *to = &own->to;
+
+	if (!to->file && !to->folder)
+		die_usage("give the file to save to: schedprobe record -o FILE, or a folder with --dir DIR");
+	if (to->file && (to->folder || to->keep_ns))
+		die_usage("--output saves one file; --dir and --keep are for a history, without it");
+	to->keep_ns = to->keep_ns ?: USUAL_KEEP_NS;
+	to->max_bytes = own->max_mib * MIB;
+	if (!options->interval_ns)
+		options->interval_ns = to->file ? FILE_INTERVAL_NS : FOLDER_INTERVAL_NS;
+	options->query.tracers = parse_tracers(own->tracers);
+	options->query.any_tracers = true;
+	options->query.usual_events_kb = 1024;
 }
 
-static void note_ids(struct recording *recording, const char *name, const struct ids *ids)
-{
-	char *list = ids_text(ids);
+struct recorder {
+	const struct record_options *own;
+	struct session *session;
+	struct writer writer;
+	u64 event_rows;		/* unlike others, these do not merge when chunks are added up */
+	u64 saved_ns;
+	bool full;
+};
 
-	if (*list)
-		recording_set(recording, name, list);
-	free(list);
+static bool watch(const struct profile *chunk, void *context)
+{
+	struct recorder *r = context;
+	const struct destination *to = &r->own->to;
+	u64 rows = r->event_rows + profile_count_rows(chunk);
+
+	/* A program has the terminal to itself. */
+	if (!r->own->common.query.program)
+		progress("Recording: %" PRIu64 " s, %" PRIu64 " KiB. Hit Ctrl-C to end.",
+			 session_elapsed_ns(r->session) / NSEC_PER_SEC, r->writer.bytes / 1024);
+	/* The last quarter is for long lines, and for what the last drain brings. */
+	r->full = to->file && r->writer.bytes + rows * RECORDING_LINE_COST >= to->max_bytes / 4 * 3;
+	return writer_flush(&r->writer) && !r->full;
 }
 
-static void note_settings(struct recording *recording, const struct options *options)
+static void warn_of_all_losses(struct profile *last)
 {
-	recording_set(recording, "tool", SP_VERSION);
-	/* Its arguments can be secrets. */
-	if (options->program)
-		recording_set(recording, "program", options->program[0]);
-	note_ids(recording, "pid", &options->pids);
-	note_ids(recording, "tid", &options->tids);
-	recording_set(recording, "user_stacks", options->user_stacks ? "1" : "0");
-	for (size_t i = 0; i < options->nr_settings; i++)
-		recording_set(recording, options->settings[i].name, options->settings[i].value);
-}
+	struct counter *counter;
 
-static void wait_for_end(struct session *session, const struct profile *profile,
-			 const struct record_options *own)
-{
-	/* The rest is for long lines, and for what the last drain brings. */
-	u64 max_rows = own->max_mib * MIB / RECORDING_LINE_COST / 4 * 3, rows = 0;
-
-	while (rows < max_rows &&
-	       session_wait(session, monotonic_ns() + TICK_NS, -1) != SESSION_END) {
-		rows = recording_rows(profile);
-		/* A program has the terminal to itself. */
-		if (!own->common.program)
-			progress("Recording: %" PRIu64 " s, %" PRIu64 " rows. Hit Ctrl-C to end.",
-				 (monotonic_ns() - session_start_ns(session)) / NSEC_PER_SEC, rows);
+	table_for_each(counter, &last->tables[TABLE_COUNTERS]) {
+		counter->value += counter->earlier;
+		counter->earlier = 0;
 	}
-	progress_end();
-	if (rows >= max_rows)
-		notice("warning: the recording is full, so the trace ends here; raise --max-size");
+	profile_warn(last);
+}
+
+static bool save_chunk(struct profile *chunk, void *context)
+{
+	struct recorder *r = context;
+	bool more = writer_add(&r->writer, chunk);
+
+	for (int id = 0; id < NR_TABLES; id++)
+		r->event_rows += schemas[id].key_size ? 0 : chunk->tables[id].nr;
+	r->saved_ns += profile_window_ns(chunk);
+	if (!chunk->partial) {
+		progress_end();
+		if (r->full)
+			notice("warning: the recording is full, so the trace ends here; raise --max-size");
+		warn_of_all_losses(chunk);
+	}
+	return more;
 }
 
 static int record_run(const struct options *options)
 {
-	struct recording recording;
-	struct replacement file;
-	struct session *session;
-	u64 size;
+	struct recorder r = { (const void *)options };
+	const char *name = r.own->to.file ?: r.own->to.folder;
+	const struct pace pace = {
+		.first_ns = min_u64(options->interval_ns, FILE_INTERVAL_NS),
+		.period_ns = options->interval_ns,
+		.wake = watch,
+		.poll = &r.writer.poll,
+		.context = &r,
+	};
+	bool saved;
+	int status;
 
-	if (isatty(fileno(replace_open(&file, options->output, FILE_PRIVATE))))
-		die_usage("a recording is binary; give -o FILE");
-
-	/* The session makes the profile anew. */
-	recording_init(&recording);
-	profile_free(&recording.profile);
-	session = session_start(options, &recording.profile);
-	note_settings(&recording, options);
-	session_release(session);
-	wait_for_end(session, &recording.profile, (const void *)options);
-	session_finish(session);
-
-	size = recording_save(&recording, file.out);
-	replace_close(&file);
-	profile_warn(&recording.profile);
-	if (size > RECORDING_MAX_MIB * MIB)
-		notice("this recording is large; open it with report --max-size %" PRIu64,
-		       size / MIB + 1);
-	if (isatty(STDERR_FILENO) && !streq(options->output, "-"))
-		notice("saved %.1f s; see schedprobe report %s",
-		       (double)profile_window_ns(&recording.profile) / NSEC_PER_SEC,
-		       options->output);
-	recording_free(&recording);
-	return session_end(session);
+	writer_start(&r.writer, &r.own->to);
+	r.session = session_start(&options->query);
+	trace_feed(r.session, options, &pace, save_chunk);
+	saved = writer_finish(&r.writer);
+	if (saved && isatty(STDERR_FILENO) && !streq(name, "-"))
+		notice("saved %.1f s; see schedprobe report %s", (double)r.saved_ns / NSEC_PER_SEC,
+		       name);
+	status = session_end(r.session);
+	return saved ? status : EXIT_FAILURE;
 }
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "Save what all tracers see to a file",
-	.traits = COMMAND_TRACES | COMMAND_USER_STACKS | COMMAND_ANY_TRACERS,
+	.summary = "Save what all tracers see to a file, or keep a history in a folder",
+	.traits = COMMAND_TRACES | COMMAND_USER_STACKS,
 	.flags = flags,
 	.options_size = sizeof(struct record_options),
 	.prepare = record_prepare,

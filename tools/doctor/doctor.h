@@ -71,6 +71,6 @@ void doctor_read_modinfo(struct facts *facts, FILE *modinfo);
 /* Starts every tracer for a moment. A module that it loads, it unloads. */
 void doctor_try(struct trial *trial);
 /* Prints each check, with a remedy unless it passed. Returns how many failed. */
-unsigned int doctor_judge(FILE *out, const struct facts *facts);
+unsigned int doctor_check(FILE *out, const struct facts *facts);
 
 #endif /* SP_DOCTOR_H */

@@ -8,38 +8,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/instance.h"
+#include "capture/once.h"
 #include "doctor/doctor.h"
 
 #define PREFIX	"schedprobe: "
 
 static void attach(struct trial *trial)
 {
-	const struct sp_rec *record;
-	struct snapshot snapshot;
+	struct profile profile;
 
-	instance_open(true);
-	instance_set_tracers(BIT(SP_NR_TRACERS) - 1);
-	/* The host may be short of memory and of CPU time. */
-	instance_set("pid", NULL, "%d", getpid());
-	instance_set("max_tasks", NULL, "64");
-	instance_set("max_stacks", NULL, "64");
-	instance_set("max_rows", NULL, "64");
-	instance_command("start");
-	instance_command("stop");
-	snapshot = instance_snapshot("drain");
-	snapshot_for_each(record, &snapshot) {
-		const struct sp_tracer_status *status = record_payload(record);
-
-		if (record->type != SP_REC_TRACER || status->id >= SP_NR_TRACERS)
-			continue;
-		if (status->error)
-			snprintf(trial->reasons[status->id], FACT_SIZE, "%s",
-				 *status->reason ? status->reason : strerror((int)status->error));
-		else
-			trial->attached |= BIT(status->id);
-	}
-	free(snapshot.data);
+	capture_trial(&profile);
+	trial->attached = profile.tracers;
+	for (int i = 0; i < SP_NR_TRACERS; i++)
+		snprintf(trial->reasons[i], FACT_SIZE, "%s",
+			 profile_string(&profile, profile.tracer_errors[i]));
+	profile_free(&profile);
 }
 
 void doctor_try(struct trial *trial)

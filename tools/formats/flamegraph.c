@@ -2,7 +2,6 @@
 /* A flame graph: flamegraph.html, with the tree of stacks in it as JSON. */
 #include "formats/flamegraph.h"
 #include "formats/format.h"
-#include "views/view.h"
 
 #define FLAMEGRAPH_FORMAT_VERSION	1
 
@@ -20,11 +19,13 @@ struct node {
 	u32 label;
 	u64 count;
 	total_t ns;
+	total_t base_ns;
 };
 
 static const struct field node_fields[] = {
-	{ "count", FIELD_SUM, offsetof(struct node, count) },
+	{ "count", FIELD_COUNT, offsetof(struct node, count) },
 	{ "ns", FIELD_TOTAL, offsetof(struct node, ns) },
+	{ "base_ns", FIELD_TOTAL, offsetof(struct node, base_ns) },
 	{}
 };
 
@@ -87,10 +88,11 @@ static void put_nodes(FILE *out, const struct samples *samples, const u32 *label
 		u32 parent = 0;
 
 		for (u32 j = 0; j < sample->nr; j++) {
-			bool last = j + 1 == sample->nr;
-			struct node step = { parent, label_of[sample->steps[j]],
-					     last ? sample->count : 0, last ? sample->ns : 0 };
+			struct node step = { parent, label_of[sample->steps[j]] };
 
+			if (j + 1 == sample->nr)
+				step = (struct node){ parent, step.label, sample->count, sample->ns,
+						      sample->base_ns };
 			node = table_add(&nodes, &step);
 			parent = (u32)(node - (const struct node *)nodes.rows) + 1;
 		}
@@ -102,6 +104,12 @@ static void put_nodes(FILE *out, const struct samples *samples, const u32 *label
 		comma = ",";
 	}
 	fputc(']', out);
+	if (samples->compared) {
+		fputs(",\n\"base\":[0", out);
+		table_for_each(node, &nodes)
+			fprintf(out, ",%s", total_text(node->base_ns).text);
+		fputc(']', out);
+	}
 	table_clear(&nodes);
 }
 
@@ -128,7 +136,7 @@ static void write_flamegraph(FILE *out, const struct profile *profile,
 			     const struct options *options)
 {
 	const char *mark = strstr(flamegraph_page, DATA_MARK);
-	char *origin = view_origin(profile);
+	char *origin = profile_origin(profile);
 	struct samples samples;
 	u32 *label_of;
 

@@ -28,8 +28,10 @@ static int compare_lines(const void *left, const void *right)
 	return compare_total(a->total, b->total) ?: compare_u64(a->id, b->id);
 }
 
-static void merge_lines(struct dict *lines, struct dict *words, const struct samples *samples)
+/* Returns each line's weight in the base of a comparison, by its id. To be freed. */
+static total_t *merge_lines(struct dict *lines, struct dict *words, const struct samples *samples)
 {
+	total_t *base_ns = xzalloc(samples->nr * sizeof(*base_ns));
 	u32 *word_of = xreallocarray(NULL, samples->nr_steps, sizeof(*word_of));
 	size_t room = 0;
 	u32 *line = NULL;
@@ -38,24 +40,31 @@ static void merge_lines(struct dict *lines, struct dict *words, const struct sam
 		word_of[i] = add_word(words, samples->steps[i].text);
 	for (size_t i = 0; i < samples->nr; i++) {
 		const struct sample *sample = &samples->samples[i];
+		struct dict_entry *entry;
 
 		line = grow(line, &room, sample->nr, sizeof(*line));
 		for (u32 j = 0; j < sample->nr; j++)
 			line[j] = word_of[sample->steps[j]];
-		dict_add(lines, line, sample->nr * sizeof(*line))->total += sample->ns;
+		entry = dict_add(lines, line, sample->nr * sizeof(*line));
+		entry->total += sample->ns;
+		base_ns[entry->id] += sample->base_ns;
 	}
 	free(line);
 	free(word_of);
+	return base_ns;
 }
 
 static void write_folded(FILE *out, const struct profile *profile, const struct options *options)
 {
 	struct dict lines = {}, words = {};
 	struct samples samples;
+	total_t *base_ns;
+	u64 unit_ns;
 
 	format_samples(&samples, profile, options);
+	unit_ns = samples.unit == UNIT_NS ? 1 : NSEC_PER_USEC;
 	dict_add(&words, "", 0);	/* never empty, which clang-tidy cannot tell */
-	merge_lines(&lines, &words, &samples);
+	base_ns = merge_lines(&lines, &words, &samples);
 	/* Nothing is looked up from here on, so the entries can change places. */
 	if (lines.nr)
 		qsort(lines.entries, lines.nr, sizeof(void *), compare_lines);
@@ -69,9 +78,11 @@ static void write_folded(FILE *out, const struct profile *profile, const struct 
 				fputc(';', out);
 			fputs(dict_key(&words, line[j]), out);
 		}
-		fprintf(out, " %s\n",
-			total_text(entry->total / (samples.unit == UNIT_NS ? 1 : NSEC_PER_USEC)).text);
+		if (samples.compared)
+			fprintf(out, " %s", total_text(base_ns[entry->id] / unit_ns).text);
+		fprintf(out, " %s\n", total_text(entry->total / unit_ns).text);
 	}
+	free(base_ns);
 	dict_clear(&lines);
 	dict_clear(&words);
 	samples_free(&samples);

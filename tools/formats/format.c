@@ -20,7 +20,7 @@ static struct replacement output;
 
 static void write_text(FILE *out, const struct profile *profile, const struct options *options)
 {
-	options->command->text(out, profile, options);
+	options->views->text(out, profile, options);
 }
 
 const struct format text_format = {
@@ -30,51 +30,61 @@ const struct format text_format = {
 	.write = write_text,
 };
 
-static bool has_view(const struct command *command, const struct format *format)
+static bool has_view(const struct views *views, const struct format *format)
 {
 	if (format->view == VIEW_TEXT)
-		return command->text;
+		return views->text;
 	if (format->view == VIEW_JSON)
-		return command->json;
-	return command->stacks;
+		return views->json;
+	return views->stacks;
 }
 
-char *format_names(const struct command *command)
+char *format_names(const struct views *views)
 {
 	char *names = xzalloc(1);
 
 	for (int i = 0; formats[i]; i++) {
-		if (has_view(command, formats[i]))
+		if (has_view(views, formats[i]))
 			append(&names, "%s%s", *names ? ", " : "", formats[i]->name);
 	}
 	return names;
 }
 
-const struct format *format_find(const char *name, const struct command *command)
+const struct format *format_find(const struct options *options)
 {
 	for (int i = 0; formats[i]; i++) {
-		if (streq(formats[i]->name, name) && has_view(command, formats[i]))
+		if (streq(formats[i]->name, options->format_name) &&
+		    has_view(options->views, formats[i]))
 			return formats[i];
 	}
-	die_usage("%s has no format '%s'; give one of %s", command->name, name,
-		  format_names(command));
+	die_usage("%s has no format '%s'; give one of %s", options->name, options->format_name,
+		  format_names(options->views));
+}
+
+u32 shown_stack(const struct profile *profile, const struct options *options, u32 id)
+{
+	struct stack stack = profile_stack(profile, id);
+	bool user = stack.nr && (profile_frame(profile, stack.frames[0])->flags & FRAME_USER);
+
+	if (options->stacks == (user ? STACKS_KERNEL : STACKS_USER))
+		return 0;
+	return options->offsets ? id : profile_bare_stack(profile, id);
 }
 
 void format_samples(struct samples *samples, const struct profile *profile,
 		    const struct options *options)
 {
 	*samples = (struct samples){ .profile = profile, .unit = UNIT_US };
-	options->command->stacks(samples, profile, options);
+	options->views->stacks(samples, profile, options);
 }
 
 FILE *output_open(const struct options *options)
 {
-	bool is_public = options->command && (options->command->traits & COMMAND_PUBLIC_OUTPUT);
-	FILE *out = replace_open(&output, options->output ? options->output : "-",
-				 is_public ? FILE_PUBLIC : FILE_PRIVATE);
+	FILE *out = replace_open(&output, options->output ?: "-",
+				 options->views->for_monitoring ? FILE_PUBLIC : FILE_PRIVATE);
 
 	signal(SIGXFSZ, SIG_IGN);
-	if (options->format && (options->format->traits & FORMAT_BINARY) && isatty(fileno(out)))
+	if ((options->format->traits & FORMAT_BINARY) && isatty(fileno(out)))
 		die_usage("the %s format is binary; give --output FILE", options->format->name);
 	return out;
 }
@@ -93,8 +103,8 @@ static bool flush(FILE *out)
 
 void output_banner(FILE *out, const struct options *options)
 {
-	if (options->format == &text_format && options->command->banner) {
-		options->command->banner(out, options);
+	if (options->format == &text_format && options->views->banner) {
+		options->views->banner(out, options);
 		flush(out);
 	}
 }
@@ -106,7 +116,8 @@ bool output_report(FILE *out, const struct profile *profile, const struct option
 	options->format->write(out, profile, options);
 	read = flush(out);
 	replace_commit(&output);
-	profile_warn(profile);
+	if (!options->views->for_monitoring)
+		profile_warn(profile);
 	return read;
 }
 

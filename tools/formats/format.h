@@ -3,8 +3,7 @@
 #ifndef SP_FORMAT_H
 #define SP_FORMAT_H
 
-#include "model/samples.h"
-#include "views/command.h"
+#include "formats/options.h"
 
 enum format_traits {
 	FORMAT_REPEATS = 1,	/* reports can follow each other in one output */
@@ -26,10 +25,13 @@ extern const struct format
 #include "formats/list.h"
 ;
 
-/* Ends the program if @command has no such format. */
-const struct format *format_find(const char *name, const struct command *command);
-/* The formats of @command, separated by commas. To be freed. */
-char *format_names(const struct command *command);
+/* Returns @options->format_name's. Ends the program if the command has no such format. */
+const struct format *format_find(const struct options *options);
+/* The formats that can show @views, separated by commas. To be freed. */
+char *format_names(const struct views *views);
+
+/* The stack as the options show it: 0, bare, or with offsets. */
+u32 shown_stack(const struct profile *profile, const struct options *options, u32 stack);
 
 /* Runs the command's stack view. The caller ends with samples_free(). */
 void format_samples(struct samples *samples, const struct profile *profile,

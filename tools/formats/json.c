@@ -2,7 +2,6 @@
 /* JSON: an object on one line for each report. */
 #include "formats/format.h"
 #include "formats/json.h"
-#include "views/view.h"
 
 struct json {
 	FILE *out;
@@ -61,6 +60,12 @@ void json_number(struct json *json, const char *name, total_t number)
 	fputs(total_text(number).text, json->out);
 }
 
+void json_difference(struct json *json, const char *name, total_t a, total_t b)
+{
+	begin_value(json, name);
+	fprintf(json->out, "%s%s", a < b ? "-" : "", total_text(a < b ? b - a : a - b).text);
+}
+
 void json_bool(struct json *json, const char *name, bool value)
 {
 	begin_value(json, name);
@@ -107,7 +112,7 @@ static void json_stack_field(struct json *json, const char *name, u32 id)
 {
 	struct stack stack;
 
-	stack = profile_stack(json->profile, view_stack(json->profile, json->options, id));
+	stack = profile_stack(json->profile, shown_stack(json->profile, json->options, id));
 	json_stack(json, name, stack);
 	if (json->options->offsets && stack.nr && streq(name, "user_stack"))
 		json_files(json, stack);
@@ -206,19 +211,12 @@ static void json_counters(struct json *json, const char *name, bool losses)
 	json_close(json, '}');
 }
 
-static void write_json(FILE *out, const struct profile *profile, const struct options *options)
+void json_origin(struct json *json, const struct profile *profile)
 {
-	struct json *json = &(struct json){ out, profile, options };
-
-	json_open(json, NULL, '{');
-	json_number(json, "format_version", JSON_FORMAT_VERSION);
-	json_string(json, "command", options->command->name);
-	json_bool(json, "final", !profile->partial);
-
 	json_open(json, "host", '{');
-	json_id(json, "name", profile->host.name);
-	json_id(json, "release", profile->host.release);
-	json_id(json, "machine", profile->host.machine);
+	json_string(json, "name", profile_string(profile, profile->host.name));
+	json_string(json, "release", profile_string(profile, profile->host.release));
+	json_string(json, "machine", profile_string(profile, profile->host.machine));
 	json_number(json, "cpus", profile->host.cpus);
 	json_close(json, '}');
 
@@ -228,10 +226,20 @@ static void write_json(FILE *out, const struct profile *profile, const struct op
 	json_number(json, "length_ns", profile_window_ns(profile));
 	json_number(json, "realtime_ns", profile->realtime_ns);
 	json_close(json, '}');
+}
 
+static void write_json(FILE *out, const struct profile *profile, const struct options *options)
+{
+	struct json *json = &(struct json){ out, profile, options };
+
+	json_open(json, NULL, '{');
+	json_number(json, "format_version", JSON_FORMAT_VERSION);
+	json_string(json, "command", options->name);
+	json_bool(json, "final", !profile->partial);
+	json_origin(json, profile);
 	json_counters(json, "counters", false);
 	json_counters(json, "losses", true);
-	options->command->json(json, profile, options);
+	options->views->json(json, profile, options);
 	json_close(json, '}');
 	fputc('\n', out);
 }

@@ -7,7 +7,7 @@
 #ifndef SP_JSON_H
 #define SP_JSON_H
 
-#include "views/command.h"
+#include "formats/options.h"
 
 #define JSON_FORMAT_VERSION	1
 
@@ -19,6 +19,8 @@ void json_string(struct json *json, const char *name, const char *text);
 /* @string is the id of one of those strings. */
 void json_id(struct json *json, const char *name, u32 string);
 void json_number(struct json *json, const char *name, total_t number);
+/* @a - @b, which can be negative. */
+void json_difference(struct json *json, const char *name, total_t a, total_t b);
 void json_bool(struct json *json, const char *name, bool value);
 void json_stack(struct json *json, const char *name, struct stack stack);
 
@@ -26,6 +28,8 @@ void json_stack(struct json *json, const char *name, struct stack stack);
 void json_span_sum(struct json *json, const struct span_sum *sum);
 /* "comm", "tid" and "pid". */
 void json_task(struct json *json, const struct party *task);
+/* The objects "host" and "window". */
+void json_origin(struct json *json, const struct profile *profile);
 /* An array of objects, named after the table's schema. */
 void json_table(struct json *json, const struct table *table);
 

@@ -156,7 +156,8 @@ static void put_sample(struct pprof *p, const struct samples *samples, const str
 		put_varint(&p->inner, sample->steps[i - 1] + 1);
 	put_inner(p, SAMPLE_LOCATIONS);
 	put_varint(&p->inner, sample->count);
-	put_varint(&p->inner, (u64)(sample->ns / p->unit_ns));
+	/* A comparison has the change, in two's complement, as pprof's own do. */
+	put_varint(&p->inner, (u64)(sample->ns / p->unit_ns) - (u64)(sample->base_ns / p->unit_ns));
 	put_inner(p, SAMPLE_VALUES);
 
 	for (u32 i = 0; i < sample->nr; i++) {

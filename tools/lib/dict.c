@@ -80,6 +80,29 @@ struct dict_entry *dict_add(struct dict *dict, const void *key, size_t size)
 	return entry;
 }
 
+void dict_remove(struct dict *dict, struct dict_entry *entry)
+{
+	struct dict_entry *last = dict->entries[dict->nr - 1];
+	size_t mask = dict->nr_slots - 1;
+	size_t hole = find_slot(dict, entry->key, entry->size, entry->hash) - dict->slots;
+
+	/* An entry that had to go past this slot moves back, or it would not be found. */
+	for (size_t i = (hole + 1) & mask; dict->slots[i]; i = (i + 1) & mask) {
+		if (((i - dict->entries[dict->slots[i] - 1]->hash) & mask) >= ((i - hole) & mask)) {
+			dict->slots[hole] = dict->slots[i];
+			hole = i;
+		}
+	}
+	dict->slots[hole] = 0;
+	if (last != entry) {
+		*find_slot(dict, last->key, last->size, last->hash) = entry->id + 1;
+		last->id = entry->id;
+		dict->entries[last->id] = last;
+	}
+	dict->nr--;
+	free(entry);
+}
+
 void dict_clear(struct dict *dict)
 {
 	for (u32 id = 0; id < dict->nr; id++)

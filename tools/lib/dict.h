@@ -10,6 +10,7 @@ struct dict_entry {
 	union {			/* the caller's; 0 at first */
 		u64 value;
 		total_t total;
+		void *pointer;
 	};
 	u32 id;
 	u32 size;
@@ -28,6 +29,8 @@ struct dict {
 struct dict_entry *dict_find(const struct dict *dict, const void *key, size_t size);
 /* Finds the entry, or adds it. */
 struct dict_entry *dict_add(struct dict *dict, const void *key, size_t size);
+/* Frees @entry. The last one takes over its id. */
+void dict_remove(struct dict *dict, struct dict_entry *entry);
 /* Frees everything, and leaves @dict empty. */
 void dict_clear(struct dict *dict);
 
@@ -35,5 +38,17 @@ static inline const void *dict_key(const struct dict *dict, u32 id)
 {
 	return dict->entries[id]->key;
 }
+
+/* The entry's pointer, or NULL if there is none. */
+static inline void *dict_pointer(const struct dict *dict, const void *key, size_t size)
+{
+	const struct dict_entry *entry = dict_find(dict, key, size);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* The body may remove the entry at hand. */
+#define dict_for_each_pointer(item, dict) \
+	for (u32 _id = (dict)->nr; _id-- && ((item) = (dict)->entries[_id]->pointer);)
 
 #endif /* SP_DICT_H */

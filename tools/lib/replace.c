@@ -169,15 +169,26 @@ void replace_commit(struct replacement *file)
 	file->pending = false;
 }
 
-void replace_close(struct replacement *file)
+void replace_sync(struct replacement *file)
+{
+	if (fdatasync(fileno(file->out)) && errno != EINVAL && errno != EROFS)
+		give_up(file);
+}
+
+void replace_abandon(struct replacement *file)
 {
 	FILE *out = file->out;
 
-	replace_commit(file);
 	if (out == stdout)
 		return;
 	file->out = NULL;
 	if (fclose(out))
 		give_up(file);
 	close(file->path.dir);
+}
+
+void replace_close(struct replacement *file)
+{
+	replace_commit(file);
+	replace_abandon(file);
 }

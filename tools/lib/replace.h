@@ -28,6 +28,10 @@ struct replacement {
 FILE *replace_open(struct replacement *file, const char *name, enum file_access access);
 /* Puts what was written in the old file's place. What is written later is added to it. */
 void replace_commit(struct replacement *file);
+/* Waits until what was committed is on the disk, if it is a file. */
+void replace_sync(struct replacement *file);
+/* Closes without a commit. */
+void replace_abandon(struct replacement *file);
 /* Commits, and closes. */
 void replace_close(struct replacement *file);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "lib/util.h"
 
@@ -104,12 +103,24 @@ void append(char **text, const char *fmt, ...)
 	free(more);
 }
 
-void *grow(void *array, size_t *room, size_t nr, size_t size)
+void *try_grow(void *array, size_t *room, size_t nr, size_t size)
 {
+	size_t more = nr + nr / 2 + 4;
+
 	if (array && nr <= *room)
 		return array;
-	*room = nr + nr / 2 + 16;
-	return xreallocarray(array, *room, size);
+	array = more > SIZE_MAX / size ? NULL : realloc(array, more * size);
+	if (array)
+		*room = more;
+	return array;
+}
+
+void *grow(void *array, size_t *room, size_t nr, size_t size)
+{
+	array = try_grow(array, room, nr, size);
+	if (!array)
+		die("out of memory");
+	return array;
 }
 
 /* Control codes, line separators and changes of the writing direction are not. */
@@ -163,6 +174,55 @@ char *escape(const char *bytes, size_t size, const char *also)
 	return text;
 }
 
+char *list_next(char **list)
+{
+	char *item;
+
+	do
+		item = strsep(list, LIST_SEPARATORS);
+	while (item && !*item);
+	return item;
+}
+
+bool parse_hex(const char **text, u64 *value)
+{
+	const char *p = *text;
+
+	for (*value = 0;; p++) {
+		int lower = *p | 0x20, digit;
+
+		if (*p >= '0' && *p <= '9')
+			digit = *p - '0';
+		else if (lower >= 'a' && lower <= 'f')
+			digit = lower - 'a' + 10;
+		else
+			break;
+		if (*value >> 60)
+			return false;
+		*value = *value << 4 | digit;
+	}
+	if (p == *text)
+		return false;
+	*text = p;
+	return true;
+}
+
+void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+FILE *xmemstream(char **text, size_t *size)
+{
+	FILE *out = open_memstream(text, size);
+
+	if (!out)
+		out_of_memory();
+	return out;
+}
+
 bool read_line(const char *path, char *line, size_t size)
 {
 	FILE *file = fopen(path, "re");
@@ -179,23 +239,26 @@ bool read_line(const char *path, char *line, size_t size)
 
 struct digits total_text(total_t total)
 {
-	const u64 unit = UINT64_C(1000000000000000000);
 	struct digits digits;
-	int length = 0;
+	char backwards[sizeof(digits.text)], *to = digits.text;
+	size_t nr = 0;
+	u64 rest;
 
-	if (total / unit / unit)
-		length = sprintf(digits.text, "%" PRIu64 "%018" PRIu64, (u64)(total / unit / unit),
-				 (u64)(total / unit % unit));
-	else if (total >= unit)
-		length = sprintf(digits.text, "%" PRIu64, (u64)(total / unit));
-	sprintf(digits.text + length, "%0*" PRIu64, length ? 18 : 1, (u64)(total % unit));
+	/* Dividing 128 bits is slow, and next to no number needs it. */
+	for (; total > UINT64_MAX; total /= 10)
+		backwards[nr++] = (char)('0' + total % 10);
+	for (rest = (u64)total; rest || !nr; rest /= 10)
+		backwards[nr++] = (char)('0' + rest % 10);
+	while (nr)
+		*to++ = backwards[--nr];
+	*to = '\0';
 	return digits;
 }
 
-u64 monotonic_ns(void)
+u64 clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	clock_gettime(clock, &now);
+	return timespec_ns(now);
 }

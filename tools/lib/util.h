@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef uint32_t u32;
 typedef uint64_t u64;
@@ -26,6 +27,8 @@ typedef unsigned __int128 __attribute__((aligned(8))) total_t;
 #define NSEC_PER_MSEC	UINT64_C(1000000)
 #define NSEC_PER_SEC	UINT64_C(1000000000)
 #define NSEC_PER_DAY	(86400 * NSEC_PER_SEC)
+
+#define MIB		(UINT64_C(1) << 20)
 
 #define EXIT_USAGE	2
 
@@ -83,6 +86,11 @@ static inline bool streq(const char *a, const char *b)
 	return a && b && strcmp(a, b) == 0;
 }
 
+static inline bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
 static inline bool ends_with(const char *text, const char *end)
 {
 	return streq(text + excess(strlen(text), strlen(end)), end);
@@ -102,6 +110,8 @@ __printf(2, 3) void append(char **text, const char *fmt, ...);
 
 /* Returns @array, moved if need be, with room for @nr items. */
 void *grow(void *array, size_t *room, size_t nr, size_t size);
+/* The same, or NULL, and then @array stays. */
+void *try_grow(void *array, size_t *room, size_t nr, size_t size);
 
 /*
  * Returns @size bytes as printable UTF-8, to be freed. Other bytes, and any of
@@ -109,9 +119,34 @@ void *grow(void *array, size_t *room, size_t nr, size_t size);
  */
 char *escape(const char *bytes, size_t size, const char *also);
 
+/* What may stand between the items of any list. */
+#define LIST_SEPARATORS	", \t\n\v\f\r"
+
+/* Returns the next item of *@list, which it cuts up, or NULL at the end. */
+char *list_next(char **list);
+
+/* Reads hexadecimal digits at *@text, and moves past them. */
+bool parse_hex(const char **text, u64 *value);
+
+/* Closes *@fd unless it is -1, which it then is. */
+void close_fd(int *fd);
+
+/* As open_memstream(). */
+FILE *xmemstream(char **text, size_t *size);
+
 /* Reads the first line of a small file, without its newline. */
 bool read_line(const char *path, char *line, size_t size);
 
-u64 monotonic_ns(void);
+static inline u64 timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+u64 clock_ns(clockid_t clock);
+
+static inline u64 monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
 
 #endif /* SP_UTIL_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lib/times.h"
 #include "model/profile.h"
 
 void profile_init(struct profile *profile)
@@ -20,14 +21,19 @@ void profile_free(struct profile *profile)
 	dict_clear(&profile->stacks);
 }
 
+void profile_clear_rows(struct profile *profile)
+{
+	for (int i = 0; i < NR_TABLES; i++) {
+		if (i != TABLE_COUNTERS && i != TABLE_SETTINGS)
+			table_clear(&profile->tables[i]);
+	}
+}
+
 void profile_next_window(struct profile *profile)
 {
 	struct counter *counter;
 
-	for (int i = 0; i < NR_TABLES; i++) {
-		if (i != TABLE_COUNTERS)
-			table_clear(&profile->tables[i]);
-	}
+	profile_clear_rows(profile);
 	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
 		if (counter->kind != SP_COUNTER_GAUGE) {
 			counter->earlier += counter->value;
@@ -37,15 +43,40 @@ void profile_next_window(struct profile *profile)
 	profile->start_ns = profile->end_ns;
 }
 
-static bool has_ended(const void *row, void *context)
+u64 profile_count_rows(const struct profile *profile)
 {
-	return !((const struct task_row *)row)->ongoing;
+	u64 rows = (u64)profile->strings.nr + profile->frames.nr + profile->stacks.nr;
+
+	for (int i = 0; i < NR_TABLES; i++)
+		rows += profile->tables[i].nr;
+	return rows;
 }
 
-void profile_drop_ongoing(struct profile *profile)
+u64 profile_realtime_ns(const struct profile *profile, u64 ns)
 {
-	for (int i = 0; i < NR_TASK_TABLES; i++)
-		table_filter(&profile->tables[i], has_ended, NULL);
+	const struct table *clocks = &profile->tables[TABLE_CLOCKS];
+	struct clock_row clock = { profile->end_ns, profile->realtime_ns };
+
+	/* The first row that is not before @ns. */
+	for (size_t low = 0, high = clocks->nr; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		const struct clock_row *row = table_row(clocks, middle);
+
+		if (row->end_ns < ns) {
+			low = middle + 1;
+		} else {
+			clock = *row;
+			high = middle;
+		}
+	}
+	return clock.realtime_ns - clock.end_ns + ns;
+}
+
+char *profile_origin(const struct profile *profile)
+{
+	return xasprintf("on %s at %s for %.2f secs.", profile_string(profile, profile->host.name),
+			 date_text(profile_realtime_ns(profile, profile->start_ns)).text,
+			 (double)profile_window_ns(profile) / NSEC_PER_SEC);
 }
 
 static u32 add_escaped(struct profile *profile, const char *bytes, size_t size, const char *also)
@@ -137,6 +168,26 @@ total_t profile_counter(const struct profile *profile, const char *name)
 			return counter->value;
 	}
 	return 0;
+}
+
+void profile_set_setting(struct profile *profile, const char *name, const char *value)
+{
+	struct setting_row row = {
+		profile_add_string(profile, name), profile_add_string(profile, value)
+	};
+
+	table_add(&profile->tables[TABLE_SETTINGS], &row);
+}
+
+const char *profile_setting(const struct profile *profile, const char *name)
+{
+	const struct setting_row *row;
+
+	table_for_each(row, &profile->tables[TABLE_SETTINGS]) {
+		if (streq(profile_string(profile, row->name), name))
+			return profile_string(profile, row->value);
+	}
+	return NULL;
 }
 
 char *profile_loss(const struct profile *profile, const struct counter *counter)

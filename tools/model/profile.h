@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A profile is what the tracers saw in one window, with every name resolved.
- * It holds no address, and needs neither the module nor the traced host. Every
- * report is a function of a profile and of options.
+ * A profile is what the tracers saw in one window, with every name resolved: a
+ * chunk (see series.h), or a sum of chunks. It holds no address, and needs neither
+ * the module nor the traced host. Every report is a function of a profile and of
+ * options.
  *
  * Strings, frames and stacks are stored once, and named by ids that count from
  * 0. String 0 is "" and stack 0 is empty. Every string is printable UTF-8.
@@ -43,14 +44,16 @@ struct host {
 
 struct profile {
 	struct host host;
+	u64 trace_id;		/* the chunks of one trace share it, and their clock */
 	u64 start_ns;		/* the window, on the kernel's clock */
 	u64 end_ns;
+	u64 missing_ns;		/* the part of it that no chunk of a sum covers */
 	u64 realtime_ns;	/* since 1970, at @end_ns */
 	u32 tracers;		/* a bit for each enum sp_tracer_id that ran */
 	u32 tracer_errors[SP_NR_TRACERS];	/* strings: why one could not */
 	u32 runq_by;		/* enum runq_by: the groups besides CPUs */
 	u32 runq_unit;		/* enum time_unit: see hist.h */
-	bool partial;		/* the trace goes on, and more reports follow */
+	u32 partial;		/* the trace goes on, and more chunks follow */
 	struct table tables[NR_TABLES];
 	struct dict strings;
 	struct dict frames;
@@ -60,9 +63,12 @@ struct profile {
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
 
-/* Begins the next window where this one ends, without rows. Ids stay valid. */
+/* Drops all rows but the counters and settings. Ids stay valid. */
+void profile_clear_rows(struct profile *profile);
+/* The same, and begins the next window where this one ends. */
 void profile_next_window(struct profile *profile);
-void profile_drop_ongoing(struct profile *profile);
+/* With its strings, frames and stacks. */
+u64 profile_count_rows(const struct profile *profile);
 
 /* Adds a name of any bytes, up to a zero or @size. Backslashes become \x5c. */
 u32 profile_add_name(struct profile *profile, const char *bytes, size_t size);
@@ -79,6 +85,10 @@ const struct counter *profile_set_counter(struct profile *profile, const char *n
 					  total_t total);
 /* Returns 0 if there is no such counter. */
 total_t profile_counter(const struct profile *profile, const char *name);
+void profile_set_setting(struct profile *profile, const char *name, const char *value);
+/* Returns NULL if there is no such setting. */
+const char *profile_setting(const struct profile *profile, const char *name);
+
 /* Returns the words for a loss, to be freed, or NULL if this is none. */
 char *profile_loss(const struct profile *profile, const struct counter *counter);
 /* Prints a warning for each loss, and for each tracer that could not run. */
@@ -109,13 +119,12 @@ static inline u32 profile_bare_stack(const struct profile *profile, u32 id)
 
 static inline u64 profile_window_ns(const struct profile *profile)
 {
-	return excess(profile->end_ns, profile->start_ns);
+	return excess(excess(profile->end_ns, profile->start_ns), profile->missing_ns);
 }
 
 /* Converts a point in time to nanoseconds since 1970. */
-static inline u64 profile_realtime_ns(const struct profile *profile, u64 ns)
-{
-	return profile->realtime_ns - profile->end_ns + ns;
-}
+u64 profile_realtime_ns(const struct profile *profile, u64 ns);
+/* "on HOST at DATE for N secs." To be freed. */
+char *profile_origin(const struct profile *profile);
 
 #endif /* SP_PROFILE_H */

@@ -9,7 +9,7 @@
 #ifndef SP_ROWS_H
 #define SP_ROWS_H
 
-#include "../../module/uapi.h"	/* for its enums alone */
+#include "../../module/uapi.h"	/* for its enums; rows.c alone knows its records */
 #include "model/table.h"
 
 enum table_id {
@@ -29,6 +29,8 @@ enum table_id {
 	TABLE_RUN_SAMPLES,	/* struct run_sample */
 	TABLE_COUNTERS,		/* struct counter */
 	TABLE_THROTTLES,	/* struct throttle */
+	TABLE_SETTINGS,		/* struct setting_row */
+	TABLE_CLOCKS,		/* struct clock_row */
 	NR_TABLES
 };
 
@@ -36,6 +38,7 @@ extern const struct schema schemas[NR_TABLES];
 
 /* The name of the rows, and the frame, that stand for what did not fit. */
 #define LOST_NAME	"[lost]"
+#define UNKNOWN_NAME	"[unknown]"
 /* The outermost frame of a stack that was cut short. */
 #define TRUNCATED_NAME	"[truncated]"
 
@@ -49,6 +52,7 @@ enum time_unit { UNIT_NS, UNIT_US, UNIT_MS };
 extern const char *const tracer_names[];	/* enum sp_tracer_id */
 extern const char *const state_names[];		/* enum sp_state */
 extern const char *const activity_names[];	/* enum sp_activity */
+extern const char *const counter_names[];	/* enum sp_counter_kind */
 extern const char *const runq_by_names[];
 extern const char *const unit_names[];
 
@@ -219,6 +223,18 @@ struct counter {
 	u32 warning;		/* of a loss: the words that follow its value */
 	total_t value;		/* unless it is a gauge, within the window */
 	total_t earlier;	/* and before it; this is in no schema */
+};
+
+/* How the trace was made: see query.h. Both are strings. */
+struct setting_row {
+	u32 name;
+	u32 value;
+};
+
+/* In a sum of chunks, the real time was @realtime_ns at @end_ns, and stepped or drifted after. */
+struct clock_row {
+	u64 end_ns;
+	u64 realtime_ns;
 };
 
 #endif /* SP_ROWS_H */

@@ -62,7 +62,7 @@ void samples_push_stack(struct samples *s, u32 id, bool innermost_first)
 		samples_push_frame(s, stack.frames[innermost_first ? i : stack.nr - 1 - i]);
 }
 
-void samples_commit(struct samples *s, u64 count, total_t ns)
+struct sample *samples_commit(struct samples *s, u64 count, total_t ns)
 {
 	u32 index = dict_add(&s->sample_keys, s->path, s->depth * sizeof(*s->path))->id;
 
@@ -74,6 +74,7 @@ void samples_commit(struct samples *s, u64 count, total_t ns)
 	s->samples[index].ns += ns;
 	s->depth = 0;
 	s->waker = false;
+	return &s->samples[index];
 }
 
 void samples_free(struct samples *s)

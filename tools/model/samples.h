@@ -28,6 +28,7 @@ struct sample {
 	u32 nr;
 	u64 count;			/* of waits, backtraces or acquisitions */
 	total_t ns;
+	total_t base_ns;		/* if compared: what it was before */
 };
 
 /* Starts as { .profile = ... }. Samples with the same steps are merged. */
@@ -36,6 +37,7 @@ struct samples {
 	const char *title;		/* such as "Off-CPU time" */
 	const char *type;		/* the same as one word: "off_cpu" */
 	enum time_unit unit;		/* of weights in folded output */
+	bool compared;			/* each sample has two weights */
 	struct sample *samples;
 	size_t nr;
 	struct step *steps;
@@ -55,7 +57,7 @@ void samples_push_name(struct samples *samples, u32 string);
 void samples_push_label(struct samples *samples, const char *text);
 void samples_push_frame(struct samples *samples, u32 frame);
 void samples_push_stack(struct samples *samples, u32 stack, bool innermost_first);
-void samples_commit(struct samples *samples, u64 count, total_t ns);
+struct sample *samples_commit(struct samples *samples, u64 count, total_t ns);
 void samples_free(struct samples *samples);
 
 /* A frame's name, with its offset if it has one. To be freed. */

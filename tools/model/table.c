@@ -8,6 +8,7 @@ static void merge(char *into, const char *from, const struct field *field)
 		void *own = into + field->offset;
 
 		switch (field->type) {
+		case FIELD_COUNT:
 		case FIELD_SUM:
 			*(u64 *)own += *(const u64 *)other;
 			break;

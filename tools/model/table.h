@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Tables of plain rows. A schema describes each field of a row, so that one
- * piece of code can merge, print or save the rows of any table.
+ * piece of code can decode, merge, print or save the rows of any table.
  */
 #ifndef SP_TABLE_H
 #define SP_TABLE_H
@@ -15,7 +15,8 @@ enum field_type {
 	FIELD_STRING,	/* a u32: see profile_string() */
 	FIELD_STACK,	/* a u32: see profile_stack() */
 	FIELD_U64,
-	FIELD_SUM,	/* a u64; these three say how equal keys merge */
+	FIELD_COUNT,	/* a u64; these four say how equal keys merge */
+	FIELD_SUM,	/* unlike a count, it is split between chunks: see carry.h */
 	FIELD_MAX,
 	FIELD_MIN,
 	FIELD_TOTAL,	/* a total_t; equal keys add up */
@@ -28,11 +29,20 @@ struct list {
 	u32 nr;
 };
 
+/* Where a field is in the module's record. One of size 0 is derived, or a struct. */
+struct wire {
+	u32 offset;
+	u32 size;
+	u32 mask;	/* of a FIELD_BOOL that is one of several flags */
+};
+
 /* An array of these ends with a NULL name. */
 struct field {
 	const char *name;
 	enum field_type type;
 	u32 offset;
+	struct wire wire;
+	bool is_instant;	/* a point in time, on the profile's clock */
 	union {
 		const char *const *names;	/* up to a NULL */
 		const struct field *fields;
@@ -50,7 +60,12 @@ struct schema {
 	const struct field *fields;
 	u32 size;
 	u32 key_size;
+	u32 tracers;		/* a bit for each that makes such rows; 0 if any trace has them */
+	u32 record;		/* the enum sp_rec_type that a row is decoded from, or 0 */
+	u32 record_size;
 };
+
+#define MAX_ROW_SIZE	256
 
 /* Starts as { .schema = ... }. Adding a row can move the others. */
 struct table {
@@ -72,6 +87,14 @@ static inline void *table_row(const struct table *table, size_t index)
 static inline const void *field_at(const void *row, const struct field *field)
 {
 	return (const char *)row + field->offset;
+}
+
+/* Of a field that is neither a struct nor a list. */
+static inline size_t field_size(const struct field *field)
+{
+	if (field->type == FIELD_TOTAL)
+		return sizeof(total_t);
+	return field->type >= FIELD_U64 ? sizeof(u64) : sizeof(u32);
 }
 
 #define table_for_each(row, table) \

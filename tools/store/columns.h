@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What saving and loading share: the tables of a recording, and their columns. */
+/* What saving and loading share: the tables of a chunk, and their columns. */
 #ifndef SP_COLUMNS_H
 #define SP_COLUMNS_H
 
-#include "store/recording.h"
+#include "store/text.h"
 
 #define MAX_COLUMNS	64
 
@@ -29,18 +29,7 @@ struct tracer_row {
 extern const struct schema frame_schema;	/* struct frame */
 extern const struct schema trace_schema;	/* the one row is struct profile */
 extern const struct schema tracer_schema;	/* struct tracer_row */
-extern const struct schema setting_schema;	/* struct recorded_setting */
 
 void columns_of(struct columns *columns, const struct schema *schema);
-
-static inline size_t field_size(const struct field *field)
-{
-	if (field->type == FIELD_TOTAL)
-		return sizeof(total_t);
-	if (field->type == FIELD_U64 || field->type == FIELD_SUM ||
-	    field->type == FIELD_MAX || field->type == FIELD_MIN)
-		return sizeof(u64);
-	return sizeof(u32);
-}
 
 #endif /* SP_COLUMNS_H */

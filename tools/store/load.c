@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a recording, which anybody may have made. */
+/* Reads the text of a chunk, which anybody may have made. */
 #include <errno.h>
 #include <stdarg.h>
 
-#include "lib/gzip.h"
 #include "lib/progress.h"
 #include "store/columns.h"
+#include "store/migrate.h"
 
 /* Of a table in the file, where a later release may have added some. */
 #define MAX_FILE_COLUMNS	256
@@ -18,14 +18,11 @@ struct id_map {
 };
 
 struct loader {
-	struct recording *recording;
+	struct text_source *source;
 	struct profile *profile;
-	FILE *in;
 	char *fault;
-	u64 size, max_size;
 	char *line;
 	size_t line_room;
-	u64 line_number;
 	struct dict seen;		/* the names of the tables so far */
 	struct id_map strings, frames, stacks;
 	u64 listed[NR_TABLES];		/* where the last list of each table ended */
@@ -55,19 +52,20 @@ static __printf(2, 3) bool refuse(struct loader *l, const char *fmt, ...)
 
 static bool bad_line(struct loader *l, const char *what)
 {
-	return refuse(l, "is damaged: line %" PRIu64 " has %s", l->line_number, what);
+	return refuse(l, "is damaged: line %" PRIu64 " has %s", l->source->line_number, what);
 }
 
 static bool too_large(struct loader *l)
 {
 	return refuse(l, "unpacks to more than %" PRIu64
 		      " MiB; if you trust it, give a larger --max-size before its name",
-		      l->max_size / MIB);
+		      l->source->max_size / MIB);
 }
 
 static bool read_failed(struct loader *l)
 {
-	if (!ferror(l->in) || errno == ENODATA)
+	l->source->cut_short = !ferror(l->source->in) || errno == ENODATA;
+	if (l->source->cut_short)
 		return refuse(l, "is cut short; copy it again");
 	if (errno == EBADMSG)
 		return refuse(l, "is damaged: its compressed data or checksum is wrong");
@@ -76,13 +74,13 @@ static bool read_failed(struct loader *l)
 
 static bool next_line(struct loader *l)
 {
-	u64 left = excess(l->max_size, l->size);
+	u64 left = excess(l->source->max_size, l->source->size);
 	size_t length = 0;
 	int c;
 
-	l->line_number++;
+	l->source->line_number++;
 	do {
-		c = getc_unlocked(l->in);
+		c = getc_unlocked(l->source->in);
 		if (c == EOF)
 			return read_failed(l);
 		if (c < ' ' && c != '\t' && c != '\n')
@@ -95,10 +93,10 @@ static bool next_line(struct loader *l)
 	} while (c != '\n');
 	l->line[length - 1] = '\0';
 
-	l->size += max_u64(length, RECORDING_LINE_COST);
-	if (l->line_number % 4096 == 0)
-		progress("Loading: %" PRIu64 " rows", l->line_number);
-	return l->size <= l->max_size || too_large(l);
+	l->source->size += max_u64(length, RECORDING_LINE_COST);
+	if (l->source->line_number % 4096 == 0)
+		progress("Loading: %" PRIu64 " rows", l->source->line_number);
+	return l->source->size <= l->source->max_size || too_large(l);
 }
 
 static bool parse_total(struct loader *l, const char *text, total_t max, total_t *number)
@@ -160,7 +158,8 @@ static bool parse_cell(struct loader *l, const struct field *field, const char *
 		index = name_index(field->names, text);
 		if (index < 0)
 			return refuse(l, "is damaged, or from a later release: line %" PRIu64
-				      " has the %s '%.32s'", l->line_number, field->name, text);
+				      " has the %s '%.32s'", l->source->line_number, field->name,
+				      text);
 		*(u32 *)value = index;
 		return true;
 	case FIELD_U32:
@@ -269,7 +268,6 @@ static struct sink find_sink(struct loader *l, const char *name)
 		{ &frame_schema, take_frame },
 		{ &trace_schema, take_trace },
 		{ &tracer_schema, take_tracer },
-		{ &setting_schema, .table = &l->recording->settings },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sinks); i++) {
@@ -300,7 +298,7 @@ static bool match_columns(struct loader *l, const struct schema *schema, char *n
 			i++;
 		l->order[l->nr_columns] = i < l->known.nr ? &l->known.at[i] : NULL;
 		if (i == l->known.nr) {
-			l->recording->has_unknown = true;
+			l->source->has_unknown = true;
 			continue;
 		}
 		if (taken[i])
@@ -352,7 +350,7 @@ static bool load_table(struct loader *l)
 	if (!parse_number(l, strsep(&rest, "\t"), UINT64_MAX, &rows) ||
 	    !match_columns(l, sink.schema, rest))
 		return false;
-	if (rows > (l->max_size - l->size) / RECORDING_LINE_COST)
+	if (rows > (l->source->max_size - l->source->size) / RECORDING_LINE_COST)
 		return too_large(l);
 
 	l->row = xreallocarray(l->row, 1, sink.schema ? sink.schema->size : 0);
@@ -367,15 +365,16 @@ static bool load_version(struct loader *l)
 {
 	u64 version;
 
-	for (const char *wanted = RECORDING_MAGIC; *wanted; wanted++) {
-		int c = getc(l->in);
+	for (size_t i = 0; i < strlen(RECORDING_MAGIC); i++) {
+		int c = getc(l->source->in);
 
-		if (ferror(l->in))
+		if (ferror(l->source->in) || (c == EOF && i))
 			return read_failed(l);
 		if (c == EOF)
 			return refuse(l, "is empty or cut short");
-		if (c != *wanted)
-			return refuse(l, "is not a recording; schedprobe record makes one");
+		if (c != RECORDING_MAGIC[i])
+			return refuse(l, l->source->line_number ? "is damaged: it goes on after its end" :
+				      "is not a recording; schedprobe record makes one");
 	}
 	if (!next_line(l) || !parse_number(l, l->line, UINT32_MAX, &version))
 		return false;
@@ -383,6 +382,7 @@ static bool load_version(struct loader *l)
 		return refuse(l, "has format version %" PRIu64
 			      ", and this release reads up to %d; use a later schedprobe",
 			      version, RECORDING_VERSION);
+	l->source->version = version;
 	return version || bad_line(l, "version 0");
 }
 
@@ -397,21 +397,21 @@ static bool load_all(struct loader *l)
 	if (l->fault)
 		return false;
 	/* This is also what has the checksum compared. */
-	if (getc(l->in) != EOF)
-		return refuse(l, "is damaged: it goes on after its end");
-	if (ferror(l->in))
+	l->source->ended = ungetc(getc(l->source->in), l->source->in) == EOF;
+	if (ferror(l->source->in))
 		return read_failed(l);
+	if (!l->source->ended && l->source->version == 1)
+		return refuse(l, "is damaged: it goes on after its end");
 	return l->has_trace || refuse(l, "is damaged: it has no trace");
 }
 
-char *recording_load(struct recording *recording, FILE *in, u64 max_size)
+char *text_load(struct text_source *source, struct profile *chunk)
 {
-	struct loader l = { recording, &recording->profile, gzip_reader(in), .max_size = max_size };
+	struct loader l = { source, chunk };
 
-	recording_init(recording);
-	load_all(&l);
-	progress_end();
-	fclose(l.in);
+	profile_init(chunk);
+	if (load_all(&l) && source->version == 1)
+		migrate_version_1(chunk);
 	dict_clear(&l.seen);
 	free(l.strings.ids);
 	free(l.frames.ids);

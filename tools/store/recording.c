@@ -1,112 +1,353 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "store/columns.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
-static const struct field frame_fields[] = {
-	{ "name", FIELD_STRING, offsetof(struct frame, name) },
-	{ "offset", FIELD_U32, offsetof(struct frame, offset) },
-	{ "flags", FIELD_U32, offsetof(struct frame, flags) },
-	{ "file", FIELD_STRING, offsetof(struct frame, module) },
-	{ "build_id", FIELD_STRING, offsetof(struct frame, build_id) },
-	{ "file_offset", FIELD_U64, offsetof(struct frame, file_offset) },
-	{}
-};
+#include "lib/gzip.h"
+#include "lib/progress.h"
+#include "store/folder.h"
+#include "store/recording.h"
+#include "store/text.h"
 
-static const struct field trace_fields[] = {
-	{ "host", FIELD_STRING, offsetof(struct profile, host.name) },
-	{ "release", FIELD_STRING, offsetof(struct profile, host.release) },
-	{ "machine", FIELD_STRING, offsetof(struct profile, host.machine) },
-	{ "cpus", FIELD_U32, offsetof(struct profile, host.cpus) },
-	{ "start_ns", FIELD_U64, offsetof(struct profile, start_ns) },
-	{ "end_ns", FIELD_U64, offsetof(struct profile, end_ns) },
-	{ "realtime_ns", FIELD_U64, offsetof(struct profile, realtime_ns) },
-	{ "runq_by", FIELD_ENUM, offsetof(struct profile, runq_by), .names = runq_by_names },
-	{ "runq_unit", FIELD_ENUM, offsetof(struct profile, runq_unit), .names = unit_names },
-	{}
-};
+#define BLOCK_SIZE	65536
 
-static const struct field tracer_fields[] = {
-	{ "name", FIELD_ENUM, offsetof(struct tracer_row, name), .names = tracer_names },
-	{ "ran", FIELD_BOOL, offsetof(struct tracer_row, ran) },
-	{ "error", FIELD_STRING, offsetof(struct tracer_row, error) },
-	{}
-};
-
-static const struct field setting_fields[] = {
-	{ "name", FIELD_STRING, offsetof(struct recorded_setting, name) },
-	{ "value", FIELD_STRING, offsetof(struct recorded_setting, value) },
-	{}
-};
-
-const struct schema frame_schema = { "frames", frame_fields, sizeof(struct frame) };
-const struct schema trace_schema = { "trace", trace_fields, sizeof(struct profile) };
-const struct schema tracer_schema = { "tracers", tracer_fields, sizeof(struct tracer_row) };
-const struct schema setting_schema = {
-	"settings", setting_fields, sizeof(struct recorded_setting), sizeof(u32)
-};
-
-static const struct field list_fields[] = {
-	{ "first", FIELD_U32, offsetof(struct list, first) },
-	{ "count", FIELD_U32, offsetof(struct list, nr) },
-	{}
-};
-
-static void add_columns(struct columns *columns, const struct field *field, const char *prefix,
-			u32 offset)
+static __printf(2, 3) const char *refuse(struct recording *r, const char *fmt, ...)
 {
-	for (; field->name; field++) {
-		struct column column = { .field = *field };
+	va_list args;
 
-		snprintf(column.name, sizeof(column.name), "%s%s%s", prefix,
-			 *prefix && *field->name ? "." : "", field->name);
-		column.field.offset += offset;
-		if (field->type == FIELD_STRUCT) {
-			add_columns(columns, field->fields, column.name, column.field.offset);
-		} else if (field->type == FIELD_LIST) {
-			add_columns(columns, list_fields, column.name, column.field.offset);
-			columns->at[columns->nr - 1].list = field;
-		} else if (columns->nr < MAX_COLUMNS) {
-			columns->at[columns->nr++] = column;
-		} else {
-			die("a table has too many columns");
+	free(r->fault);
+	va_start(args, fmt);
+	r->fault = xvasprintf(fmt, args);
+	va_end(args);
+	return r->fault;
+}
+
+static const char *refuse_size(struct recording *r)
+{
+	return refuse(r, "is over %" PRIu64 " MiB; if you trust it, give a larger --max-size before its name",
+		      r->max_size / MIB);
+}
+
+static void add_entry(struct recording *r, struct index_entry entry)
+{
+	r->entries = grow(r->entries, &r->room, r->nr + 1, sizeof(entry));
+	r->entries[r->nr++] = entry;
+	r->end = r->nr;
+}
+
+static size_t read_at(FILE *in, u64 offset, char *bytes, size_t size)
+{
+	return fseeko(in, (off_t)offset, SEEK_SET) ? 0 : fread(bytes, 1, size, in);
+}
+
+static bool has_member(FILE *in, u64 offset, u64 file_size, struct label *label)
+{
+	char header[MEMBER_HEADER_SIZE];
+
+	return read_at(in, offset, header, sizeof(header)) == sizeof(header) &&
+	       label_parse(label, header) && label->size <= file_size - offset;
+}
+
+/* Returns where the first member from @offset on starts, or @file_size. */
+static u64 find_member(FILE *in, u64 offset, u64 file_size)
+{
+	char *block = xzalloc(BLOCK_SIZE);
+	u64 found = file_size;
+	struct label label;
+	size_t got;
+
+	for (; found == file_size &&
+	     (got = read_at(in, offset, block, BLOCK_SIZE)) > MEMBER_MAGIC_SIZE;
+	     offset += got - MEMBER_MAGIC_SIZE) {
+		const char *at = block;
+
+		while (found == file_size &&
+		       (at = memmem(at, block + got - at, MEMBER_MAGIC, MEMBER_MAGIC_SIZE))) {
+			if (has_member(in, offset + (at - block), file_size, &label))
+				found = offset + (at - block);
+			at++;
 		}
 	}
+	free(block);
+	return found;
 }
 
-void columns_of(struct columns *columns, const struct schema *schema)
+/* Reads the headers alone, except after damage. */
+static void index_members(struct recording *r, FILE *in, u64 file_size, const char *name)
 {
-	columns->nr = 0;
-	add_columns(columns, schema->fields, "", 0);
-}
+	size_t first = r->nr;
+	struct label label;
 
-void recording_init(struct recording *recording)
-{
-	*recording = (struct recording){ .settings.schema = &setting_schema };
-	profile_init(&recording->profile);
-}
+	for (u64 offset = 0; offset < file_size;) {
+		struct index_entry *last = r->nr > first ? &r->entries[r->nr - 1] : NULL;
 
-void recording_free(struct recording *recording)
-{
-	table_clear(&recording->settings);
-	profile_free(&recording->profile);
-}
-
-void recording_set(struct recording *recording, const char *name, const char *value)
-{
-	struct recorded_setting setting = {
-		profile_add_string(&recording->profile, name),
-		profile_add_string(&recording->profile, value),
-	};
-
-	table_add(&recording->settings, &setting);
-}
-
-const char *recording_setting(const struct recording *recording, const char *name)
-{
-	const struct recorded_setting *setting;
-
-	table_for_each(setting, &recording->settings) {
-		if (streq(profile_string(&recording->profile, setting->name), name))
-			return profile_string(&recording->profile, setting->value);
+		if (has_member(in, offset, file_size, &label)) {
+			if (offset && !last)
+				notice("warning: the start of %s is damaged, and is left out", name);
+			add_entry(r, (struct index_entry){ label, offset, r->in_file });
+			offset += label.size;
+			continue;
+		}
+		/* Bytes can be missing from the last member, so the search starts within it. */
+		offset = find_member(in, last ? last->offset + MEMBER_HEADER_SIZE + 1 : offset + 1,
+				     file_size);
+		if (last) {
+			last->junk_follows = offset > last->offset + last->label.size;
+			last->label.size = (u32)min_u64(last->label.size, offset - last->offset);
+		}
+		if (offset < file_size && !has_member(in, offset, file_size, &label))
+			return;
 	}
+}
+
+/* A version 1 file is one chunk. It has no labels, and nor has one that was unpacked. */
+static const char *load_whole(struct recording *r)
+{
+	struct text_source source = { gzip_reader(r->in), r->max_size };
+
+	while (!source.ended && !r->fault) {
+		struct profile *chunk = xzalloc(sizeof(*chunk));
+
+		r->fault = text_load(&source, chunk);
+		if (!r->fault) {
+			add_entry(r, (struct index_entry){ label_of(chunk), .loaded = chunk });
+			continue;
+		}
+		profile_free(chunk);
+		free(chunk);
+	}
+	progress_end();
+	fclose(source.in);
+	r->has_unknown = source.has_unknown;
+	if (r->nr && source.cut_short) {
+		free(r->fault);
+		r->fault = NULL;
+	}
+	return r->fault;
+}
+
+/* Skipping and searching need a file that can be read twice. */
+static bool copy_pipe(struct recording *r)
+{
+	size_t size = 0, room = 0, got;
+
+	do {
+		r->copy = grow(r->copy, &room, size + BLOCK_SIZE, 1);
+		got = fread(r->copy + size, 1, BLOCK_SIZE, r->in);
+		size += got;
+	} while (got && size <= r->max_size);
+	fclose(r->in);
+	r->in = fmemopen(r->copy, size, "rb");
+	if (!r->in)
+		die("out of memory");
+	return size <= r->max_size;
+}
+
+static u64 size_of(FILE *in)
+{
+	off_t size = fseeko(in, 0, SEEK_END) ? -1 : ftello(in);
+
+	return size < 0 ? 0 : (u64)size;
+}
+
+static FILE *open_path(const char *path)
+{
+	FILE *in = fopen(path, "re");
+
+	/* Most of a long recording is skipped. */
+	if (in)
+		posix_fadvise(fileno(in), 0, 0, POSIX_FADV_RANDOM);
+	return in;
+}
+
+static char *load_member(struct recording *r, const struct index_entry *entry)
+{
+	struct text_source source = { .max_size = r->max_size };
+	size_t size = min_u64(entry->label.size, r->max_size);
+	char *member = xzalloc(size), *fault;
+	FILE *in;
+
+	/* The recorder can delete a folder's file at any time. */
+	if (r->paths && (!r->in || r->in_file != entry->file)) {
+		if (r->in)
+			fclose(r->in);
+		r->in_file = entry->file;
+		r->in = open_path(r->paths[entry->file]);
+	}
+	in = r->in && read_at(r->in, entry->offset, member, size) == size ?
+	     fmemopen(member, size, "rb") : NULL;
+	if (in) {
+		source.in = gzip_reader(in);
+		fault = text_load(&source, &r->chunk);
+		if (!fault && !source.ended)
+			fault = xasprintf("is damaged: it goes on after its end");
+		fclose(source.in);
+		fclose(in);
+	} else {
+		profile_init(&r->chunk);
+		fault = xasprintf("cannot be read");
+	}
+	r->has_unknown |= source.has_unknown;
+	free(member);
+	return fault;
+}
+
+/* Returns false if it is damaged. */
+static bool load_entry(struct recording *r, struct index_entry *entry)
+{
+	char *fault = NULL;
+
+	profile_free(&r->chunk);
+	if (entry->loaded) {
+		r->chunk = *entry->loaded;
+		profile_init(entry->loaded);
+	} else {
+		fault = load_member(r, entry);
+	}
+	if (!fault)
+		return true;
+	if (r->nr_skipped++) {
+		free(fault);
+	} else {
+		r->fault = fault;
+		r->fault_ns = entry->label.realtime_ns;
+	}
+	return false;
+}
+
+static void tell_what_follows(const struct recording *r, const struct index_entry *entry)
+{
+	bool goes_on = entry + 1 < r->entries + r->nr &&
+		       entry[1].label.trace_id == entry->label.trace_id;
+
+	if (!entry->junk_follows && (goes_on || !entry->label.partial))
+		return;
+	progress_end();
+	if (entry->label.partial && !goes_on)
+		notice("warning: %s stops at %s, before its trace ended", r->name,
+		       date_text(entry->label.realtime_ns).text);
+	else
+		notice("warning: %s is damaged after %s, and that part is left out", r->name,
+		       date_text(entry->label.realtime_ns).text);
+}
+
+static struct profile *next_chunk(struct series *series, bool more)
+{
+	struct recording *r = (struct recording *)series;
+
+	while (more && r->next < r->end) {
+		struct index_entry *entry = &r->entries[r->next++];
+		bool loaded = load_entry(r, entry);
+
+		tell_what_follows(r, entry);
+		progress("Loading: %zu chunks to go", r->end - r->next);
+		if (loaded) {
+			r->nr_given++;
+			return &r->chunk;
+		}
+	}
+	progress_end();
+	if (r->nr_given && r->nr_skipped)
+		notice("warning: %zu of the chunks of %s %s left out; the one that ends at %s %s",
+		       r->nr_skipped, r->name, r->nr_skipped == 1 ? "is" : "are",
+		       date_text(r->fault_ns).text, r->fault);
+	if (r->has_unknown)
+		notice("%s also has data that only a later release can show", r->name);
 	return NULL;
+}
+
+static void init(struct recording *r, const char *name, u64 max_size)
+{
+	*r = (struct recording){ { next_chunk }, name, max_size };
+	profile_init(&r->chunk);
+}
+
+const char *recording_read(struct recording *r, const char *name, FILE *in, u64 max_size)
+{
+	struct label label;
+	u64 size;
+
+	init(r, name, max_size);
+	r->in = in;
+	if (ftello(in) != 0) {
+		if (ungetc(getc(in), in) != *MEMBER_MAGIC)
+			return load_whole(r);
+		if (!copy_pipe(r))
+			return refuse_size(r);
+	}
+	size = size_of(r->in);
+	if (size > max_size && !has_member(r->in, 0, size, &label))
+		return refuse_size(r);
+	index_members(r, r->in, size, name);
+	if (r->nr)
+		return NULL;
+	rewind(r->in);
+	return load_whole(r);
+}
+
+static const char *open_folder(struct recording *r)
+{
+	struct dirent **names;
+	int nr = folder_list(r->name, &names);
+
+	if (nr < 0)
+		return refuse(r, "cannot be read: %s", strerror(errno));
+	r->paths = xzalloc(nr * sizeof(*r->paths));
+	for (; r->nr_paths < (u32)nr; r->nr_paths++) {
+		char *path = xasprintf("%s/%s", r->name, names[r->nr_paths]->d_name);
+		FILE *in = open_path(path);
+		u64 size = in ? size_of(in) : 0;
+		size_t before = r->nr;
+
+		r->paths[r->nr_paths] = path;
+		r->in_file = r->nr_paths;
+		if (!in && errno != ENOENT)
+			notice("warning: cannot open %s: %s", path, strerror(errno));
+		index_members(r, in, size, path);
+		if (size && r->nr == before)
+			notice("warning: %s is damaged or cut short, and is left out", path);
+		if (in)
+			fclose(in);
+		free(names[r->nr_paths]);
+	}
+	free(names);
+	return r->nr ? NULL : refuse(r, "is a directory with no history; schedprobe record --dir makes one");
+}
+
+const char *recording_open(struct recording *r, const char *name, u64 max_size)
+{
+	struct stat status;
+	FILE *in;
+
+	init(r, name, max_size);
+	if (!stat(name, &status) && S_ISDIR(status.st_mode) && !streq(name, "-"))
+		return open_folder(r);
+	in = streq(name, "-") ? stdin : open_path(name);
+	if (!in)
+		die("cannot open %s: %s", name, strerror(errno));
+	profile_free(&r->chunk);
+	return recording_read(r, name, in, max_size);
+}
+
+const char *recording_fault(const struct recording *r)
+{
+	return r->nr_given ? NULL : r->fault;
+}
+
+void recording_close(struct recording *r)
+{
+	for (size_t i = 0; i < r->nr; i++) {
+		if (r->entries[i].loaded)
+			profile_free(r->entries[i].loaded);
+		free(r->entries[i].loaded);
+	}
+	for (u32 i = 0; i < r->nr_paths; i++)
+		free(r->paths[i]);
+	if (r->in)
+		fclose(r->in);
+	profile_free(&r->chunk);
+	free(r->entries);
+	free(r->paths);
+	free(r->copy);
+	free(r->fault);
 }

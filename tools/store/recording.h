@@ -1,53 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * A profile in a file, as Documentation/recordings.md lays it out. The names in
- * the schemas are the file's tables and columns: one can be added at any time,
- * but none may go, or change its name or its meaning.
- */
+/* A recording or a history folder, which anybody may have made, as a series of chunks. */
 #ifndef SP_RECORDING_H
 #define SP_RECORDING_H
 
-#include "model/profile.h"
+#include "lib/times.h"
+#include "model/series.h"
+#include "store/member.h"
 
-#define RECORDING_MAGIC		"schedprobe recording "
-#define RECORDING_VERSION	1
-
-/* The size of a recording bounds the memory to load it, so short lines count for more. */
-#define RECORDING_LINE_COST	128
-#define RECORDING_MAX_MIB	1024
-#define RECORDING_MAX_FRAMES	1024
-
-#define MIB	(UINT64_C(1) << 20)
-
-/* How the trace was made. Both are strings of the profile. */
-struct recorded_setting {
-	u32 name;
-	u32 value;
+struct index_entry {
+	struct label label;
+	u64 offset;
+	u32 file;			/* in @paths */
+	bool junk_follows;
+	struct profile *loaded;		/* of a file without labels, which is read whole */
 };
 
 struct recording {
-	struct profile profile;
-	struct table settings;
-	bool has_unknown;	/* loading skipped tables or columns of a later release */
+	struct series series;
+	const char *name;
+	u64 max_size;			/* of one chunk's text, or of a file without labels */
+	struct index_entry *entries;
+	size_t nr;
+	size_t next, end;		/* what is left of the slice */
+
+	/* Private. */
+	size_t room;
+	char **paths;			/* of a folder's files */
+	u32 nr_paths;
+	FILE *in;
+	u32 in_file;
+	char *copy;			/* of a pipe, which @in then reads */
+	struct profile chunk;
+	size_t nr_given, nr_skipped;
+	char *fault;			/* of the first that was skipped */
+	u64 fault_ns;
+	bool has_unknown;
 };
 
-void recording_init(struct recording *recording);
-void recording_free(struct recording *recording);
+/*
+ * Both return NULL, or the words that follow the name in a refusal. The slice is
+ * the whole. Chunks that turn out to be damaged are skipped, with a warning.
+ */
+const char *recording_open(struct recording *recording, const char *name, u64 max_size);
+/* Takes over @in. */
+const char *recording_read(struct recording *recording, const char *name, FILE *in, u64 max_size);
 
-void recording_set(struct recording *recording, const char *name, const char *value);
-/* Returns NULL if there is no such setting. */
-const char *recording_setting(const struct recording *recording, const char *name);
+/* After the series has ended: NULL if it gave any chunk, or else why not, in such words. */
+const char *recording_fault(const struct recording *recording);
+void recording_close(struct recording *recording);
 
-/* About how many lines its recording has. */
-u64 recording_rows(const struct profile *profile);
-/* Returns the size that recording_load() will find. Errors are those of @out. */
-u64 recording_save(const struct recording *recording, FILE *out);
+/* slice.c */
 
 /*
- * Initializes @recording, which is to be freed in any case. Returns NULL, or
- * the words that follow the file's name in a refusal, to be freed. Any bytes are
- * safe: once they are taken, each id and enum in the profile is valid.
+ * Narrows the slice to the chunks whose middle lies between these times, so that
+ * slices that meet have each chunk once. Ends the program if there is none.
  */
-char *recording_load(struct recording *recording, FILE *in, u64 max_size);
+void recording_slice(struct recording *recording, const struct moment *since,
+		     const struct moment *until);
+/* "from DATE to DATE". To be freed. */
+char *recording_range(const struct recording *recording);
 
 #endif /* SP_RECORDING_H */

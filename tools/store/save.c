@@ -1,162 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes a recording. Ids in the file are those of the profile. */
-#include "lib/gzip.h"
-#include "lib/progress.h"
+/* Writes a chunk as text. Its ids are those of the profile. */
 #include "store/columns.h"
 
-struct writer {
-	FILE *out;
-	u64 size;
-	u64 length;		/* of the line at hand */
-	u64 lines, expected_lines;
-};
-
-static void put_text(struct writer *w, const char *text)
+static void put_number(FILE *out, total_t number, char after)
 {
-	size_t length = strlen(text);
-
-	fwrite_unlocked(text, 1, length, w->out);
-	w->length += length;
+	fputs_unlocked(total_text(number).text, out);
+	putc_unlocked(after, out);
 }
 
-static void put_number(struct writer *w, total_t number)
-{
-	put_text(w, total_text(number).text);
-}
-
-static void end_line(struct writer *w)
-{
-	put_text(w, "\n");
-	w->size += max_u64(w->length, RECORDING_LINE_COST);
-	w->length = 0;
-	if (++w->lines % 4096 == 0)
-		progress("Saving: %" PRIu64 "%%", min_u64(w->lines * 100 / w->expected_lines, 100));
-}
-
-/* The names of the columns follow. */
-static void begin_table(struct writer *w, const char *name, u64 rows)
-{
-	put_text(w, "table\t");
-	put_text(w, name);
-	put_text(w, "\t");
-	put_number(w, rows);
-}
-
-static void put_heading(struct writer *w, struct columns *columns, const struct schema *schema,
-			u64 rows)
+static void put_heading(FILE *out, struct columns *columns, const struct schema *schema,
+			size_t rows)
 {
 	columns_of(columns, schema);
-	begin_table(w, schema->name, rows);
-	for (size_t i = 0; i < columns->nr; i++) {
-		put_text(w, "\t");
-		put_text(w, columns->at[i].name);
-	}
-	end_line(w);
+	fprintf(out, "table\t%s\t%zu", schema->name, rows);
+	for (size_t i = 0; i < columns->nr; i++)
+		fprintf(out, "\t%s", columns->at[i].name);
+	fputc('\n', out);
 }
 
-static void put_row(struct writer *w, const struct columns *columns, const void *row)
+static void put_row(FILE *out, const struct columns *columns, const void *row)
 {
 	for (size_t i = 0; i < columns->nr; i++) {
 		const struct field *field = &columns->at[i].field;
+		char after = i + 1 < columns->nr ? '\t' : '\n';
 		const void *value = field_at(row, field);
 
-		if (i)
-			put_text(w, "\t");
 		if (field->type == FIELD_ENUM)
-			put_text(w, field->names[*(const u32 *)value]);
+			fprintf(out, "%s%c", field->names[*(const u32 *)value], after);
 		else if (field->type == FIELD_TOTAL)
-			put_number(w, *(const total_t *)value);
+			put_number(out, *(const total_t *)value, after);
 		else if (field_size(field) == sizeof(u64))
-			put_number(w, *(const u64 *)value);
+			put_number(out, *(const u64 *)value, after);
 		else
-			put_number(w, *(const u32 *)value);
+			put_number(out, *(const u32 *)value, after);
 	}
-	end_line(w);
 }
 
-static void put_rows(struct writer *w, const struct schema *schema, const void *rows, size_t nr)
+static void put_rows(FILE *out, const struct schema *schema, const void *rows, size_t nr)
 {
 	struct columns columns;
 
-	put_heading(w, &columns, schema, nr);
+	if (nr)
+		put_heading(out, &columns, schema, nr);
 	for (size_t i = 0; i < nr; i++)
-		put_row(w, &columns, (const char *)rows + i * schema->size);
+		put_row(out, &columns, (const char *)rows + i * schema->size);
 }
 
-static void put_table(struct writer *w, const struct table *table)
-{
-	put_rows(w, table->schema, table->rows, table->nr);
-}
-
-static void put_names(struct writer *w, const struct profile *profile)
+static void put_names(FILE *out, const struct profile *chunk)
 {
 	struct columns columns;
 
-	begin_table(w, "strings", profile->strings.nr);
-	put_text(w, "\ttext");
-	end_line(w);
-	for (u32 id = 0; id < profile->strings.nr; id++) {
-		put_text(w, profile_string(profile, id));
-		end_line(w);
-	}
+	fprintf(out, "table\tstrings\t%u\ttext\n", chunk->strings.nr);
+	for (u32 id = 0; id < chunk->strings.nr; id++)
+		fprintf(out, "%s\n", profile_string(chunk, id));
 
-	put_heading(w, &columns, &frame_schema, profile->frames.nr);
-	for (u32 id = 0; id < profile->frames.nr; id++)
-		put_row(w, &columns, profile_frame(profile, id));
+	put_heading(out, &columns, &frame_schema, chunk->frames.nr);
+	for (u32 id = 0; id < chunk->frames.nr; id++)
+		put_row(out, &columns, profile_frame(chunk, id));
 
-	begin_table(w, "stacks", profile->stacks.nr);
-	put_text(w, "\tframes");
-	end_line(w);
-	for (u32 id = 0; id < profile->stacks.nr; id++) {
-		struct stack stack = profile_stack(profile, id);
+	fprintf(out, "table\tstacks\t%u\tframes\n", chunk->stacks.nr);
+	for (u32 id = 0; id < chunk->stacks.nr; id++) {
+		struct stack stack = profile_stack(chunk, id);
 
-		for (u32 i = 0; i < stack.nr; i++) {
-			put_text(w, i ? " " : "");
-			put_number(w, stack.frames[i]);
-		}
-		end_line(w);
+		for (u32 i = 0; i < stack.nr; i++)
+			put_number(out, stack.frames[i], i + 1 < stack.nr ? ' ' : '\n');
+		if (!stack.nr)
+			fputc('\n', out);
 	}
 }
 
-static void put_tracers(struct writer *w, const struct profile *profile)
+void text_save(const struct profile *chunk, FILE *out)
 {
-	struct tracer_row rows[SP_NR_TRACERS];
+	struct tracer_row tracers[SP_NR_TRACERS];
 
-	for (u32 i = 0; i < SP_NR_TRACERS; i++)
-		rows[i] = (struct tracer_row){ i, profile->tracers >> i & 1,
-					       profile->tracer_errors[i] };
-	put_rows(w, &tracer_schema, rows, SP_NR_TRACERS);
-}
-
-u64 recording_rows(const struct profile *profile)
-{
-	u64 rows = (u64)profile->strings.nr + profile->frames.nr + profile->stacks.nr;
-
-	for (int i = 0; i < NR_TABLES; i++)
-		rows += profile->tables[i].nr;
-	return rows;
-}
-
-u64 recording_save(const struct recording *recording, FILE *out)
-{
-	const struct profile *profile = &recording->profile;
-	struct writer w = { gzip_writer(out), .expected_lines = recording_rows(profile) };
-
-	put_text(&w, RECORDING_MAGIC);
-	put_number(&w, RECORDING_VERSION);
-	end_line(&w);
-
+	fprintf(out, RECORDING_MAGIC "%d\n", RECORDING_VERSION);
 	/* Whatever a row names comes before it, and the rows of tasks have lists. */
-	put_names(&w, profile);
-	put_rows(&w, &trace_schema, profile, 1);
-	put_tracers(&w, profile);
-	put_table(&w, &recording->settings);
-	for (int i = 0; i < NR_TABLES; i++)
-		put_table(&w, &profile->tables[(NR_TASK_TABLES + i) % NR_TABLES]);
+	put_names(out, chunk);
+	put_rows(out, &trace_schema, chunk, 1);
+	for (u32 i = 0; i < SP_NR_TRACERS; i++)
+		tracers[i] = (struct tracer_row){ i, chunk->tracers >> i & 1,
+						  chunk->tracer_errors[i] };
+	put_rows(out, &tracer_schema, tracers, SP_NR_TRACERS);
+	for (int i = 0; i < NR_TABLES; i++) {
+		const struct table *table = &chunk->tables[(NR_TASK_TABLES + i) % NR_TABLES];
 
-	put_text(&w, "end");
-	end_line(&w);
-	fclose(w.out);
-	progress_end();
-	return w.size;
+		put_rows(out, table->schema, table->rows, table->nr);
+	}
+	fputs("end\n", out);
 }

@@ -1,23 +1,68 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* To add a command, define NAME_command in this directory and add it to list.h. */
+/*
+ * A command is a query and its views. Its flags are rows of a table, which also
+ * makes its help. To add one, define NAME_command in this directory, and add it
+ * to cli/list.h.
+ */
 #ifndef SP_COMMAND_H
 #define SP_COMMAND_H
 
-#include "model/profile.h"
-#include "views/options.h"
+#include "formats/options.h"
 
-struct json;
-struct samples;
+enum flag_type {
+	FLAG_BOOL,	/* bool */
+	FLAG_STRING,	/* const char *: the argument, or else @preset */
+	FLAG_CHOICE,	/* u32: @choice; flags that choose otherwise exclude each other */
+	FLAG_WORD,	/* u32: the argument's index in @words */
+	FLAG_NUMBER,	/* u64 from @min to @max */
+	FLAG_TIME,	/* u64 of ns from @min to @max; a bare number is of @unit_ns */
+	FLAG_MOMENT,	/* struct moment */
+	FLAG_IDS,	/* struct ids */
+	FLAG_STATES,	/* u32 with a bit for each enum sp_state */
+	FLAG_COMM,	/* const char *: a task's name, escaped like those of a profile */
+	FLAG_CUSTOM,	/* @parse does it all */
+	FLAG_ALIAS,	/* another name or a letter for the flag @preset */
+};
+
+/* An array of these ends with a NULL name. */
+struct flag {
+	const char *name;
+	char letter;
+	enum flag_type type;
+	const char *arg;	/* what help calls its argument; NULL if it has none */
+	const char *help;
+	size_t offset;		/* of the value in the options */
+	const char *preset;
+	const char *fallback;	/* the argument if the flag is not given */
+	bool positional;	/* given by its place, not by its name */
+	u32 choice;
+	const char *const *words;
+	u64 min, max, unit_ns;
+	void (*parse)(struct options *options, const char *arg);
+};
+
+#define OPTION(member)	offsetof(struct options, member)
+#define QUERY(member)	OPTION(query.member)
+
+#define MAX_LENGTH_NS	(10000 * NSEC_PER_DAY)
+
+/* Shows each chunk on the terminal, in place of a report. */
+struct screen {
+	/* Takes over the terminal, or returns false if reports are wanted. */
+	bool (*open)(const struct options *options);
+	void (*update)(const struct profile *chunk);
+	/* Handles the keys that have come, or a new size. Returns false if that ends the trace. */
+	bool (*input)(bool readable);
+	void (*close)(void);
+};
 
 enum command_traits {
-	COMMAND_TRACES = 1,		/* takes trace_flags and "-- PROGRAM" */
-	COMMAND_REPORTS = 2,		/* takes report_flags */
+	COMMAND_TRACES = 1,		/* takes the flags of a trace, and "-- PROGRAM" */
+	COMMAND_REPORTS = 2,		/* takes --format and --output */
 	COMMAND_USER_STACKS = 4,	/* wants them, unless a flag says not */
 	COMMAND_STREAMS = 8,		/* reports events as they happen */
-	COMMAND_ANY_TRACERS = 16,	/* goes on without those that cannot attach */
+	COMMAND_SHOWS_PROGRESS = 16,
 	COMMAND_TAKES_REST = 32,	/* all after its last positional is options.rest */
-	COMMAND_ALL_TASKS = 64,		/* "-- PROGRAM" does not narrow the trace */
-	COMMAND_PUBLIC_OUTPUT = 128,	/* every user may read its --output */
 };
 
 struct command {
@@ -27,31 +72,13 @@ struct command {
 	u32 tracers;			/* a bit for each enum sp_tracer_id */
 	const struct flag *flags;	/* these hide common ones of the same name */
 	size_t options_size;		/* 0 for a plain struct options */
+	struct views views;
 
-	/* Checks the parsed options and derives others. Optional. */
+	/* The rest is optional. This checks the parsed options, and completes the query. */
 	void (*prepare)(struct options *options);
-	/* Returns the exit status. The default is trace_run(). */
+	const struct screen *screen;
+	/* For those in cli/, which show no trace. Returns the exit status. */
 	int (*run)(const struct options *options);
-	/* Begins text output, once tracing has started. Optional. */
-	void (*banner)(FILE *out, const struct options *options);
-
-	/* The views, each optional. They read nothing but their arguments. */
-	void (*text)(FILE *out, const struct profile *profile, const struct options *options);
-	void (*json)(struct json *json, const struct profile *profile,
-		     const struct options *options);
-	void (*stacks)(struct samples *samples, const struct profile *profile,
-		       const struct options *options);
 };
-
-#define COMMAND(name)	name##_command
-extern const struct command
-#include "views/list.h"
-;
-
-/* Ends with a NULL. */
-extern const struct command *const commands[];
-
-const struct command *command_find(const char *name);
-void command_help(FILE *out, const struct command *command);
 
 #endif /* SP_COMMAND_H */

@@ -3,9 +3,8 @@
  * export: the default instance in Prometheus's text format. No label names a
  * task, a stack, a lock or a CPU, so every host has the same few series.
  */
-#include "capture/session.h"
-#include "formats/format.h"
 #include "model/hist.h"
+#include "views/command.h"
 
 #define EXPORT_FORMAT_VERSION	1
 
@@ -121,28 +120,12 @@ static void put_offcpu(struct metrics *m)
 
 static void put_mutex(struct metrics *m)
 {
-	total_t count = 0, wait_ns = 0, hold_ns = 0;
-	const struct mutex_row *row;
-
-	table_for_each(row, &m->profile->tables[TABLE_MUTEX]) {
-		if (row->ongoing)
-			continue;
-		count += row->wait.count;
-		wait_ns += row->wait.total_ns;
-		hold_ns += row->hold.total_ns;
-	}
-	/* Rows can be given up for lack of room. A recording of an older release has only them. */
-	if (profile_counter(m->profile, "mutex.waits")) {
-		count = profile_counter(m->profile, "mutex.waits");
-		wait_ns = profile_counter(m->profile, "mutex.wait_ns");
-		hold_ns = profile_counter(m->profile, "mutex.hold_ns");
-	}
 	begin(m, "mutex_waits_total", "counter", "Attempts to take a mutex that have ended.");
-	put_number(m, "", NULL, NULL, count);
+	put_number(m, "", NULL, NULL, profile_counter(m->profile, "mutex.waits"));
 	begin(m, "mutex_wait_seconds_total", "counter", "Time spent waiting for mutexes.");
-	put_seconds(m, "", NULL, NULL, wait_ns);
+	put_seconds(m, "", NULL, NULL, profile_counter(m->profile, "mutex.wait_ns"));
 	begin(m, "mutex_hold_seconds_total", "counter", "Time for which mutexes were held.");
-	put_seconds(m, "", NULL, NULL, hold_ns);
+	put_seconds(m, "", NULL, NULL, profile_counter(m->profile, "mutex.hold_ns"));
 }
 
 static u64 longest_event(const struct table *table)
@@ -157,37 +140,6 @@ static u64 longest_event(const struct table *table)
 	return ns;
 }
 
-static const struct counter *find_counter(const struct profile *profile, const char *name)
-{
-	const struct counter *counter;
-
-	table_for_each(counter, &profile->tables[TABLE_COUNTERS]) {
-		if (streq(profile_string(profile, counter->name), name))
-			return counter;
-	}
-	return NULL;
-}
-
-static void put_uninterruptible(struct metrics *m)
-{
-	const struct counter *stuck = find_counter(m->profile, "offcpu.longest_stuck_ns");
-	const struct offcpu_row *row;
-	u64 ns = 0;
-
-	if (stuck) {
-		put_seconds(m, "", "kind", "uninterruptible", stuck->value);
-		put_seconds(m, "", "kind", "killable",
-			    profile_counter(m->profile, "offcpu.longest_killable_ns"));
-		return;
-	}
-	/* Release 1.0 did not tell the kinds apart, in its module or its recordings. */
-	table_for_each(row, &m->profile->tables[TABLE_OFFCPU]) {
-		if (row->ongoing && row->state == SP_STATE_UNINTERRUPTIBLE)
-			ns = max_u64(ns, row->sum.max_ns);
-	}
-	put_seconds(m, "", "kind", "uninterruptible", ns);
-}
-
 static void put_ongoing(struct metrics *m)
 {
 	const struct table *tables = m->profile->tables;
@@ -199,8 +151,12 @@ static void put_ongoing(struct metrics *m)
 			mutex_ns = max_u64(mutex_ns, open->length_ns);
 	}
 	begin(m, "longest_ongoing_seconds", "gauge", "The longest wait or run that has not ended.");
-	if (runs(m, SP_TRACER_OFFCPU))
-		put_uninterruptible(m);
+	if (runs(m, SP_TRACER_OFFCPU)) {
+		put_seconds(m, "", "kind", "uninterruptible",
+			    profile_counter(m->profile, "offcpu.longest_stuck_ns"));
+		put_seconds(m, "", "kind", "killable",
+			    profile_counter(m->profile, "offcpu.longest_killable_ns"));
+	}
 	if (runs(m, SP_TRACER_RUNQSLOWER))
 		put_seconds(m, "", "kind", "runq", longest_event(&tables[TABLE_RUNQ_WAITS]));
 	if (runs(m, SP_TRACER_LONGRUN))
@@ -283,23 +239,6 @@ static void export_text(FILE *out, const struct profile *profile, const struct o
 	put_counters(&m);
 }
 
-static int export_run(const struct options *options)
-{
-	struct profile profile;
-	FILE *out;
-
-	session_read_default(&profile);
-	out = output_open(options);
-	export_text(out, &profile, options);
-	output_close(out);
-	if (!profile.tracers)
-		notice("warning: no tracer is on; write their names to /proc/schedprobe/tracers");
-	if (profile_counter(&profile, "filters.unmatched"))
-		notice("warning: no task has matched the filters; each report in /proc/schedprobe names them");
-	profile_free(&profile);
-	return EXIT_SUCCESS;
-}
-
 static const struct flag flags[] = {
 	{ "output", 'o', FLAG_STRING, "FILE", "replace this file, such as DIR/schedprobe.prom",
 	  OPTION(output) },
@@ -309,8 +248,7 @@ static const struct flag flags[] = {
 const struct command export_command = {
 	.name = "export",
 	.summary = "Histograms, totals and losses as Prometheus metrics",
-	.traits = COMMAND_PUBLIC_OUTPUT,
 	.flags = flags,
-	.run = export_run,
-	.text = export_text,
+	.views.for_monitoring = true,
+	.views.text = export_text,
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* klockstat: wait and hold times of kernel mutexes, and who held them. */
-#include "formats/json.h"
 #include "views/view.h"
 
 #define MAX_FRAMES	64
@@ -10,12 +9,10 @@ enum side { WAIT, HOLD, NR_SIDES };
 struct klockstat_options {
 	struct options common;
 	u64 limit;
-	u64 depth;
 	const char *caller;
 	const char *lock;
 	size_t sort[NR_SIDES];	/* offsets in struct span_sum */
 	bool per_thread;
-	bool contended;
 };
 
 #define OWN(member)	offsetof(struct klockstat_options, member)
@@ -54,18 +51,18 @@ static void parse_sort(struct options *options, const char *arg)
 static const struct flag flags[] = {
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
 	{ "interval", 'i', FLAG_TIME, "SECONDS", "report and reset this often", OPTION(interval_ns),
-	  .min = NSEC_PER_MSEC, .max = 10000 * NSEC_PER_DAY, .unit_ns = NSEC_PER_SEC },
+	  .min = NSEC_PER_MSEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_SEC },
 	{ "locks", 'n', FLAG_NUMBER, "N", "only this many rows of each table", OWN(limit),
 	  .min = 1, .max = UINT32_MAX },
-	{ "stacks", 's', FLAG_NUMBER, "N", "frames that tell callers apart", OWN(depth),
-	  "mutex_depth", .fallback = "1", .min = 1, .max = MAX_FRAMES },
+	{ "stacks", 's', FLAG_NUMBER, "N", "frames that tell callers apart", QUERY(mutex_depth),
+	  .fallback = "1", .min = 1, .max = MAX_FRAMES },
 	{ "caller", 'c', FLAG_STRING, "TEXT", "only callers with this in their name", OWN(caller) },
 	{ "lock", 'L', FLAG_STRING, "NAME", "only the lock of this name", OWN(lock) },
 	{ "sort", 'S', FLAG_CUSTOM, "KEY,...", "acq_ or hld_ and max, total or count",
 	  .fallback = "acq_max,hld_max", .parse = parse_sort },
 	{ "per-thread", 'P', FLAG_BOOL, NULL, "by thread, not by caller", OWN(per_thread) },
-	{ "contended", 0, FLAG_BOOL, NULL, "waits only, at no cost to uncontended locks", OWN(contended),
-	  "mutex_contended" },
+	{ "contended", 0, FLAG_BOOL, NULL, "waits only, at no cost to uncontended locks",
+	  QUERY(mutex_contended) },
 	{ "timestamp", 'T', FLAG_BOOL, NULL, "show the time of each report", OPTION(timestamp) },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
@@ -79,8 +76,7 @@ static void klockstat_prepare(struct options *options)
 	struct klockstat_options *own = (void *)options;
 
 	options->offsets = true;
-	if (own->lock)
-		options_set(options, "mutex_by_lock", "lock", "1");
+	options->query.mutex_by_lock = own->lock;
 	if (!own->limit)
 		own->limit = SIZE_MAX;
 }
@@ -93,7 +89,7 @@ struct site {
 };
 
 static const struct field site_fields[] = {
-	{ "count", FIELD_SUM, offsetof(struct site, sum.count) },
+	{ "count", FIELD_COUNT, offsetof(struct site, sum.count) },
 	{ "total_ns", FIELD_TOTAL, offsetof(struct site, sum.total_ns) },
 	{ "max_ns", FIELD_MAX, offsetof(struct site, sum.max_ns) },
 	{}
@@ -106,6 +102,7 @@ static const struct schema site_schema = {
 struct view {
 	const struct profile *profile;
 	const struct klockstat_options *own;
+	const struct query *query;
 	struct dict frames;		/* stacks, cut to the depth that is shown */
 	struct dict locks;		/* those that the chosen callers took or awaited */
 	struct table rows, holders, open, sites[NR_SIDES];
@@ -115,7 +112,7 @@ static struct stack cut_stack(const struct view *view, u32 id)
 {
 	struct stack stack = profile_stack(view->profile, id);
 
-	stack.nr = (u32)min_u64(stack.nr, view->own->depth);
+	stack.nr = (u32)min_u64(stack.nr, view->query->mutex_depth);
 	return stack;
 }
 
@@ -167,7 +164,7 @@ static bool is_shown(const struct view *view, const struct mutex_row *row, enum 
 {
 	const struct span_sum *sum = side_sum(row, side);
 
-	return (sum->count || sum->total_ns) && !(side == HOLD && view->own->contended);
+	return (sum->count || sum->total_ns) && !(side == HOLD && view->query->mutex_contended);
 }
 
 static void sum_sites(struct view *view, enum side side)
@@ -226,6 +223,7 @@ static void view_init(struct view *view, const struct profile *profile,
 	*view = (struct view){
 		.profile = profile,
 		.own = (const void *)options,
+		.query = &options->query,
 		.rows.schema = &schemas[TABLE_MUTEX],
 		.holders.schema = &schemas[TABLE_HOLDERS],
 		.open.schema = &schemas[TABLE_OPEN_LOCKS],
@@ -373,7 +371,7 @@ static void klockstat_text(FILE *out, const struct profile *profile, const struc
 	if (options->timestamp)
 		fprintf(out, "\n%.8s\n", view_clock(profile, profile->end_ns).text);
 	print_sites(out, &view, WAIT);
-	if (!view.own->contended)
+	if (!view.query->mutex_contended)
 		print_sites(out, &view, HOLD);
 	if (view.holders.nr)
 		print_holders(out, &view);
@@ -454,7 +452,7 @@ static void klockstat_stacks(struct samples *samples, const struct profile *prof
 	table_for_each(open, &view.open) {
 		enum side side = open->kind == SP_OPEN_HELD ? HOLD : WAIT;
 
-		if (side == WAIT || !view.own->contended) {
+		if (side == WAIT || !view.query->mutex_contended) {
 			push_site(samples, &view, &open->task, sides[side].open_label);
 			samples_commit(samples, 1, open->length_ns);
 		}
@@ -475,8 +473,8 @@ const struct command klockstat_command = {
 	.flags = flags,
 	.options_size = sizeof(struct klockstat_options),
 	.prepare = klockstat_prepare,
-	.banner = klockstat_banner,
-	.text = klockstat_text,
-	.json = klockstat_json,
-	.stacks = klockstat_stacks,
+	.views.banner = klockstat_banner,
+	.views.text = klockstat_text,
+	.views.json = klockstat_json,
+	.views.stacks = klockstat_stacks,
 };

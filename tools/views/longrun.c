@@ -1,38 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /* longrun: each time that a task kept a CPU for long, with backtraces. */
-#include "formats/json.h"
 #include "views/view.h"
 
 #define INDENT	"  "
 
 struct longrun_options {
 	struct options common;
-	u64 threshold_ns;
 	bool starving;
 };
 
 #define OWN(member)	offsetof(struct longrun_options, member)
 
 static const struct flag flags[] = {
-	{ "thresh-ms", 't', FLAG_TIME, "MS", "the shortest run to show", OWN(threshold_ns),
-	  "longrun_us", .fallback = "100.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
+	{ "thresh-ms", 't', FLAG_TIME, "MS", "the shortest run to show", QUERY(longrun_ns),
+	  .fallback = "100.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
 	  .unit_ns = NSEC_PER_MSEC },
-	{ "nr_backtraces", 'b', FLAG_NUMBER, "N", "backtraces to keep of a run", 0,
-	  "longrun_samples", .fallback = "64", .max = SP_MAX_RUN_SAMPLES },
+	{ "nr_backtraces", 'b', FLAG_NUMBER, "N", "backtraces to keep of a run",
+	  QUERY(longrun_samples), .fallback = "64", .max = SP_MAX_RUN_SAMPLES },
 	{ "nr-backtraces", 0, FLAG_ALIAS, .preset = "nr_backtraces" },
-	{ "backtrace-interval-ms", 'i', FLAG_TIME, "MS", "time between backtraces", 0,
-	  "longrun_interval_us", .fallback = "10.0", .min = 100 * NSEC_PER_USEC,
+	{ "backtrace-interval-ms", 'i', FLAG_TIME, "MS", "time between backtraces",
+	  QUERY(longrun_interval_ns), .fallback = "10.0", .min = 100 * NSEC_PER_USEC,
 	  .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_MSEC },
-	{ "kthread-only", 'k', FLAG_STRING, NULL, "only kernel threads", OPTION(kind), "kind",
-	  "kernel" },
-	{ "percpu-only", 'p', FLAG_BOOL, NULL, "only tasks that are bound to one CPU", 0,
-	  "longrun_percpu" },
+	{ "kthread-only", 'k', FLAG_CHOICE, NULL, "only kernel threads", QUERY(kind),
+	  .choice = THREADS_KERNEL },
+	{ "percpu-only", 'p', FLAG_BOOL, NULL, "only tasks that are bound to one CPU",
+	  QUERY(longrun_percpu) },
 	{ "starving", 0, FLAG_BOOL, NULL, "only runs that kept another task waiting",
 	  OWN(starving) },
-	{ "timer", 0, FLAG_BOOL, NULL, "sample by timer even where the tick would do", 0,
-	  "longrun_timer" },
-	{ "kernel-stacks-only", 'K', FLAG_STRING, NULL, "no user stacks", OPTION(stacks),
-	  .preset = "kernel" },
+	{ "timer", 0, FLAG_BOOL, NULL, "sample by timer even where the tick would do",
+	  QUERY(longrun_timer) },
+	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
+	  .choice = STACKS_KERNEL },
 	{ "offset", 's', FLAG_BOOL, NULL, "show offsets into functions", OPTION(offsets) },
 	{ "folded", 'f', FLAG_STRING, NULL, "the same as --format folded", OPTION(format_name),
 	  .preset = "folded" },
@@ -46,7 +44,7 @@ static struct table select_runs(const struct profile *profile, const struct opti
 	const struct run *run;
 
 	table_for_each(run, &profile->tables[TABLE_RUNS]) {
-		if (run->event.length_ns >= own->threshold_ns &&
+		if (run->event.length_ns >= options->query.longrun_ns &&
 		    (run->starved_ns || !own->starving))
 			table_add(&runs, run);
 	}
@@ -85,8 +83,8 @@ static void print_run(FILE *out, const struct profile *profile, const struct opt
 
 	for (u32 i = 0; i < run->samples.nr; i++) {
 		const struct run_sample *sample = nth_sample(profile, run, i);
-		u32 kstack = view_stack(profile, options, sample->kstack);
-		u32 ustack = view_stack(profile, options, sample->ustack);
+		u32 kstack = shown_stack(profile, options, sample->kstack);
+		u32 ustack = shown_stack(profile, options, sample->ustack);
 
 		fputc('\n', out);
 		if (sample->gap_ns)
@@ -147,7 +145,7 @@ static void push_run(struct samples *samples, const struct options *options,
 		party.kstack = sample->kstack;
 		party.ustack = sample->ustack;
 		view_push_party(samples, options, &party);
-		if (sample->user_mode && !view_stack(samples->profile, options, party.ustack))
+		if (sample->user_mode && !shown_stack(samples->profile, options, party.ustack))
 			samples_push_label(samples, "[user]");
 		samples_commit(samples, 1, ns);
 		left_ns -= ns;
@@ -170,9 +168,7 @@ static void longrun_stacks(struct samples *samples, const struct profile *profil
 
 static void longrun_banner(FILE *out, const struct options *options)
 {
-	const struct longrun_options *own = (const void *)options;
-
-	fprintf(out, "Tracing runs longer than %.9g ms", to_ms(own->threshold_ns));
+	fprintf(out, "Tracing runs longer than %.9g ms", to_ms(options->query.longrun_ns));
 	view_print_ending(out, options);
 	fputc('\n', out);
 }
@@ -184,8 +180,8 @@ const struct command longrun_command = {
 	.tracers = BIT(SP_TRACER_LONGRUN),
 	.flags = flags,
 	.options_size = sizeof(struct longrun_options),
-	.banner = longrun_banner,
-	.text = longrun_text,
-	.json = longrun_json,
-	.stacks = longrun_stacks,
+	.views.banner = longrun_banner,
+	.views.text = longrun_text,
+	.views.json = longrun_json,
+	.views.stacks = longrun_stacks,
 };

@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* offcputime, offwaketime and wakeuptime: time off the CPU, by stack. */
-#include "formats/json.h"
 #include "views/view.h"
 
 #define INDENT	"    "
-#define MAX_US	(10000 * NSEC_PER_DAY / NSEC_PER_USEC)
 
 static const struct flag off_flags[] = {
 	{ "DURATION", 0, FLAG_ALIAS, .preset = "duration", .positional = true },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
-	{ "user-threads-only", 'u', FLAG_STRING, NULL, "no kernel threads", OPTION(kind), "kind",
-	  "user" },
+	{ "user-threads-only", 'u', FLAG_CHOICE, NULL, "no kernel threads", QUERY(kind),
+	  .choice = THREADS_USER },
 	{ "user-only", 0, FLAG_ALIAS, .preset = "user-threads-only" },
 	{ "useronly", 0, FLAG_ALIAS, .preset = "user-threads-only" },
-	{ "kernel-threads-only", 'k', FLAG_STRING, NULL, "no user threads", OPTION(kind), "kind",
-	  "kernel" },
-	{ "min-block-time", 'm', FLAG_NUMBER, "US", "only waits at least this long",
-	  OPTION(min_us), "min_us", .fallback = "1", .max = MAX_US },
-	{ "max-block-time", 'M', FLAG_NUMBER, "US", "only waits at most this long",
-	  OPTION(max_us), "max_us", .min = 1, .max = MAX_US },
-	{ "state", 0, FLAG_CUSTOM, "STATES", "only these of R,S,D,I,T, or a mask as in bcc",
-	  .parse = options_parse_state },
-	{ "user-stacks-only", 'U', FLAG_STRING, NULL, "no kernel stacks", OPTION(stacks),
-	  .preset = "user" },
-	{ "kernel-stacks-only", 'K', FLAG_STRING, NULL, "no user stacks", OPTION(stacks),
-	  .preset = "kernel" },
+	{ "kernel-threads-only", 'k', FLAG_CHOICE, NULL, "no user threads", QUERY(kind),
+	  .choice = THREADS_KERNEL },
+	{ "min-block-time", 'm', FLAG_TIME, "US", "only waits at least this long", QUERY(min_ns),
+	  .fallback = "1", .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_USEC },
+	{ "max-block-time", 'M', FLAG_TIME, "US", "only waits at most this long", QUERY(max_ns),
+	  .min = NSEC_PER_USEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_USEC },
+	{ "state", 0, FLAG_STATES, "STATES", "only these of R,S,D,I,T, or a mask as in bcc",
+	  QUERY(states) },
+	{ "user-stacks-only", 'U', FLAG_CHOICE, NULL, "no kernel stacks", OPTION(stacks),
+	  .choice = STACKS_USER },
+	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
+	  .choice = STACKS_KERNEL },
 	{ "delimited", 'd', FLAG_BOOL, NULL, "mark where kernel and user stacks meet",
 	  OPTION(delimited) },
 	{ "offset", 's', FLAG_BOOL, NULL, "show offsets into functions", OPTION(offsets) },
@@ -36,7 +34,9 @@ static const struct flag off_flags[] = {
 
 static const char *stacks_shown(const struct options *options)
 {
-	return options->stacks ? options->stacks : "user + kernel";
+	if (options->stacks == STACKS_USER)
+		return "user";
+	return options->stacks == STACKS_KERNEL ? "kernel" : "user + kernel";
 }
 
 /* Both stacks of a task, from the kernel outwards or the other way. */
@@ -63,12 +63,12 @@ static void print_ids(FILE *out, const char *label, const struct ids *ids)
 static void offcpu_banner(FILE *out, const struct options *options)
 {
 	fputs("Tracing off-CPU time (us) of ", out);
-	print_ids(out, "PID ", &options->pids);
-	print_ids(out, options->pids.nr ? " and TID " : "TID ", &options->tids);
-	if (options->program)
+	print_ids(out, "PID ", &options->query.pids);
+	print_ids(out, options->query.pids.nr ? " and TID " : "TID ", &options->query.tids);
+	if (options->query.program)
 		fputs("the program", out);
-	else if (!options->pids.nr && !options->tids.nr)
-		fprintf(out, "%s threads", options->kind ? options->kind : "all");
+	else if (!options->query.pids.nr && !options->query.tids.nr)
+		fprintf(out, "%s threads", thread_kind_names[options->query.kind]);
 	fprintf(out, " by %s stack", stacks_shown(options));
 	view_print_ending(out, options);
 }
@@ -137,10 +137,10 @@ const struct command offcputime_command = {
 	.traits = COMMAND_TRACES | COMMAND_REPORTS | COMMAND_USER_STACKS,
 	.tracers = BIT(SP_TRACER_OFFCPU),
 	.flags = off_flags,
-	.banner = offcpu_banner,
-	.text = offcpu_text,
-	.json = offcpu_json,
-	.stacks = offcpu_stacks,
+	.views.banner = offcpu_banner,
+	.views.text = offcpu_text,
+	.views.json = offcpu_json,
+	.views.stacks = offcpu_stacks,
 };
 
 static void offwake_banner(FILE *out, const struct options *options)
@@ -159,11 +159,16 @@ static void cut_at_wakeup(struct offwake_row *row)
 	row->sum.total_ns = excess_total(row->sum.total_ns, row->runq_ns);
 }
 
+enum offwake_traits {
+	WITH_DETAILS = 1,	/* which only JSON shows */
+	WAKEUPS_ONLY = 2,
+};
+
 static struct table offwake_rows(const struct profile *profile, const struct options *options,
-				 bool details)
+				 u32 traits)
 {
 	struct table rows = { .schema = &schemas[TABLE_OFFWAKE] };
-	bool wakeups = options->command == &wakeuptime_command;
+	bool wakeups = traits & WAKEUPS_ONLY;
 	const struct offwake_row *from;
 
 	table_for_each(from, &profile->tables[TABLE_OFFWAKE]) {
@@ -173,7 +178,7 @@ static struct table offwake_rows(const struct profile *profile, const struct opt
 			continue;
 		view_party(profile, options, &row.task);
 		view_party(profile, options, &row.waker);
-		if (!details) {
+		if (!(traits & WITH_DETAILS)) {
 			row.ongoing = false;
 			row.state = STATE_UNKNOWN;
 			if (wakeups)
@@ -194,7 +199,7 @@ static void print_role(FILE *out, const struct profile *profile, const char *rol
 
 static void offwake_text(FILE *out, const struct profile *profile, const struct options *options)
 {
-	struct table rows = offwake_rows(profile, options, false);
+	struct table rows = offwake_rows(profile, options, 0);
 	const char *delimiter = options->delimited ? "-" : NULL;
 	const struct offwake_row *row;
 
@@ -213,7 +218,7 @@ static void offwake_text(FILE *out, const struct profile *profile, const struct 
 static void offwake_json(struct json *json, const struct profile *profile,
 			 const struct options *options)
 {
-	struct table rows = offwake_rows(profile, options, true);
+	struct table rows = offwake_rows(profile, options, WITH_DETAILS);
 
 	json_table(json, &rows);
 	table_clear(&rows);
@@ -241,24 +246,24 @@ const struct command offwaketime_command = {
 	.traits = COMMAND_TRACES | COMMAND_REPORTS | COMMAND_USER_STACKS,
 	.tracers = BIT(SP_TRACER_OFFWAKE),
 	.flags = off_flags,
-	.banner = offwake_banner,
-	.text = offwake_text,
-	.json = offwake_json,
-	.stacks = offwake_stacks,
+	.views.banner = offwake_banner,
+	.views.text = offwake_text,
+	.views.json = offwake_json,
+	.views.stacks = offwake_stacks,
 };
 
 static void wakeup_prepare(struct options *options)
 {
-	if (!options->stacks)
-		options->stacks = "kernel";
-	options->user_stacks = streq(options->stacks, "user");
-	if (!options->states)
-		options_set(options, "state", NULL, "S,D,I,T");
+	if (options->stacks == STACKS_USUAL)
+		options->stacks = STACKS_KERNEL;
+	options->query.user_stacks = options->stacks == STACKS_USER;
+	if (!options->query.states)
+		options->query.states = ALL_STATES & ~BIT(SP_STATE_PREEMPTED);
 }
 
 static void wakeup_banner(FILE *out, const struct options *options)
 {
-	fprintf(out, "Tracing blocked time (us) by %s stack", options->stacks);
+	fprintf(out, "Tracing blocked time (us) by %s stack", stacks_shown(options));
 	view_print_ending(out, options);
 }
 
@@ -266,7 +271,7 @@ static void wakeup_text(FILE *out, const struct profile *profile, const struct o
 {
 	/* bcc has each frame's address in the first column. */
 	static const char indent[] = INDENT "-                ";
-	struct table rows = offwake_rows(profile, options, false);
+	struct table rows = offwake_rows(profile, options, WAKEUPS_ONLY);
 	const struct offwake_row *row;
 
 	fputc('\n', out);
@@ -282,10 +287,19 @@ static void wakeup_text(FILE *out, const struct profile *profile, const struct o
 	table_clear(&rows);
 }
 
+static void wakeup_json(struct json *json, const struct profile *profile,
+			const struct options *options)
+{
+	struct table rows = offwake_rows(profile, options, WAKEUPS_ONLY | WITH_DETAILS);
+
+	json_table(json, &rows);
+	table_clear(&rows);
+}
+
 static void wakeup_stacks(struct samples *samples, const struct profile *profile,
 			  const struct options *options)
 {
-	struct table rows = offwake_rows(profile, options, false);
+	struct table rows = offwake_rows(profile, options, WAKEUPS_ONLY);
 	const struct offwake_row *row;
 
 	samples->title = "Blocked time by waker";
@@ -309,8 +323,8 @@ const struct command wakeuptime_command = {
 	.tracers = BIT(SP_TRACER_OFFWAKE),
 	.flags = off_flags,
 	.prepare = wakeup_prepare,
-	.banner = wakeup_banner,
-	.text = wakeup_text,
-	.json = offwake_json,
-	.stacks = wakeup_stacks,
+	.views.banner = wakeup_banner,
+	.views.text = wakeup_text,
+	.views.json = wakeup_json,
+	.views.stacks = wakeup_stacks,
 };

@@ -1,35 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* runqlat: histograms of the time from runnable to running. */
-#include "formats/json.h"
 #include "model/hist.h"
 #include "views/view.h"
 
-struct runqlat_options {
-	struct options common;
-	const char *unit;
-	const char *by;
-};
-
-#define OWN(member)	offsetof(struct runqlat_options, member)
-
 static const struct flag flags[] = {
 	{ "INTERVAL", 0, FLAG_TIME, "SECONDS", "seconds between reports", OPTION(interval_ns),
-	  .positional = true, .min = NSEC_PER_MSEC, .max = 10000 * NSEC_PER_DAY,
+	  .positional = true, .min = NSEC_PER_MSEC, .max = MAX_LENGTH_NS,
 	  .unit_ns = NSEC_PER_SEC },
 	{ "COUNT", 0, FLAG_NUMBER, "N", "end after this many", OPTION(count),
 	  .positional = true, .min = 1, .max = UINT32_MAX },
 	{ "timestamp", 'T', FLAG_BOOL, NULL, "show the time of each report", OPTION(timestamp) },
-	{ "milliseconds", 'm', FLAG_STRING, NULL, "count in ms", OWN(unit), "runqlat_unit", "ms" },
-	{ "nanoseconds", 0, FLAG_STRING, NULL, "count in ns", OWN(unit), "runqlat_unit", "ns" },
-	{ "pids", 'P', FLAG_STRING, NULL, "a histogram for each process", OWN(by),
-	  "runqlat_by", "pid" },
-	{ "tids", 'L', FLAG_STRING, NULL, "a histogram for each thread", OWN(by),
-	  "runqlat_by", "tid" },
-	{ "pidnss", 0, FLAG_STRING, NULL, "a histogram for each PID namespace", OWN(by),
-	  "runqlat_by", "pidns" },
-	{ "cpus", 0, FLAG_STRING, NULL, "a histogram for each CPU", OWN(by), .preset = "cpu" },
-	{ "cgroups", 0, FLAG_STRING, NULL, "a histogram for each cgroup", OWN(by),
-	  "runqlat_by", "cgroup" },
+	{ "milliseconds", 'm', FLAG_CHOICE, NULL, "count in ms", QUERY(runq_unit),
+	  .choice = UNIT_MS },
+	{ "nanoseconds", 0, FLAG_CHOICE, NULL, "count in ns", QUERY(runq_unit), .choice = UNIT_NS },
+	{ "pids", 'P', FLAG_CHOICE, NULL, "a histogram for each process", QUERY(runq_by),
+	  .choice = BY_PID },
+	{ "tids", 'L', FLAG_CHOICE, NULL, "a histogram for each thread", QUERY(runq_by),
+	  .choice = BY_TID },
+	{ "pidnss", 0, FLAG_CHOICE, NULL, "a histogram for each PID namespace", QUERY(runq_by),
+	  .choice = BY_PIDNS },
+	{ "cpus", 0, FLAG_CHOICE, NULL, "a histogram for each CPU", QUERY(runq_by),
+	  .choice = BY_CPU },
+	{ "cgroups", 0, FLAG_CHOICE, NULL, "a histogram for each cgroup", QUERY(runq_by),
+	  .choice = BY_CGROUP },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
 	{ "cgroup", 'c', FLAG_ALIAS, .preset = "cgroup" },
@@ -44,20 +37,6 @@ struct view {
 	FILE *out;
 	struct json *json;
 };
-
-static struct view make_view(const struct profile *profile, const struct options *options)
-{
-	const struct runqlat_options *own = (const void *)options;
-	struct view view = {
-		.profile = profile,
-		.unit = own->unit ? name_index(unit_names, own->unit) : UNIT_US,
-		.by = own->by ? name_index(runq_by_names, own->by) : BY_NONE,
-	};
-
-	if (view.by > BY_CPU && view.by != profile->runq_by)
-		die("these waits were not traced by %s; leave that option out", own->by);
-	return view;
-}
 
 static u64 power_low(unsigned int power)
 {
@@ -128,10 +107,9 @@ static void print_group(const struct runq_group *group, const struct hist *hist,
 
 static void runqlat_text(FILE *out, const struct profile *profile, const struct options *options)
 {
-	struct view view = make_view(profile, options);
+	struct view view = { profile, options->query.runq_unit, options->query.runq_by, out };
 	struct hist all;
 
-	view.out = out;
 	fputc('\n', out);
 	if (options->timestamp)
 		fprintf(out, "%.8s\n", view_clock(profile, profile->end_ns).text);
@@ -179,10 +157,10 @@ static void json_group(const struct runq_group *group, const struct hist *hist, 
 static void runqlat_json(struct json *json, const struct profile *profile,
 			 const struct options *options)
 {
-	struct view view = make_view(profile, options);
+	struct view view = { profile, options->query.runq_unit, options->query.runq_by,
+			     NULL, json };
 	struct hist all;
 
-	view.json = json;
 	hist_of_all(&all, profile);
 	json_open(json, "runqlat", '{');
 	json_string(json, "unit", unit_names[view.unit]);
@@ -206,8 +184,7 @@ const struct command runqlat_command = {
 	.traits = COMMAND_TRACES | COMMAND_REPORTS,
 	.tracers = BIT(SP_TRACER_RUNQLAT),
 	.flags = flags,
-	.options_size = sizeof(struct runqlat_options),
-	.banner = runqlat_banner,
-	.text = runqlat_text,
-	.json = runqlat_json,
+	.views.banner = runqlat_banner,
+	.views.text = runqlat_text,
+	.views.json = runqlat_json,
 };

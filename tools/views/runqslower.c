@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* runqslower: each long wait for a CPU, and who ran meanwhile. */
-#include "formats/json.h"
 #include "views/view.h"
 
 struct runqslower_options {
 	struct options common;
-	u64 threshold_us;
 	bool previous;
 	bool ran;
 };
@@ -13,9 +11,8 @@ struct runqslower_options {
 #define OWN(member)	offsetof(struct runqslower_options, member)
 
 static const struct flag flags[] = {
-	{ "MIN_US", 0, FLAG_NUMBER, "US", "the shortest wait to show", OWN(threshold_us),
-	  "runqslower_us", .fallback = "10000", .positional = true,
-	  .max = NSEC_PER_DAY / NSEC_PER_USEC },
+	{ "MIN_US", 0, FLAG_TIME, "US", "the shortest wait to show", QUERY(runqslower_ns),
+	  .fallback = "10000", .positional = true, .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_USEC },
 	{ "previous", 'P', FLAG_BOOL, NULL, "show the task that ran last", OWN(previous) },
 	{ "ran", 'r', FLAG_BOOL, NULL, "show all that ran meanwhile, and how long", OWN(ran) },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
@@ -33,14 +30,13 @@ static int compare_ends(const void *left, const void *right, void *context)
 	return compare_u64(a->start_ns + a->length_ns, b->start_ns + b->length_ns);
 }
 
-static struct table select_waits(const struct profile *profile,
-				 const struct runqslower_options *own)
+static struct table select_waits(const struct profile *profile, const struct options *options)
 {
 	struct table waits = { .schema = &schemas[TABLE_RUNQ_WAITS] };
 	const struct runq_wait *wait;
 
 	table_for_each(wait, &profile->tables[TABLE_RUNQ_WAITS]) {
-		if (wait->event.length_ns >= own->threshold_us * NSEC_PER_USEC)
+		if (wait->event.length_ns >= options->query.runqslower_ns)
 			table_add(&waits, wait);
 	}
 	table_sort(&waits, compare_ends, NULL);
@@ -92,7 +88,7 @@ static void runqslower_text(FILE *out, const struct profile *profile,
 			    const struct options *options)
 {
 	const struct runqslower_options *own = (const void *)options;
-	struct table waits = select_waits(profile, own);
+	struct table waits = select_waits(profile, options);
 	const char *heading = "\nStill waiting for a CPU:\n";
 	const struct runq_wait *wait;
 
@@ -119,7 +115,7 @@ static void runqslower_text(FILE *out, const struct profile *profile,
 static void runqslower_json(struct json *json, const struct profile *profile,
 			    const struct options *options)
 {
-	struct table waits = select_waits(profile, (const void *)options);
+	struct table waits = select_waits(profile, options);
 
 	json_table(json, &waits);
 	table_clear(&waits);
@@ -129,7 +125,8 @@ static void runqslower_banner(FILE *out, const struct options *options)
 {
 	const struct runqslower_options *own = (const void *)options;
 
-	fprintf(out, "Tracing run queue latency higher than %" PRIu64 " us\n", own->threshold_us);
+	fprintf(out, "Tracing run queue latency higher than %" PRIu64 " us\n",
+		options->query.runqslower_ns / NSEC_PER_USEC);
 	fprintf(out, "%-8s %-16s %-6s %14s", "TIME", "COMM", "TID", "LAT(us)");
 	if (own->previous)
 		fprintf(out, " %-16s %s", "PREV COMM", "PREV TID");
@@ -143,7 +140,7 @@ const struct command runqslower_command = {
 	.tracers = BIT(SP_TRACER_RUNQSLOWER),
 	.flags = flags,
 	.options_size = sizeof(struct runqslower_options),
-	.banner = runqslower_banner,
-	.text = runqslower_text,
-	.json = runqslower_json,
+	.views.banner = runqslower_banner,
+	.views.text = runqslower_text,
+	.views.json = runqslower_json,
 };

@@ -2,10 +2,6 @@
 /* top: threads by where their time goes, interval by interval. */
 #include <unistd.h>
 
-#include "analysis/interval.h"
-#include "capture/session.h"
-#include "formats/format.h"
-#include "formats/json.h"
 #include "views/top_screen.h"
 #include "views/view.h"
 
@@ -18,17 +14,6 @@ struct top_options {
 
 #define OWN(member)	offsetof(struct top_options, member)
 
-static void parse_sort(struct options *options, const char *arg)
-{
-	for (enum column i = 0; i < NR_COLUMNS; i++) {
-		if (strcasecmp(arg, column_names[i]) == 0) {
-			((struct top_options *)options)->selection.sort = i;
-			return;
-		}
-	}
-	die_usage("--sort %s: give stall, run, runq, sleep, io, mutex, tid, pid or command", arg);
-}
-
 static const struct flag flags[] = {
 	{ "INTERVAL", 0, FLAG_ALIAS, .preset = "interval", .positional = true },
 	{ "COUNT", 0, FLAG_ALIAS, .preset = "count", .positional = true },
@@ -38,8 +23,8 @@ static const struct flag flags[] = {
 	{ "count", 'n', FLAG_NUMBER, "N", "end after so many tables", OPTION(count), .min = 1,
 	  .max = UINT32_MAX },
 	{ "batch", 'b', FLAG_BOOL, NULL, "plain text, as when this is no terminal", OWN(batch) },
-	{ "sort", 's', FLAG_CUSTOM, "COLUMN", "the title of the column to sort by",
-	  .fallback = "stall", .parse = parse_sort },
+	{ "sort", 's', FLAG_WORD, "COLUMN", "the title of the column to sort by",
+	  OWN(selection.sort), .fallback = "stall", .words = column_names },
 	{ "reverse", 'r', FLAG_BOOL, NULL, "sort the other way", OWN(selection.reverse) },
 	{ "filter", 'f', FLAG_STRING, "TEXT", "only names with this in them, or this id",
 	  OWN(selection.filter) },
@@ -49,21 +34,26 @@ static const struct flag flags[] = {
 	  .min = 1, .max = UINT32_MAX },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
-	{ "user-threads-only", 'u', FLAG_STRING, NULL, "no kernel threads", OPTION(kind), "kind",
-	  "user" },
-	{ "user-stacks", 0, FLAG_STRING, NULL, "user stacks even when all tasks are traced",
-	  OPTION(stacks), .preset = "user + kernel" },
-	{ "kernel-stacks-only", 'K', FLAG_STRING, NULL, "no user stacks", OPTION(stacks),
-	  .preset = "kernel" },
+	{ "user-threads-only", 'u', FLAG_CHOICE, NULL, "no kernel threads", QUERY(kind),
+	  .choice = THREADS_USER },
+	{ "user-stacks", 0, FLAG_CHOICE, NULL, "user stacks even when all tasks are traced",
+	  OPTION(stacks), .choice = STACKS_BOTH },
+	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
+	  .choice = STACKS_KERNEL },
 	{}
 };
 
-/* Each table unwinds every blocked thread anew, which is much for a whole host. */
 static void top_prepare(struct options *options)
 {
-	if (!options->stacks)
-		options->user_stacks = options->pids.nr || options->tids.nr || options->comm ||
-				       options->cgroup || options->program;
+	struct query *query = &options->query;
+
+	/* Each table unwinds every blocked thread anew, which is much for a whole host. */
+	if (options->stacks == STACKS_USUAL)
+		query->user_stacks = query->pids.nr || query->tids.nr || query->comm ||
+				     query->cgroup || query->program;
+	/* A recording is one table. */
+	if (!options->live)
+		options->interval_ns = query->duration_ns = 0;
 }
 
 static size_t list(struct listing *listing, struct tasks *tasks, const struct profile *profile,
@@ -112,7 +102,7 @@ static void top_json(struct json *json, const struct profile *profile,
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < nr; i++) {
 		json_open(json, NULL, '{');
-		task_json(json, listing.rows[i]);
+		view_task_json(json, listing.rows[i]);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -120,71 +110,20 @@ static void top_json(struct json *json, const struct profile *profile,
 	tasks_free(&tasks);
 }
 
-static bool wants_screen(const struct top_options *own)
-{
-	const struct options *options = &own->common;
-
-	/* A program has the terminal to itself. */
-	return !own->batch && options->format == &text_format && !options->output &&
-	       !options->program && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
-	       !streq(getenv("TERM"), "dumb");
-}
-
-/* Shows all intervals but the last, to @out or else on the screen. Returns whether it is wanted. */
-static bool repeat(struct session *session, struct profile *profile, struct carry *carry,
-		   const struct options *options, FILE *out)
-{
-	u64 interval_ns = options->interval_ns, tables = 0;
-	/* Nobody likes to look at an empty screen. */
-	u64 next_ns = session_start_ns(session) +
-		      (out ? interval_ns : min_u64(interval_ns, NSEC_PER_SEC / 2));
-	enum session_event event;
-
-	while ((event = session_wait(session, next_ns, out ? -1 : STDIN_FILENO)) != SESSION_END) {
-		if (!out && !screen_input(event == SESSION_INPUT))
-			break;
-		if (event != SESSION_DEADLINE)
-			continue;
-		if (++tables == options->count + !out && options->count)
-			break;
-		session_update(session);
-		interval_clip(carry, profile);
-		if (!out)
-			screen_update(profile);
-		else if (!output_report(out, profile, options))
-			return false;
-		profile_next_window(profile);
-		/* If a table takes longer than its interval, keys must still get their turn. */
-		next_ns = max_u64(next_ns + interval_ns, monotonic_ns() + interval_ns / 2);
-	}
-	return out;
-}
-
-static int top_run(const struct options *options)
+static bool open_if_wanted(const struct options *options)
 {
 	const struct top_options *own = (const void *)options;
-	struct carry carry = {};
-	struct profile profile;
-	struct session *session = session_start(options, &profile);
-	FILE *out = wants_screen(own) ? NULL : output_open(options);
-	bool wanted;
 
-	session_release(session);
-	if (!out)
-		screen_open(&own->selection);
-	wanted = repeat(session, &profile, &carry, options, out);
-	screen_close();
-	session_finish(session);
-	if (wanted) {
-		interval_clip(&carry, &profile);
-		output_report(out, &profile, options);
-	}
-	if (out)
-		output_close(out);
-	carry_free(&carry);
-	profile_free(&profile);
-	return session_end(session);
+	/* A program has the terminal to itself. */
+	if (own->batch || options->format != &text_format || options->output ||
+	    options->query.program || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
+	    streq(getenv("TERM"), "dumb"))
+		return false;
+	screen_open(&own->selection);
+	return true;
 }
+
+static const struct screen screen = { open_if_wanted, screen_update, screen_input, screen_close };
 
 const struct command top_command = {
 	.name = "top",
@@ -194,7 +133,7 @@ const struct command top_command = {
 	.flags = flags,
 	.options_size = sizeof(struct top_options),
 	.prepare = top_prepare,
-	.run = top_run,
-	.text = top_text,
-	.json = top_json,
+	.screen = &screen,
+	.views.text = top_text,
+	.views.json = top_json,
 };

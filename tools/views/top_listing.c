@@ -19,7 +19,8 @@ struct order {
 
 static total_t time_of(const struct task *task, enum column column)
 {
-	return column == COLUMN_STALL ? task_stalled_ns(task) : task->ns[column - COLUMN_FIRST_PART];
+	return column == COLUMN_STALL ? task_stalled_ns(task) :
+	       task->ns[column - COLUMN_FIRST_PART];
 }
 
 /* A snapshot takes time, so each thread's interval ends at a moment of its own. */
@@ -39,7 +40,8 @@ static int compare_by(const struct listing *listing, const struct task *a, const
 	if (column == COLUMN_PID)
 		return compare_u64(a->tgid, b->tgid);
 	if (column == COLUMN_COMM)
-		return strcasecmp(profile_string(profile, a->comm), profile_string(profile, b->comm));
+		return strcasecmp(profile_string(profile, a->comm),
+				  profile_string(profile, b->comm));
 	first = percent(time_of(a, column), interval_of(listing, a));
 	second = percent(time_of(b, column), interval_of(listing, b));
 	return (first < second) - (first > second);
@@ -112,7 +114,8 @@ char *listing_summary(const struct listing *listing)
 					      interval_of(listing, listing->rows[i])) / 100;
 	}
 	return xasprintf("%zu thread%s in %s: %.1f running, %.1f runq, %.1f io, %.1f mutex",
-			 listing->nr, listing->nr == 1 ? "" : "s", time_text(listing->window_ns).text,
+			 listing->nr, listing->nr == 1 ? "" : "s",
+			 time_text(listing->window_ns).text,
 			 mean[PART_RUNNING], mean[PART_RUNQ], mean[PART_IO], mean[PART_MUTEX]);
 }
 
@@ -137,12 +140,12 @@ char *listing_heading(bool with_pid, enum column column, int *start, int *length
 static struct evidence main_place(const struct task *task)
 {
 	bool stalled = task->ns[PART_IO] + task->ns[PART_MUTEX] > task->life_ns / 20;
-	struct stay stay = {}, best = {};
+	struct wait_group group = {}, best = {};
 	struct evidence evidence = {};
 
-	while (task_next_stay(task, &stay)) {
-		if (stay.ns > best.ns && (!stalled || stay.first->part != PART_SLEEPING))
-			best = stay;
+	while (task_next_group(task, &group)) {
+		if (group.ns > best.ns && (!stalled || group.first->part != PART_SLEEPING))
+			best = group;
 	}
 	for (const struct wait_kind *wait = best.first; wait != best.end; wait++)
 		evidence_add(&evidence, wait);
@@ -172,7 +175,8 @@ char *listing_row(const struct listing *listing, const struct task *task, bool w
 	for (enum column i = COLUMN_STALL; i < COLUMN_COMM; i++)
 		at += snprintf(numbers + at, sizeof(numbers) - at, "%5.1f ",
 			       percent(time_of(task, i), interval_of(listing, task)));
-	row = xasprintf("%s%s%*s %s", numbers, comm, (int)excess(COMM_WIDTH, count_characters(comm)),
+	row = xasprintf("%s%s%*s %s", numbers, comm,
+			(int)excess(COMM_WIDTH, count_characters(comm)),
 			"", *place ? place : "-");
 	free(place);
 	return row;

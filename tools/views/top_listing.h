@@ -20,7 +20,7 @@ extern const char *const column_names[];
 
 /* Which threads to show, and how. */
 struct selection {
-	enum column sort;
+	u32 sort;		/* enum column */
 	bool reverse;
 	bool no_idle;
 	const char *filter;	/* a part of the name in any case, or a whole id; or NULL */

@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <wchar.h>
 
+#include "model/import.h"
 #include "views/top_screen.h"
 #include "views/view.h"
 
@@ -21,6 +22,7 @@ static struct {
 	char filter[64];
 
 	/* The interval that is shown. */
+	struct profile profile;
 	struct tasks tasks;
 	struct listing listing;
 	struct clock_text clock;
@@ -168,9 +170,7 @@ static void read_stacks(void)
 	if (!task)
 		return;
 	free(top.stacks);
-	out = open_memstream(&top.stacks, &size);
-	if (!out)
-		die("out of memory");
+	out = xmemstream(&top.stacks, &size);
 	row = listing_row(&top.listing, task, COLS >= WIDE_COLUMNS);
 	fprintf(out, "%s\n", row);
 	free(row);
@@ -247,7 +247,8 @@ static void list_key(int key)
 	}
 
 	if (left || key == '>' || key == KEY_RIGHT)
-		top.selection.sort = (top.selection.sort + (left ? NR_COLUMNS - 1 : 1)) % NR_COLUMNS;
+		top.selection.sort =
+			(top.selection.sort + (left ? NR_COLUMNS - 1 : 1)) % NR_COLUMNS;
 	else if (key == 'r')
 		top.selection.reverse = !top.selection.reverse;
 	else if (key == 'i')
@@ -325,7 +326,9 @@ void screen_update(const struct profile *profile)
 	if (top.paused && top.tasks.profile)
 		return;
 	tasks_free(&top.tasks);
-	tasks_init(&top.tasks, profile);
+	profile_free(&top.profile);
+	profile_copy(&top.profile, profile, BIT(TABLE_THREADS) | BIT(TABLE_OFFWAKE));
+	tasks_init(&top.tasks, &top.profile);
 	top.window_ns = profile_window_ns(profile);
 	top.clock = view_clock(profile, profile->end_ns);
 	free(top.warning);
@@ -351,6 +354,7 @@ void screen_open(const struct selection *selection)
 	set_escdelay(ESCAPE_MS);
 	curs_set(0);
 
+	profile_init(&top.profile);
 	top.selection = *selection;
 	snprintf(top.filter, sizeof(top.filter), "%s", selection->filter ? selection->filter : "");
 	draw();
@@ -364,6 +368,7 @@ void screen_close(void)
 	delscreen(top.terminal);
 	fflush(stderr);
 	tasks_free(&top.tasks);
+	profile_free(&top.profile);
 	listing_free(&top.listing);
 	free(top.warning);
 	free(top.stacks);

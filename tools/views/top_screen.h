@@ -9,7 +9,7 @@
 void screen_open(const struct selection *selection);
 void screen_close(void);
 
-/* Shows a new interval, unless the user has paused. @profile must outlive the screen. */
+/* Shows a new interval, unless the user has paused. */
 void screen_update(const struct profile *profile);
 /* Handles the keys that have come, or a new size. Returns false if that ends top. */
 bool screen_input(bool readable);

@@ -3,24 +3,11 @@
 
 #include "views/view.h"
 
-u32 view_stack(const struct profile *profile, const struct options *options, u32 id)
-{
-	struct stack stack = profile_stack(profile, id);
-
-	if (stack.nr && options->stacks) {
-		bool user = profile_frame(profile, stack.frames[0])->flags & FRAME_USER;
-
-		if (user != streq(options->stacks, "user"))
-			return 0;
-	}
-	return options->offsets ? id : profile_bare_stack(profile, id);
-}
-
 void view_party(const struct profile *profile, const struct options *options,
 		struct party *party)
 {
-	party->kstack = view_stack(profile, options, party->kstack);
-	party->ustack = view_stack(profile, options, party->ustack);
+	party->kstack = shown_stack(profile, options, party->kstack);
+	party->ustack = shown_stack(profile, options, party->ustack);
 }
 
 /* A file that is gone ends its stack, and only its build id can still find its symbols. */
@@ -53,8 +40,9 @@ void view_print_stack(FILE *out, const struct profile *profile, const char *inde
 
 void view_print_ending(FILE *out, const struct options *options)
 {
-	if (options->duration_ns)
-		fprintf(out, " for %.9g secs.\n", (double)options->duration_ns / NSEC_PER_SEC);
+	if (options->query.duration_ns)
+		fprintf(out, " for %.9g secs.\n",
+			(double)options->query.duration_ns / NSEC_PER_SEC);
 	else
 		fputs("... Hit Ctrl-C to end.\n", out);
 }
@@ -62,8 +50,8 @@ void view_print_ending(FILE *out, const struct options *options)
 void view_push_party(struct samples *samples, const struct options *options,
 		     const struct party *party)
 {
-	u32 kstack = view_stack(samples->profile, options, party->kstack);
-	u32 ustack = view_stack(samples->profile, options, party->ustack);
+	u32 kstack = shown_stack(samples->profile, options, party->kstack);
+	u32 ustack = shown_stack(samples->profile, options, party->ustack);
 	bool waker = samples->waker;
 
 	if (!waker)
@@ -91,17 +79,17 @@ struct clock_text view_clock(const struct profile *profile, u64 ns)
 	return clock;
 }
 
-char *view_origin(const struct profile *profile)
+void view_task_json(struct json *json, const struct task *task)
 {
-	time_t seconds = (time_t)(profile_realtime_ns(profile, profile->start_ns) / NSEC_PER_SEC);
-	struct tm tm = {};
-	char date[64];
+	json_task(json, &(struct party){ task->comm, task->tid, task->tgid });
+	json_bool(json, "exited", task->exited);
+	json_number(json, "switches", task->switches);
+	for (int part = 0; part < NR_PARTS; part++) {
+		char name[16];
 
-	localtime_r(&seconds, &tm);
-	if (!strftime(date, sizeof(date), "%Y-%m-%d %H:%M:%S %Z", &tm))
-		*date = '\0';
-	return xasprintf("on %s at %s for %.2f secs.", profile_string(profile, profile->host.name),
-			 date, (double)profile_window_ns(profile) / NSEC_PER_SEC);
+		snprintf(name, sizeof(name), "%s_ns", part_names[part]);
+		json_number(json, name, task->ns[part]);
+	}
 }
 
 char *view_word(const char *text)

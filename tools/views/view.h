@@ -3,11 +3,12 @@
 #ifndef SP_VIEW_H
 #define SP_VIEW_H
 
-#include "model/samples.h"
+#include "analysis/tasks.h"
+#include "formats/format.h"
+#include "formats/json.h"
 #include "views/command.h"
 
-/* The stack as the options show it: 0, bare, or with offsets. */
-u32 view_stack(const struct profile *profile, const struct options *options, u32 stack);
+/* Gives @party the stacks that the options show. */
 void view_party(const struct profile *profile, const struct options *options,
 		struct party *party);
 
@@ -28,8 +29,8 @@ struct clock_text {
 /* The local time of day of a point in time, with milliseconds. */
 struct clock_text view_clock(const struct profile *profile, u64 ns);
 
-/* "on HOST at DATE for N secs." To be freed. */
-char *view_origin(const struct profile *profile);
+/* Adds members to the object that is open. */
+void view_task_json(struct json *json, const struct task *task);
 
 /* The string with its spaces escaped, for layouts that awk splits. To be freed. */
 char *view_word(const char *text);

@@ -4,15 +4,9 @@
 #include <signal.h>
 
 #include "analysis/words.h"
-#include "capture/session.h"
-#include "formats/format.h"
-#include "formats/json.h"
-#include "lib/progress.h"
-#include "views/unmatched.h"
 #include "views/view.h"
 
 #define DEFAULT_NS	(5 * NSEC_PER_SEC)
-#define TICK_NS		(250 * NSEC_PER_MSEC)
 
 /* A chain can lead to any task, so these choose threads without filtering the trace. */
 struct why_options {
@@ -26,25 +20,20 @@ struct why_options {
 
 #define OWN(member)	offsetof(struct why_options, member)
 
-static void parse_comm(struct options *options, const char *arg)
-{
-	((struct why_options *)options)->comm = options_comm_name(arg);
-}
-
 static const struct flag flags[] = {
 	{ "PID", 0, FLAG_ALIAS, .preset = "pid", .positional = true },
 	{ "DURATION", 0, FLAG_ALIAS, NULL, "seconds to trace for [5, or until PROGRAM exits]",
 	  .preset = "duration", .positional = true },
 	{ "pid", 'p', FLAG_IDS, "PID,...", "explain these processes", OWN(pids) },
 	{ "tid", 't', FLAG_IDS, "TID,...", "explain these threads", OWN(tids) },
-	{ "comm", 0, FLAG_CUSTOM, "NAME", "explain the threads of this name", .parse = parse_comm },
+	{ "comm", 0, FLAG_COMM, "NAME", "explain the threads of this name", OWN(comm) },
 	{ "follow", 0, FLAG_BOOL, NULL, "and their descendants", OWN(follow) },
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
 	{ "all", 'a', FLAG_BOOL, NULL, "every thread, chain and hop, not just 24 lines", OWN(all) },
-	{ "kernel-stacks-only", 'K', FLAG_STRING, NULL, "no user stacks", OPTION(stacks),
-	  .preset = "kernel" },
-	{ "contended", 0, FLAG_BOOL, NULL, "cheaper: do not note where mutexes are taken", 0,
-	  "mutex_contended" },
+	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
+	  .choice = STACKS_KERNEL },
+	{ "contended", 0, FLAG_BOOL, NULL, "cheaper: do not note where mutexes are taken",
+	  QUERY(mutex_contended) },
 	{}
 };
 
@@ -53,20 +42,47 @@ static bool names_threads(const struct why_options *own)
 	return own->pids.nr || own->tids.nr || own->comm;
 }
 
+static void check_ids(const struct ids *ids, const char *kind)
+{
+	for (size_t i = 0; i < ids->nr; i++) {
+		if (kill(ids->ids[i], 0) && errno == ESRCH)
+			die("there is no %s %d; ps -eL lists them", kind, ids->ids[i]);
+	}
+}
+
 static void why_prepare(struct options *options)
 {
-	if (options->program && names_threads((struct why_options *)options))
+	struct why_options *own = (void *)options;
+	struct query *query = &options->query;
+
+	if (query->program && names_threads(own))
 		die_usage("give either the threads to explain or -- PROGRAM, not both");
-	options_set(options, "runqslower_us", NULL, "500");
-	options_set(options, "longrun_us", NULL, "20000");
-	options_set(options, "mutex_depth", NULL, "4");
-	options_set(options, "usual_events_kb", NULL, "1024");
+	own->follow |= !!query->program;
+	query->any_tracers = true;
+	query->all_tasks = true;
+	query->runqslower_ns = 500 * NSEC_PER_USEC;
+	query->longrun_ns = 20 * NSEC_PER_MSEC;
+	query->mutex_depth = 4;
+	query->usual_events_kb = 1024;
+	if (!options->live) {
+		query->duration_ns = 0;
+		return;
+	}
+
+	if (!names_threads(own) && !query->program && !query->cgroup)
+		die_usage("give a process: schedprobe why PID, or schedprobe why -- PROGRAM");
+	check_ids(&own->pids, "process");
+	check_ids(&own->tids, "thread");
+	if (!query->program && !query->duration_ns)
+		query->duration_ns = DEFAULT_NS;
 }
 
 /* A thread's id does for a PID too: it is what top and ps -L show. */
 static bool is_named(const struct why_options *own, const struct profile *profile,
 		     const struct task *task)
 {
+	if (own->common.program_pid)
+		return task->tgid == (u32)own->common.program_pid;
 	if (own->comm && !streq(own->comm, profile_string(profile, task->comm)))
 		return false;
 	if (!own->pids.nr && !own->tids.nr)
@@ -132,12 +148,13 @@ static void find(struct answer *answer, struct tasks *tasks, const struct profil
 static void refuse_nobody(const struct answer *answer, const struct options *options)
 {
 	const struct why_options *own = (const void *)options;
-	const struct options given = {
-		.pids = own->pids, .tids = own->tids, .comm = own->comm, .cgroup = options->cgroup,
+	const struct query given = {
+		.pids = own->pids, .tids = own->tids, .comm = own->comm,
+		.cgroup = options->query.cgroup,
 	};
 
-	if (!answer->nr_subjects && !options->program && names_threads(own))
-		die("the trace has no such thread: none matched%s", task_filters_text(&given));
+	if (!answer->nr_subjects && names_threads(own))
+		die("the trace has no such thread: none matched%s", query_task_filters(&given));
 }
 
 static void why_text(FILE *out, const struct profile *profile, const struct options *options)
@@ -173,7 +190,8 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		json_bool(json, "ongoing", hop->ongoing);
 		json_id(json, "kernel_frame", place.kernel);
 		json_id(json, "user_frame", place.user);
-		json_number(json, "user_frame_ns", place.user ? excess_total(hop->ns, borrowed_ns) : 0);
+		json_number(json, "user_frame_ns",
+			    place.user ? excess_total(hop->ns, borrowed_ns) : 0);
 		json_id(json, "lock", hop->lock);
 		json_id(json, "via_kernel_frame", hop->via.kernel);
 		json_id(json, "via_user_frame", hop->via.user);
@@ -228,7 +246,7 @@ static void why_json(struct json *json, const struct profile *profile,
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < answer.nr_subjects; i++) {
 		json_open(json, NULL, '{');
-		task_json(json, answer.subjects[i].task);
+		view_task_json(json, answer.subjects[i].task);
 		json_bool(json, "idle", answer.subjects[i].idle);
 		json_close(json, '}');
 	}
@@ -237,60 +255,15 @@ static void why_json(struct json *json, const struct profile *profile,
 	tasks_free(&tasks);
 }
 
-static void check_ids(const struct ids *ids, const char *kind)
-{
-	for (size_t i = 0; i < ids->nr; i++) {
-		if (kill(ids->ids[i], 0) && errno == ESRCH)
-			die("there is no %s %d; ps -eL lists them", kind, ids->ids[i]);
-	}
-}
-
-static int why_run(const struct options *options)
-{
-	struct why_options own = *(const struct why_options *)options;
-	struct session *session;
-	struct profile profile;
-	FILE *out;
-
-	if (!names_threads(&own) && !options->program && !options->cgroup)
-		die_usage("give a process: schedprobe why PID, or schedprobe why -- PROGRAM");
-	check_ids(&own.pids, "process");
-	check_ids(&own.tids, "thread");
-	if (!options->program && !options->duration_ns)
-		own.common.duration_ns = DEFAULT_NS;
-
-	session = session_start(&own.common, &profile);
-	if (options->program) {
-		own.pids = (struct ids){ { session_program(session) }, 1 };
-		own.follow = true;
-	}
-	out = output_open(options);
-	session_release(session);
-	while (session_wait(session, monotonic_ns() + TICK_NS, -1) != SESSION_END) {
-		if (!options->program)
-			progress("Tracing: %" PRIu64 " s of %.9g. Hit Ctrl-C to end.",
-				 (monotonic_ns() - session_start_ns(session)) / NSEC_PER_SEC,
-				 (double)own.common.duration_ns / NSEC_PER_SEC);
-	}
-	progress_end();
-	session_finish(session);
-	output_report(out, &profile, &own.common);
-	output_close(out);
-	profile_free(&profile);
-	return session_end(session);
-}
-
 const struct command why_command = {
 	.name = "why",
 	.summary = "Where a process's time goes, and what is behind its waits",
-	.traits = COMMAND_TRACES | COMMAND_REPORTS | COMMAND_USER_STACKS | COMMAND_ANY_TRACERS |
-		  COMMAND_ALL_TASKS,
+	.traits = COMMAND_TRACES | COMMAND_REPORTS | COMMAND_USER_STACKS | COMMAND_SHOWS_PROGRESS,
 	.tracers = BIT(SP_TRACER_THREADS) | BIT(SP_TRACER_OFFWAKE) | BIT(SP_TRACER_RUNQSLOWER) |
 		   BIT(SP_TRACER_LONGRUN) | BIT(SP_TRACER_MUTEX),
 	.flags = flags,
 	.options_size = sizeof(struct why_options),
 	.prepare = why_prepare,
-	.run = why_run,
-	.text = why_text,
-	.json = why_json,
+	.views.text = why_text,
+	.views.json = why_json,
 };

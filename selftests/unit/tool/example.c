@@ -112,10 +112,10 @@ static void put_run(struct snapshot *s)
 	run = put(s, SP_REC_RUN, 0, sizeof(*run) + 2 * sizeof(*sample) + sizeof(u64));
 	*run = (struct sp_run){ { "kworker/1:2", .tid = 77 }, 1250 * MS, 312450000, 100 * MS,
 				0, 50 * MS, .cpu = 1, .nr_taken = 26, .nr_kept = 2 };
-	sample = (struct sp_run_sample *)first_sample(run);
+	sample = (struct sp_run_sample *)(run + 1);
 	*sample = (struct sp_run_sample){ 10 * MS, .nr = 1 };
 	sample->frames[0] = 5;
-	sample = (struct sp_run_sample *)next_sample(sample);
+	sample = (struct sp_run_sample *)&sample->frames[1];
 	*sample = (struct sp_run_sample){ 90 * MS, 40 * MS, SP_STACK_COPY | 1, SP_SAMPLE_USER };
 }
 
@@ -143,7 +143,6 @@ struct snapshot example_snapshot(void)
 	struct sp_thread_row *thread;
 	struct sp_user_copy *copy;
 	struct snapshot s = {};
-	const char *fault;
 
 	put_header(&s, 1000 * MS, 3000 * MS);
 	put_off_rows(&s);
@@ -172,10 +171,6 @@ struct snapshot example_snapshot(void)
 	put_stack(&s, LOCK, SP_STACK_TRUNCATED, (u64[]){ 6, 7, 0 });
 	put_stack(&s, USER, SP_STACK_USER, (u64[]){ 1, 2, 0 });
 	put(&s, SP_REC_END, 0, 0);
-
-	fault = snapshot_check(&s);
-	if (fault)
-		die("the example is bad: %s", fault);
 	return s;
 }
 
@@ -206,23 +201,29 @@ void example_reader(struct reader *reader, struct profile *profile)
 	*reader = (struct reader){ profile, name_user_stack, .context = profile };
 }
 
+bool feed(struct reader *reader, struct snapshot snapshot)
+{
+	bool taken = !snapshot_check(&snapshot) && !reader_add_copies(reader, &snapshot) &&
+		     !reader_add_rows(reader, &snapshot, false);
+
+	free(snapshot.data);
+	return taken;
+}
+
 void example_profile(struct profile *profile)
 {
-	struct snapshot snapshot = example_snapshot();
 	struct reader reader;
 
 	example_reader(&reader, profile);
-	reader_add_copies(&reader, &snapshot);
-	reader_add_rows(&reader, &snapshot);
+	expect(feed(&reader, example_snapshot()), reader.fault);
 	reader_free(&reader);
-	free(snapshot.data);
 }
 
 const struct options *parse(const char *line)
 {
 	static struct parsed {
 		struct parsed *next;
-		const struct options *options;
+		struct options *options;
 		char *args[16], text[256];
 	} *all;
 	struct parsed *new = xzalloc(sizeof(*new));
@@ -232,7 +233,7 @@ const struct options *parse(const char *line)
 	all = new;
 	for (int i = 0; rest; i++)
 		new->args[i] = strsep(&rest, " ");
-	new->options = options_parse(command_find(new->args[0]), new->args + 1);
+	new->options = options_parse(command_find(new->args[0]), new->args + 1, false);
 	return new->options;
 }
 

@@ -4,8 +4,8 @@
 #define UNIT_EXAMPLE_H
 
 #include "capture/reader.h"
+#include "cli/cli.h"
 #include "unit.h"
-#include "views/command.h"
 
 /* Appends a record, and returns its zeroed payload, which the next one can move. */
 void *put(struct snapshot *snapshot, enum sp_rec_type type, u32 flags, size_t size);
@@ -21,6 +21,8 @@ struct snapshot example_snapshot(void);
 
 /* Names user frames "user" and their address. */
 void example_reader(struct reader *reader, struct profile *profile);
+/* Frees @snapshot. Returns whether it was taken. */
+bool feed(struct reader *reader, struct snapshot snapshot);
 /* Initializes @profile from example_snapshot(). */
 void example_profile(struct profile *profile);
 

@@ -4,7 +4,10 @@
 #include "formats/format.h"
 #include "fuzz.h"
 #include "lib/gzip.h"
-#include "store/narrow.h"
+#include "model/filter.h"
+#include "model/import.h"
+#include "model/sum.h"
+#include "views/diff.h"
 
 static const char *const lines[] = {
 	"offcputime -d", "offcputime -fs --state D", "offcputime -s --format json",
@@ -18,17 +21,14 @@ static const char *const lines[] = {
 	"why", "why --all --follow", "why --format json", "top -i", "top -s command --format json",
 };
 
-void example_recording(struct recording *recording)
+void example_chunk(struct profile *profile)
 {
-	struct profile *profile = &recording->profile;
 	struct runq_bucket *bucket;
 	struct runq_group *group;
 	struct thread_row *thread;
 
-	recording_init(recording);
-	profile_free(profile);
 	example_profile(profile);
-	recording_set(recording, "tool", SP_VERSION);
+	profile_set_setting(profile, "tool", SP_VERSION);
 	profile->runq_by = BY_TID;
 	table_for_each(group, &profile->tables[TABLE_RUNQ_GROUPS]) {
 		if (group->by == BY_PID)
@@ -42,13 +42,11 @@ void example_recording(struct recording *recording)
 		thread->task.tgid = 4240;
 }
 
-struct bytes saved(const struct recording *recording)
+struct bytes saved(const struct profile *chunk)
 {
 	struct bytes bytes;
-	FILE *out = open_memstream(&bytes.data, &bytes.size);
 
-	recording_save(recording, out);
-	fclose(out);
+	bytes.data = member_pack(chunk, &bytes.size);
 	return bytes;
 }
 
@@ -70,13 +68,52 @@ struct bytes unpacked(struct bytes packed)
 	return bytes;
 }
 
-char *load_bytes(struct recording *recording, const void *data, size_t size, u64 max_size)
+const char *open_bytes(struct recording *recording, const void *data, size_t size, u64 max_size)
 {
-	FILE *in = size ? fmemopen((void *)data, size, "r") : fopen("/dev/null", "r");
-	char *fault = recording_load(recording, in, max_size);
+	return recording_read(recording, "file",
+			      size ? fmemopen((void *)data, size, "r") : fopen("/dev/null", "r"),
+			      max_size);
+}
 
-	fclose(in);
-	return fault;
+static bool add_chunk(struct profile *chunk, void *sum)
+{
+	sum_add(sum, chunk);
+	return true;
+}
+
+void add_up(struct profile *total, struct recording *recording)
+{
+	struct sum sum;
+
+	sum_init(&sum);
+	series_for_each(&recording->series, add_chunk, &sum);
+	sum_finish(&sum);
+	*total = sum.total;
+}
+
+char *load_bytes(struct profile *total, const void *data, size_t size, u64 max_size)
+{
+	struct recording recording;
+	const char *fault = open_bytes(&recording, data, size, max_size);
+	char *words;
+
+	if (fault) {
+		profile_init(total);
+	} else {
+		add_up(total, &recording);
+		fault = recording_fault(&recording);
+	}
+	words = fault ? xasprintf("%s", fault) : NULL;
+	recording_close(&recording);
+	return words;
+}
+
+void narrow(struct profile *chunk, const struct options *options)
+{
+	struct filter filter = { &options->query };
+
+	filter_chunk(&filter, chunk);
+	filter_end(&filter, chunk);
 }
 
 static size_t occurrences(const char *text, const char *part)
@@ -102,90 +139,107 @@ static void check_text(const char *text, const struct format *format)
 	free(safe);
 }
 
-static void view(struct recording *recording, size_t index)
+static void check_view(const struct profile *profile, const struct options *options)
 {
-	static struct options *views[ARRAY_SIZE(lines)];
-	char *text;
+	char *text = render(profile, options);
 
-	if (!views[index]) {
-		views[index] = (struct options *)parse(lines[index]);
-		if (!views[index]->format)
-			views[index]->format = &text_format;
-	}
-	/* That is a refusal, which ends the program. */
-	if (views[index]->command == &runqlat_command && recording->profile.runq_by != BY_TID &&
-	    options_setting(views[index], "runqlat_by"))
-		return;
-	recording_narrow(recording, views[index]);
-	text = render(&recording->profile, views[index]);
-	if (!(views[index]->format->traits & FORMAT_BINARY))
-		check_text(text, views[index]->format);
+	if (!(options->format->traits & FORMAT_BINARY))
+		check_text(text, options->format);
 	free(text);
 }
 
-static void round_trip(const struct recording *recording)
+static void view(const struct profile *profile, size_t index)
 {
-	struct bytes first = saved(recording), second;
-	struct recording again;
+	static const struct options *views[ARRAY_SIZE(lines)];
+	struct profile copy;
 
-	expect(!load_bytes(&again, first.data, first.size, UINT64_MAX), "what was saved loads");
-	second = saved(&again);
-	expect(first.size == second.size && !memcmp(first.data, second.data, first.size),
-	       "a recording loses nothing");
-	free(first.data);
-	free(second.data);
-	recording_free(&again);
+	if (!views[index])
+		views[index] = parse(lines[index]);
+	/* That is a refusal, which ends the program. */
+	if (views[index]->query.runq_by && profile->runq_by != BY_TID)
+		return;
+	profile_copy(&copy, profile,
+		     BIT(TABLE_OCCUPANTS) ^ BIT(TABLE_RUN_SAMPLES) ^ (BIT(NR_TABLES) - 1));
+	narrow(&copy, views[index]);
+	check_view(&copy, views[index]);
+	profile_free(&copy);
 }
 
-static void exercise(struct recording *recording, const void *data, size_t size)
+static void compare(const struct profile *profile)
+{
+	static const struct options *options;
+	struct diff_options diff = { .names = { "a", "b" }, .profiles[AFTER] = *profile };
+
+	options = options ?: parse("diff a b");
+	diff.common = *options;
+	example_chunk(&diff.profiles[BEFORE]);
+	comparison_init(&diff.comparison, &diff.profiles[BEFORE], profile, true);
+	check_view(&diff.comparison.profile, &diff.common);
+	comparison_free(&diff.comparison);
+	profile_free(&diff.profiles[BEFORE]);
+}
+
+static void round_trip(const struct profile *profile)
+{
+	struct bytes first = saved(profile), second;
+	struct recording again;
+
+	expect(!open_bytes(&again, first.data, first.size, UINT64_MAX) &&
+	       again.series.next(&again.series, true), "what was saved loads");
+	second = saved(&again.chunk);
+	expect(first.size == second.size && !memcmp(first.data, second.data, first.size),
+	       "a recording loses nothing");
+	recording_close(&again);
+	free(first.data);
+	free(second.data);
+}
+
+static void exercise(const struct profile *profile, const void *data, size_t size)
 {
 	unsigned long choice = crc32(0, data, size);
 
 	/* Packing takes longer than all the rest. */
 	if (choice % 8 == 0)
-		round_trip(recording);
+		round_trip(profile);
+	if (choice % 8 == 1)
+		compare(profile);
 	for (int i = 0; i < 3; i++)
-		view(recording, (choice >> 8 * (i + 1)) % ARRAY_SIZE(lines));
+		view(profile, (choice >> 8 * (i + 1)) % ARRAY_SIZE(lines));
 }
 
 bool fuzz_snapshot(const void *data, size_t size)
 {
-	struct snapshot snapshot = { memcpy(xzalloc(size), data, size), size };
-	bool taken = !snapshot_check(&snapshot);
-	struct recording recording;
+	struct profile profile;
 	struct reader reader;
+	bool taken;
 
-	if (taken) {
-		recording_init(&recording);
-		profile_free(&recording.profile);
-		example_reader(&reader, &recording.profile);
-		recording.profile.runq_by = BY_TID;
-		reader_add_copies(&reader, &snapshot);
-		reader_add_rows(&reader, &snapshot);
-		reader_free(&reader);
-		exercise(&recording, data, size);
-		recording_free(&recording);
-	}
-	free(snapshot.data);
+	example_reader(&reader, &profile);
+	profile.runq_by = BY_TID;
+	taken = feed(&reader, (struct snapshot){ memcpy(xzalloc(size), data, size), size });
+	reader_clip(&reader);
+	reader_free(&reader);
+	if (taken)
+		exercise(&profile, data, size);
+	profile_free(&profile);
 	return taken;
 }
 
 bool fuzz_recording(const void *data, size_t size)
 {
-	struct recording recording;
-	char *fault = load_bytes(&recording, data, size, MIB);
+	struct profile total;
+	char *fault = load_bytes(&total, data, size, MIB);
 	bool taken = !fault;
 
 	if (taken)
-		exercise(&recording, data, size);
-	recording_free(&recording);
+		exercise(&total, data, size);
+	profile_free(&total);
 	free(fault);
 	return taken;
 }
 
-void write_corpus(struct bytes seed)
+void write_corpus(const char *name, struct bytes seed)
 {
-	FILE *out = fopen("corpus/example", "w");
+	FILE *out = fopen(name, "w");
 
 	expect(out, "there is a directory for the corpus");
 	fwrite(seed.data, 1, seed.size, out);

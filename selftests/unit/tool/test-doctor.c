@@ -182,7 +182,7 @@ static void judge(const struct facts *facts, unsigned int failures, const char *
 	size_t size;
 	char *text;
 	FILE *out = open_memstream(&text, &size);
-	bool ok = doctor_judge(out, facts) == failures;
+	bool ok = doctor_check(out, facts) == failures;
 
 	fclose(out);
 	ok = ok && strstr(text, wanted) && each_fault_has_a_remedy(text);
@@ -218,7 +218,8 @@ TEST(tracer_that_cannot_attach)
 	gather(&facts, scenarios);
 	facts.trial.attached &= ~BIT(SP_TRACER_MUTEX);
 	strcpy(facts.trial.reasons[SP_TRACER_MUTEX], "no kprobes");
-	judge(&facts, 1, "FAIL  mutex       cannot attach: no kprobes", "a tracer that cannot attach");
+	judge(&facts, 1, "FAIL  mutex       cannot attach: no kprobes",
+	      "a tracer that cannot attach");
 }
 
 TEST(kernel_and_machine)

@@ -4,20 +4,32 @@
 
 #define INPUTS	3000
 
-static struct bytes example_text(void)
+/* Two chunks of one trace. */
+static struct bytes example_file(bool packed)
 {
-	struct recording recording;
-	struct bytes text;
+	struct bytes file, member;
+	FILE *out = xmemstream(&file.data, &file.size);
+	struct profile chunk;
 
-	example_recording(&recording);
-	text = unpacked(saved(&recording));
-	recording_free(&recording);
-	return text;
+	example_chunk(&chunk);
+	for (int i = 0; i < 2; i++) {
+		chunk.partial = !i;
+		member = packed ? saved(&chunk) : unpacked(saved(&chunk));
+		fwrite(member.data, 1, member.size, out);
+		free(member.data);
+		chunk.start_ns = chunk.end_ns;
+		chunk.end_ns += NSEC_PER_SEC;
+		chunk.realtime_ns += NSEC_PER_SEC;
+	}
+	fclose(out);
+	profile_free(&chunk);
+	return file;
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	write_corpus(example_text());
+	write_corpus("corpus/text", example_file(false));
+	write_corpus("corpus/packed", example_file(true));
 	return 0;
 }
 
@@ -52,7 +64,7 @@ static char *mutate_text(const char *whole)
 
 TEST(changed_words, 1)
 {
-	struct bytes whole = example_text();
+	struct bytes whole = example_file(false);
 	int taken = 0;
 
 	for (int i = 0; i < INPUTS; i++) {
@@ -62,5 +74,26 @@ TEST(changed_words, 1)
 		free(text);
 	}
 	expect(taken > INPUTS / 10 && taken < INPUTS, "both verdicts come");
+	free(whole.data);
+}
+
+/* Pieces of the file are moved about, so that headers turn up in wrong places. */
+TEST(shuffled_members, 1)
+{
+	struct bytes whole = example_file(true);
+	char *copy = xzalloc(whole.size);
+	int taken = 0;
+
+	for (int i = 0; i < INPUTS / 10; i++) {
+		size_t size = 1 + random_below(whole.size);
+
+		memcpy(copy, whole.data, whole.size);
+		memcpy(copy + random_below(whole.size - size + 1),
+		       whole.data + random_below(2) * random_below(whole.size - size + 1), size);
+		taken += fuzz_recording(copy,
+					whole.size - random_below(2) * random_below(whole.size));
+	}
+	expect(taken > INPUTS / 100 && taken < INPUTS / 10, "both verdicts come");
+	free(copy);
 	free(whole.data);
 }

@@ -8,7 +8,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	struct snapshot snapshot = example_snapshot();
 
-	write_corpus((struct bytes){ snapshot.data, snapshot.size });
+	write_corpus("corpus/example", (struct bytes){ snapshot.data, snapshot.size });
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory that can be spared, on made-up hosts. */
 #include "example.h"
+#include "lib/dict.h"
 #include "lib/memory.h"
 
 #define MEMINFO	"echo 'MemFree: 1 kB\nMemAvailable:  1000 kB' >meminfo;"
@@ -44,4 +45,24 @@ TEST(spare_memory)
 		run(xasprintf("rm -rf self top; mkdir -p self top/a/b; %s", hosts[i].script));
 		expect(memory_spare_in(".") == hosts[i].spare, hosts[i].name);
 	}
+}
+
+/* The tool's memory stays flat only if what has gone leaves its tables. */
+TEST(dict_removes, 1)
+{
+	bool present[200] = {};
+	struct dict dict = {};
+
+	for (int i = 0; i < 20000; i++) {
+		u32 key = random_below(ARRAY_SIZE(present));
+		struct dict_entry *entry = dict_find(&dict, &key, sizeof(key));
+
+		expect(!!entry == present[key] && (!entry || dict.entries[entry->id] == entry));
+		if (entry)
+			dict_remove(&dict, entry);
+		else
+			dict_add(&dict, &key, sizeof(key));
+		present[key] = !entry;
+	}
+	dict_clear(&dict);
 }

@@ -2,18 +2,6 @@
 /* The reader of snapshots. */
 #include "example.h"
 
-static bool feed(struct reader *reader, struct snapshot *snapshot)
-{
-	bool good = !snapshot_check(snapshot);
-
-	if (good) {
-		reader_add_copies(reader, snapshot);
-		reader_add_rows(reader, snapshot);
-	}
-	free(snapshot->data);
-	return good;
-}
-
 static struct snapshot one_row(const char *comm, u32 flags, u32 ustack, u64 ns, u64 lost_ns)
 {
 	struct sp_offcpu_row *row;
@@ -30,9 +18,7 @@ static struct snapshot one_row(const char *comm, u32 flags, u32 ustack, u64 ns, 
 
 static void feed_row(struct reader *reader, const char *comm, u32 flags, u64 us, u64 lost_us)
 {
-	struct snapshot s = one_row(comm, flags, 0, us * NSEC_PER_USEC, lost_us * NSEC_PER_USEC);
-
-	feed(reader, &s);
+	feed(reader, one_row(comm, flags, 0, us * NSEC_PER_USEC, lost_us * NSEC_PER_USEC));
 }
 
 TEST(drains)
@@ -47,31 +33,39 @@ TEST(drains)
 	feed_row(&reader, "hidden", 0, 7, 2);
 	feed_row(&reader, "a", SP_REC_ONGOING, 10, 3);
 	expect_text(render(&profile, folded), "[lost] 3\na 110\n", "rows add up, totals do not");
-	profile_drop_ongoing(&profile);
-	feed_row(&reader, "a", 0, 20, 3);
-	expect_text(render(&profile, folded), "[lost] 3\na 120\n", "an ongoing row is replaced");
-	expect(profile.tables[TABLE_OFFCPU].nr == 2, "rows still merge after a filter");
+	reader_clip(&reader);
 	profile_next_window(&profile);
-	feed_row(&reader, "a", 0, 20, 8);
-	expect_text(render(&profile, folded), "[lost] 5\na 20\n", "a window has its own loss");
+	reader_renew(&reader);
+	feed_row(&reader, "a", 0, 30, 8);
+	reader_clip(&reader);
+	expect_text(render(&profile, folded), "[lost] 5\na 20\n",
+		    "a chunk has its own loss, and its own part of a wait");
 	reader_free(&reader);
 	profile_free(&profile);
+}
+
+static struct reader *late_reader;
+
+static void fetch_example(void *context)
+{
+	struct snapshot copy = example_snapshot();
+
+	reader_add_copies(late_reader, &copy);
+	free(copy.data);
 }
 
 TEST(late_copy)
 {
 	struct snapshot row = one_row("a", 0, SP_STACK_COPY | 1, 1000, 0);
-	struct snapshot never = one_row("a", 0, SP_STACK_COPY | 2, 2000, 0);
-	struct snapshot copy = example_snapshot();
 	struct profile profile;
 	struct reader reader;
 
 	example_reader(&reader, &profile);
-	expect(!reader_add_copies(&reader, &row), "a missing copy is noticed");
-	reader_add_copies(&reader, &copy);
-	free(copy.data);
-	feed(&reader, &row);
-	feed(&reader, &never);
+	late_reader = &reader;
+	reader.fetch_copies = fetch_example;
+	reader_add_rows(&reader, &row, true);
+	free(row.data);
+	feed(&reader, one_row("a", 0, SP_STACK_COPY | 2, 2000, 0));
 	expect_text(render(&profile, parse("offcputime -f")), "a;user3 1\na;[lost] 2\n",
 		    "a copy can come late, or never");
 	reader_free(&reader);
@@ -86,9 +80,14 @@ static struct snapshot first_bytes(const struct snapshot *whole, size_t size)
 
 static bool is_refused(struct snapshot snapshot)
 {
-	bool refused = snapshot_check(&snapshot);
+	struct profile profile;
+	struct reader reader;
+	bool refused;
 
-	free(snapshot.data);
+	example_reader(&reader, &profile);
+	refused = !feed(&reader, snapshot);
+	reader_free(&reader);
+	profile_free(&profile);
 	return refused;
 }
 
@@ -171,7 +170,7 @@ TEST(changed_bytes, 1)
 
 		mutate(&snapshot);
 		example_reader(&reader, &profile);
-		good = feed(&reader, &snapshot);
+		good = feed(&reader, snapshot);
 		taken += good;
 		for (int i = 0; good && i < 3; i++) {
 			char *text = render(&profile, views[random_word() % ARRAY_SIZE(views)]);

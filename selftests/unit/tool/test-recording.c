@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recordings: what they keep, what is refused, and filters. */
-#include "formats/format.h"
 #include "fuzz.h"
-#include "store/narrow.h"
 
 #define START	"schedprobe recording 1\ntable\tstrings\t2\ttext\n\ndemo\ntable\ttrace\t1\tcpus\n2\n"
 
@@ -13,34 +11,34 @@ TEST(views_survive)
 		"runqlat -L --format json", "runqlat --cpus", "runqslower --format json",
 		"longrun -s --format json", "klockstat -s 9 --format json", "offwaketime -fd",
 	};
-	struct recording before, after;
+	struct profile before, after;
 	struct bytes bytes;
 
-	example_recording(&before);
+	example_chunk(&before);
 	bytes = saved(&before);
-	expect(!load_bytes(&after, bytes.data, bytes.size, MIB) && !after.has_unknown, "it loads");
+	expect(!load_bytes(&after, bytes.data, bytes.size, MIB), "it loads");
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
-		char *wanted = render(&before.profile, parse(lines[i]));
+		char *wanted = render(&before, parse(lines[i]));
 
-		expect_text(render(&after.profile, parse(lines[i])), wanted, lines[i]);
+		expect_text(render(&after, parse(lines[i])), wanted, lines[i]);
 		free(wanted);
 	}
-	expect(streq(recording_setting(&after, "tool"), SP_VERSION), "settings survive");
+	expect(streq(profile_setting(&after, "tool"), SP_VERSION), "settings survive");
 	free(bytes.data);
-	recording_free(&before);
-	recording_free(&after);
+	profile_free(&before);
+	profile_free(&after);
 }
 
 static bool is_refused(const char *data, size_t size, u64 max_size, const char *words)
 {
-	struct recording recording;
-	char *fault = load_bytes(&recording, data, size, max_size);
+	struct profile total;
+	char *fault = load_bytes(&total, data, size, max_size);
 	bool right = fault && strstr(fault, words);
 
 	if (!right && *words)
 		printf("# %s\n", fault ? fault : "taken");
 	free(fault);
-	recording_free(&recording);
+	profile_free(&total);
 	return right;
 }
 
@@ -51,7 +49,7 @@ TEST(refusals)
 	} cases[] = {
 		{ "", "is empty" },
 		{ "{\"format_version\":1}\n", "is not a recording" },
-		{ "schedprobe recording 2\nanything", "has format version 2" },
+		{ "schedprobe recording 3\nanything", "has format version 3" },
 		{ "schedprobe recording 1\nend\n", "has no trace" },
 		{ START, "is cut short" },
 		{ START "end\nmore", "goes on after its end" },
@@ -80,32 +78,24 @@ TEST(refusals)
 
 TEST(damage)
 {
-	/* The time and the system in a gzip header are under no checksum. */
-	static const size_t header = 10;
 	bool cut = true, changed = true;
-	struct recording recording;
+	struct profile chunk;
 	struct bytes bytes;
 	char *large;
-	u64 size;
-	FILE *out;
 
-	example_recording(&recording);
-	out = open_memstream(&bytes.data, &bytes.size);
-	size = recording_save(&recording, out);
-	fclose(out);
-	recording_free(&recording);
-
+	example_chunk(&chunk);
+	bytes = saved(&chunk);
+	profile_free(&chunk);
 	for (size_t i = 0; i < bytes.size; i++) {
-		cut &= is_refused(bytes.data, i, MIB, "cut short");
+		cut &= is_refused(bytes.data, i, MIB, i ? "cut short" : "is empty");
 		bytes.data[i] ^= 1;
-		changed &= i < header || is_refused(bytes.data, bytes.size, MIB, "");
+		/* Without its label, a chunk is read like any gzip file. */
+		changed &= i < MEMBER_HEADER_SIZE || is_refused(bytes.data, bytes.size, MIB, "");
 		bytes.data[i] ^= 1;
 	}
-	expect(cut, "any truncation is refused");
-	expect(changed, "a changed bit in any byte is refused");
-	expect(is_refused(bytes.data, bytes.size + 1, MIB, "damaged"), "so is one more byte");
-	expect(is_refused(bytes.data, bytes.size, size - 1, "unpacks to more") &&
-	       !is_refused(bytes.data, bytes.size, size, ""), "both sides agree on the size");
+	expect(cut, "any truncation of the only chunk is refused");
+	expect(changed, "so is a changed bit in any byte");
+	expect(is_refused(bytes.data, bytes.size, 4096, "unpacks to more"), "and a large chunk");
 	free(bytes.data);
 
 	large = xasprintf(START "table\tlater\t1\ttext\n%*s\nend\n", (int)MIB, "");
@@ -119,11 +109,11 @@ TEST(later_release)
 		"table\toffcpu\t1\ttotal_ns\tlater\tcomm\n7000\tz\t1\nend\n";
 	struct recording recording;
 
-	expect(!load_bytes(&recording, text, strlen(text), MIB) && recording.has_unknown,
+	expect(!open_bytes(&recording, text, strlen(text), MIB) && recording.has_unknown,
 	       "new tables and columns are skipped, and noticed");
-	expect_text(render(&recording.profile, parse("offcputime -f")), "demo 7\n",
-		    "columns go by name, and missing ones are 0");
-	recording_free(&recording);
+	expect_text(render(recording.series.next(&recording.series, true), parse("offcputime -f")),
+		    "demo 7\n", "columns go by name, and missing ones are 0");
+	recording_close(&recording);
 }
 
 TEST(filters)
@@ -145,14 +135,14 @@ TEST(filters)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct options *options = parse(cases[i].line);
-		struct recording recording;
+		struct profile chunk;
 		char *text;
 
-		example_recording(&recording);
-		recording_narrow(&recording, options);
-		text = render(&recording.profile, options);
+		example_chunk(&chunk);
+		narrow(&chunk, options);
+		text = render(&chunk, options);
 		expect(strstr(text, cases[i].has) && !strstr(text, cases[i].lacks), cases[i].line);
 		free(text);
-		recording_free(&recording);
+		profile_free(&chunk);
 	}
 }

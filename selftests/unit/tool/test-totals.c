@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ten years of 100,000 sleeping threads, through the views and a recording. */
-#include "example.h"
-#include "formats/format.h"
-#include "store/recording.h"
+#include "fuzz.h"
 
 #define THREADS		1000
 /* Each row stands for 100 of them. */
@@ -22,20 +20,15 @@ static void add_decade(struct profile *profile)
 	}
 	put_counter(&s, "offcpu.sleeping_ns", SP_COUNTER_TOTAL, "", THREADS * ROW_NS);
 	put(&s, SP_REC_END, 0, 0);
-	reader_add_rows(&reader, &s);
+	feed(&reader, s);
 	reader_free(&reader);
-	free(s.data);
 	profile->tracers = BIT(SP_TRACER_OFFCPU);
 }
 
 static void expect_part(const struct profile *profile, const char *command, const char *part)
 {
-	struct options options = *parse(command);
-	char *report;
+	char *report = render(profile, parse(command));
 
-	if (!options.format)
-		options.format = &text_format;
-	report = render(profile, &options);
 	expect(strstr(report, part), command);
 	free(report);
 }
@@ -51,20 +44,16 @@ static void check_views(const struct profile *profile)
 
 TEST(a_decade)
 {
-	struct recording saved, loaded;
-	FILE *file = tmpfile();
+	struct profile decade, loaded;
+	struct bytes file;
 
-	recording_init(&saved);
-	profile_free(&saved.profile);
-	add_decade(&saved.profile);
-	check_views(&saved.profile);
+	add_decade(&decade);
+	check_views(&decade);
+	file = saved(&decade);
+	expect(!load_bytes(&loaded, file.data, file.size, 64 * MIB), "it loads");
+	check_views(&loaded);
 
-	recording_save(&saved, file);
-	rewind(file);
-	expect(!recording_load(&loaded, file, 64 * MIB), "it loads");
-	check_views(&loaded.profile);
-
-	fclose(file);
-	recording_free(&saved);
-	recording_free(&loaded);
+	free(file.data);
+	profile_free(&decade);
+	profile_free(&loaded);
 }

@@ -185,7 +185,7 @@ TEST(escapes)
 		expect_text(escape(pairs[i][0], strlen(pairs[i][0]), ""), pairs[i][1], pairs[i][1]);
 }
 
-TEST(settings)
+TEST(flags_become_settings)
 {
 	static const char *const cases[][3] = {
 		{ "offcputime", "min_us", "1" },
@@ -200,11 +200,15 @@ TEST(settings)
 		{ "runqslower 0", "runqslower_us", "0" },
 		{ "longrun -t 0.3", "longrun_us", "300" },
 		{ "longrun -i 2.5", "longrun_interval_us", "2500" },
+		{ "longrun -t 1.5s", "longrun_us", "1500000" },
+		{ "offcputime -m 2ms", "min_us", "2000" },
+		{ "offcputime -M 1h30m", "max_us", "5400000000" },
+		{ "runqslower 1d", "runqslower_us", "86400000000" },
 		{ "longrun -p", "longrun_percpu", "1" },
 		{ "klockstat -L x", "mutex_by_lock", "1" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		expect(streq(options_setting(parse(cases[i][0]), cases[i][1]), cases[i][2]),
-		       cases[i][0]);
+		expect_text(setting_text(setting_find(cases[i][1]), &parse(cases[i][0])->query),
+			    cases[i][2], cases[i][0]);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* why and top on made-up profiles: cases that mislead, and random ones. */
-#include "analysis/interval.h"
 #include "analysis/tasks.h"
 #include "example.h"
 
@@ -394,7 +393,7 @@ TEST(intervals)
 		}
 		if (run.running_ns)
 			table_add(&profile.tables[TABLE_THREADS], &run);
-		interval_clip(&carry, &profile);
+		carry_clip(&carry, &profile);
 		tasks_init(&tasks, &profile);
 		right &= tasks.tasks->ns[PART_MUTEX] == reports[i].own_wait_ms * MS &&
 			 tasks.tasks->life_ns == (reports[i].own_wait_ms + reports[i].own_run_ms) * MS;

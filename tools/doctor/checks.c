@@ -149,7 +149,8 @@ static void check_module(struct report *report, const struct facts *facts)
 	if (facts->modules_disabled) {
 		find(report, facts->loaded.present ? WARN : FAIL, "module",
 		     "kernel.modules_disabled forbids loading any");
-		remedy(report, "list schedprobe in /etc/modules-load.d/schedprobe.conf, and reboot");
+		remedy(report,
+		       "list schedprobe in /etc/modules-load.d/schedprobe.conf, and reboot");
 	}
 }
 
@@ -187,7 +188,8 @@ static void check_lockdown(struct report *report, const struct facts *facts)
 	const char *boot = facts->secure_boot ? "on" : "off";
 
 	if (*facts->lockdown)
-		find(report, OK, "lockdown", "%s, which admits only signed modules; Secure Boot is %s",
+		find(report, OK, "lockdown",
+		     "%s, which admits only signed modules; Secure Boot is %s",
 		     facts->lockdown, boot);
 	else
 		find(report, OK, "lockdown", "none; Secure Boot is %s", boot);
@@ -203,7 +205,8 @@ static bool signature_refused(const struct facts *facts)
 {
 	const char *failure = facts->trial.failure;
 
-	return strcasestr(failure, "key was rejected") || strcasestr(failure, "key not available") ||
+	return strcasestr(failure, "key was rejected") ||
+	       strcasestr(failure, "key not available") ||
 	       (needs_signature(facts) && !facts->modules_disabled &&
 		strstr(failure, "not permitted"));
 }
@@ -221,13 +224,15 @@ static void check_signing(struct report *report, const struct facts *facts)
 		find(report, WARN, "signing", "the module will need a signature");
 		remedy(report, "after installing it, %s and reboot; " SIGNING_HELP, key);
 	} else if (!facts->is_signed) {
-		find(report, FAIL, "signing", "the kernel needs a signature, and the module has none");
+		find(report, FAIL, "signing",
+		     "the kernel needs a signature, and the module has none");
 		remedy(report, "sign it with an enrolled key; " SIGNING_HELP);
 	} else if (refused) {
 		find(report, FAIL, "signing", "the kernel does not trust the module's key");
 		remedy(report, "%s, and confirm at the next boot; " SIGNING_HELP, key);
 	} else {
-		find(report, WARN, "signing", "the module is signed; only a load shows if its key is trusted");
+		find(report, WARN, "signing",
+		     "the module is signed; only a load shows if its key is trusted");
 		remedy(report, "modprobe schedprobe; if the key is refused, " SIGNING_HELP);
 	}
 }
@@ -306,7 +311,7 @@ static void check_tracers(struct report *report, const struct facts *facts)
 	}
 }
 
-unsigned int doctor_judge(FILE *out, const struct facts *facts)
+unsigned int doctor_check(FILE *out, const struct facts *facts)
 {
 	static void (*const checks[])(struct report *report, const struct facts *facts) = {
 		check_kernel, check_options, check_headers, check_dkms, check_module,

@@ -11,5 +11,6 @@ COMMAND(longrun),
 COMMAND(klockstat),
 COMMAND(record),
 COMMAND(report),
+COMMAND(diff),
 COMMAND(export),
 COMMAND(doctor)

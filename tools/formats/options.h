@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a command line asks for: a query, and how to show its answer. */
+#ifndef SP_OPTIONS_H
+#define SP_OPTIONS_H
+
+#include "model/query.h"
+#include "model/samples.h"
+
+struct format;
+struct json;
+struct options;
+
+/* What a command gives to the formats. Each is optional, and reads nothing but its arguments. */
+struct views {
+	/* Begins text output, once tracing has started. */
+	void (*banner)(FILE *out, const struct options *options);
+	void (*text)(FILE *out, const struct profile *profile, const struct options *options);
+	void (*json)(struct json *json, const struct profile *profile,
+		     const struct options *options);
+	void (*stacks)(struct samples *samples, const struct profile *profile,
+		       const struct options *options);
+	/* Every user may read its --output, and losses are among its values, not warnings. */
+	bool for_monitoring;
+};
+
+enum stacks_shown { STACKS_USUAL, STACKS_BOTH, STACKS_USER, STACKS_KERNEL };
+
+/* A command with options of its own has a struct that starts with this one. */
+struct options {
+	const char *name;	/* of the command */
+	const struct views *views;
+	const struct format *format;
+	const char *format_name;
+	const char *output;
+	char **rest;		/* with COMMAND_TAKES_REST */
+	bool live;		/* the chunks do not come from a recording */
+	bool verbose;
+
+	struct query query;
+	pid_t program_pid;	/* of @query.program, once that exists */
+	u64 interval_ns;	/* both are 0 for none */
+	u64 count;
+
+	u32 stacks;		/* enum stacks_shown */
+	bool delimited;
+	bool offsets;
+	bool timestamp;
+};
+
+#endif /* SP_OPTIONS_H */
