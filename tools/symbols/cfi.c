@@ -13,7 +13,7 @@ struct rule {
 	size_t nr;	/* 0: undefined if @ops is set, else unchanged */
 };
 
-static bool emit_reg(struct sym_site_reply *reply, uint64_t reg, uint64_t addend)
+static bool emit_reg(struct sym_site_reply *reply, u64 reg, u64 addend)
 {
 #ifdef __x86_64__
 	if (reg == 16)	/* the rule for a PLT reads rip */
@@ -44,7 +44,7 @@ static bool emit_op(struct sym_site_reply *reply, const Dwarf_Op *op)
 		return emit_reg(reply, op->number, 0);
 	if (op->atom == DW_OP_plus_uconst)
 		return sym_emit(reply, SYM_PUSH, 0, op->number) && sym_emit(reply, SYM_ADD, 0, 0);
-	for (i = 0; i < SYM_COUNT(plain); i++)
+	for (i = 0; i < ARRAY_SIZE(plain); i++)
 		if (op->atom == plain[i][0])
 			return sym_emit(reply, plain[i][1], 0, 0);
 	return op->atom == DW_OP_stack_value || op->atom == DW_OP_nop;
@@ -74,7 +74,7 @@ static bool get_rule(Dwarf_Frame *frame, int reg, struct rule *rule)
 	return !dwarf_frame_register(frame, reg, rule->room, &rule->ops, &rule->nr);
 }
 
-static bool saved_near_cfa(const struct rule *rule, uint64_t *offset)
+static bool saved_near_cfa(const struct rule *rule, u64 *offset)
 {
 	if (rule->nr != 2 || rule->ops[0].atom != DW_OP_call_frame_cfa ||
 	    rule->ops[1].atom != DW_OP_plus_uconst)
@@ -87,7 +87,7 @@ static bool saved_near_cfa(const struct rule *rule, uint64_t *offset)
 static void classify(struct sym_site *site, const Dwarf_Op *cfa, size_t nr_cfa,
 		     const struct rule *fp, const struct rule *ra)
 {
-	uint64_t fp_at, ra_at;
+	u64 fp_at, ra_at;
 
 	if (!fp->nr) {
 		site->flags |= SYM_SITE_KEEPS_FP;
@@ -146,7 +146,7 @@ static bool compile(Dwarf_Frame *frame, struct sym_site_reply *reply)
 	return true;
 }
 
-bool sym_cfi_compile(Dwarf_CFI *cfi, uint64_t address, struct sym_site_reply *reply)
+bool sym_cfi_compile(Dwarf_CFI *cfi, u64 address, struct sym_site_reply *reply)
 {
 	Dwarf_Frame *frame;
 
@@ -168,7 +168,7 @@ void sym_cfi_preload(void)
 {
 	Dwarf_Frame *frame;
 	GElf_Ehdr header;
-	uint64_t bias;
+	u64 bias;
 	Elf *self;
 	int fd;
 
@@ -183,5 +183,5 @@ void sym_cfi_preload(void)
 					 &frame))
 			free(frame);
 	}
-	sym_close(&fd);
+	close_fd(&fd);
 }

@@ -72,7 +72,7 @@ static const uint8_t signal_regs[] = {
 
 void sym_code_find_call(const unsigned char *code, size_t size, size_t at, struct sym_site *site)
 {
-	uint32_t word;
+	u32 word;
 
 	if (at < 4 || at > size || at % 4)
 		return;
@@ -97,8 +97,8 @@ bool sym_code_find_sigreturn(const unsigned char *code, size_t size, size_t at,
 	    memcmp(code + at, sigreturn_code, sizeof(sigreturn_code)) != 0)
 		return false;
 	reply->site.flags |= SYM_SITE_CFI | SYM_SITE_SIGNAL;
-	for (i = 0; i < SYM_COUNT(signal_regs); i++) {
-		sym_emit(reply, SYM_PUSH_REG, SYM_SP, SIGNAL_REGS_AT + i * sizeof(uint64_t));
+	for (i = 0; i < ARRAY_SIZE(signal_regs); i++) {
+		sym_emit(reply, SYM_PUSH_REG, SYM_SP, SIGNAL_REGS_AT + i * sizeof(u64));
 		sym_emit(reply, SYM_LOAD_REG, signal_regs[i], 0);
 	}
 	return true;

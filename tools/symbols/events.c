@@ -29,25 +29,25 @@
 
 struct task_record {
 	struct perf_event_header header;
-	uint32_t tgid, parent_tgid, tid, parent_tid;
+	u32 tgid, parent_tgid, tid, parent_tid;
 };
 
 struct comm_record {
 	struct perf_event_header header;
-	uint32_t tgid, tid;
+	u32 tgid, tid;
 };
 
 struct mmap_record {
 	struct perf_event_header header;
-	uint32_t tgid, tid;
-	uint64_t start, size, offset;
+	u32 tgid, tid;
+	u64 start, size, offset;
 };
 
 struct mmap2_record {
 	struct mmap_record mmap;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	uint32_t protection, flags;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 protection, flags;
 };
 
 /* Each ends with its time. */
@@ -61,10 +61,10 @@ union record {
 };
 
 /* The word of bit fields follows @read_format. */
-static void attr_set_flags(struct perf_event_attr *attr, uint64_t set)
+static void attr_set_flags(struct perf_event_attr *attr, u64 set)
 {
 	char *word = (char *)attr + offsetof(struct perf_event_attr, read_format) + 8;
-	uint64_t flags;
+	u64 flags;
 
 	memcpy(&flags, word, sizeof(flags));
 	flags |= set;
@@ -72,12 +72,12 @@ static void attr_set_flags(struct perf_event_attr *attr, uint64_t set)
 }
 
 static struct sym_event *add_event(struct sym_events *events, enum sym_event_type type,
-				   uint64_t time_ns, const char *path)
+				   u64 time_ns, const char *path)
 {
 	size_t size = strlen(path) + 1;
 	struct sym_event **pending, *event;
 
-	pending = sym_grow(events->pending, &events->room, events->nr_pending + 1,
+	pending = try_grow(events->pending, &events->room, events->nr_pending + 1,
 			   sizeof(struct sym_event *));
 	if (!pending)
 		return NULL;
@@ -93,7 +93,7 @@ static struct sym_event *add_event(struct sym_events *events, enum sym_event_typ
 	return event;
 }
 
-static void decode_mmap(struct sym_events *events, union record *record, uint64_t time_ns)
+static void decode_mmap(struct sym_events *events, union record *record, u64 time_ns)
 {
 	bool second = record->header.type == RECORD_MMAP2;
 	size_t fixed = second ? sizeof(record->mmap2) : sizeof(record->mmap);
@@ -115,12 +115,12 @@ static void decode_mmap(struct sym_events *events, union record *record, uint64_
 	id = &event->map.id;
 	if (!second)
 		return;
-	id->device = (uint64_t)mmap2->major << 32 | mmap2->minor;
+	id->device = (u64)mmap2->major << 32 | mmap2->minor;
 	id->inode = mmap2->inode;
 	id->generation = mmap2->generation;
 }
 
-static void decode(struct sym_events *events, union record *record, uint64_t time_ns)
+static void decode(struct sym_events *events, union record *record, u64 time_ns)
 {
 	struct sym_event *event = NULL;
 
@@ -152,7 +152,7 @@ static void decode(struct sym_events *events, union record *record, uint64_t tim
 }
 
 static void copy_out(const struct sym_events *events, const struct sym_ring *ring,
-		     uint64_t position, void *to, size_t size)
+		     u64 position, void *to, size_t size)
 {
 	const char *data = (const char *)ring->page + getpagesize();
 	size_t offset = position & (events->ring_bytes - 1);
@@ -168,8 +168,8 @@ static void copy_out(const struct sym_events *events, const struct sym_ring *rin
  */
 static void collect_ring(struct sym_events *events, struct sym_ring *ring)
 {
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	uint64_t first = ring->page->data_tail, tail;
+	u64 head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	u64 first = ring->page->data_tail, tail;
 	union record record;
 	size_t size;
 
@@ -201,8 +201,8 @@ static void collect_ring(struct sym_events *events, struct sym_ring *ring)
  */
 static void date_events(struct sym_events *events, size_t first)
 {
-	uint64_t now = sym_now(), realtime = sym_clock(CLOCK_REALTIME);
-	uint64_t elapsed = events->clock_ns ? now - events->clock_read_ns : 0;
+	u64 now = monotonic_ns(), realtime = clock_ns(CLOCK_REALTIME);
+	u64 elapsed = events->clock_ns ? now - events->clock_read_ns : 0;
 	size_t i;
 
 	events->clock_ns += elapsed - elapsed / MAX_DRIFT;
@@ -260,7 +260,7 @@ void sym_events_deliver(struct sym_events *events,
 			void (*handle)(void *arg, const struct sym_event *event), void *arg)
 {
 	struct sym_event **pending;
-	uint64_t settled_ns;
+	u64 settled_ns;
 	size_t i;
 
 	collect_all(events);
@@ -317,7 +317,7 @@ static int open_ring(struct sym_events *events, size_t cpu)
  */
 static int open_first_ring(struct sym_events *events, size_t cpu)
 {
-	static const uint64_t offers[][2] = {
+	static const u64 offers[][2] = {
 		{ SW_DUMMY, ATTR_MMAP2 | ATTR_COMM_EXEC },
 		{ SW_DUMMY, ATTR_MMAP2 },
 		{ PERF_COUNT_SW_CPU_CLOCK, 0 },
@@ -325,7 +325,7 @@ static int open_first_ring(struct sym_events *events, size_t cpu)
 	int err = -EINVAL;
 	size_t i;
 
-	for (i = 0; i < SYM_COUNT(offers) && (err == -EINVAL || err == -ENOENT); i++) {
+	for (i = 0; i < ARRAY_SIZE(offers) && (err == -EINVAL || err == -ENOENT); i++) {
 		/* A short process's files must be opened while they can be: wake at once. */
 		events->attr = (struct perf_event_attr){
 			.type = PERF_TYPE_SOFTWARE, .size = PERF_ATTR_SIZE_VER0,
@@ -351,7 +351,7 @@ static void listen_for_cpus(struct sym_events *events)
 	if (events->hotplug_fd < 0 ||
 	    bind(events->hotplug_fd, (struct sockaddr *)&kernel, sizeof(kernel)) ||
 	    epoll_ctl(events->poll_fd, EPOLL_CTL_ADD, events->hotplug_fd, &interest))
-		sym_close(&events->hotplug_fd);
+		close_fd(&events->hotplug_fd);
 }
 
 static void reopen_ring(struct sym_events *events, size_t cpu)
@@ -384,7 +384,7 @@ void sym_events_hotplug(struct sym_events *events)
 		if (size < 0)
 			return;
 		message[size] = '\0';
-		if (!sym_starts_with(message, online))
+		if (!starts_with(message, online))
 			continue;
 		cpu = strtoul(message + strlen(online), NULL, 10);
 		if (cpu < events->nr_rings)
@@ -418,7 +418,7 @@ static void read_clock(struct sym_events *events)
 	collect_all(events);
 }
 
-void sym_events_init(struct sym_events *events, uint64_t (*spare_memory)(void))
+void sym_events_init(struct sym_events *events, u64 (*spare_memory)(void))
 {
 	*events = (struct sym_events){
 		.poll_fd = -1, .hotplug_fd = -1, .spare_memory = spare_memory,
@@ -430,7 +430,7 @@ void sym_events_init(struct sym_events *events, uint64_t (*spare_memory)(void))
 static void size_rings(struct sym_events *events)
 {
 	size_t online = sysconf(_SC_NPROCESSORS_ONLN), page = getpagesize(), bytes = MAX_RING_BYTES;
-	uint64_t budget = events->spare_memory() / MEMORY_SHARE;
+	u64 budget = events->spare_memory() / MEMORY_SHARE;
 
 	while (bytes > LOW_RING_BYTES && bytes * online > ALL_RINGS_BYTES)
 		bytes /= 2;
@@ -438,7 +438,7 @@ static void size_rings(struct sym_events *events)
 	while (bytes && (page + bytes) * online > budget)
 		bytes /= 2;
 	events->ring_bytes = bytes < MIN_RING_BYTES || bytes < page ? 0 : bytes;
-	events->max_pending = budget / EVENT_BYTES < MAX_PENDING ? budget / EVENT_BYTES : MAX_PENDING;
+	events->max_pending = min_u64(budget / EVENT_BYTES, MAX_PENDING);
 }
 
 int sym_events_open(struct sym_events *events)
@@ -483,7 +483,7 @@ void sym_events_close(struct sym_events *events)
 		free(events->pending[i]);
 	free(events->pending);
 	free(events->rings);
-	sym_close(&events->hotplug_fd);
-	sym_close(&events->poll_fd);
+	close_fd(&events->hotplug_fd);
+	close_fd(&events->poll_fd);
 	sym_events_init(events, events->spare_memory);
 }

@@ -21,10 +21,10 @@ struct sym_event {
 	enum sym_event_type type;
 	pid_t tgid;
 	pid_t parent;
-	uint64_t time_ns;
-	uint64_t until_ns;
-	uint64_t realtime_ns;	/* it happened no later than this */
-	uint64_t order;
+	u64 time_ns;
+	u64 until_ns;
+	u64 realtime_ns;	/* it happened no later than this */
+	u64 order;
 	struct sym_mapline map;
 	char path[];
 };
@@ -32,7 +32,7 @@ struct sym_event {
 struct sym_ring {
 	int fd;
 	struct perf_event_mmap_page *page;
-	uint64_t latest_ns;
+	u64 latest_ns;
 	bool overflowed;
 };
 
@@ -45,19 +45,19 @@ struct sym_events {
 	size_t nr_rings;
 	size_t ring_bytes;	/* 0 if no memory could be spared */
 	size_t usual_ring_bytes;
-	uint64_t (*spare_memory)(void);
+	u64 (*spare_memory)(void);
 
 	struct sym_event **pending;
 	size_t nr_pending, max_pending, room;
-	uint64_t order;
-	uint64_t latest_ns;
-	uint64_t clock_ns;	/* perf's clock was at least this at @clock_read_ns */
-	uint64_t clock_read_ns;
-	uint64_t overflows;
-	uint64_t missing_cpus;
+	u64 order;
+	u64 latest_ns;
+	u64 clock_ns;	/* perf's clock was at least this at @clock_read_ns */
+	u64 clock_read_ns;
+	u64 overflows;
+	u64 missing_cpus;
 };
 
-void sym_events_init(struct sym_events *events, uint64_t (*spare_memory)(void));
+void sym_events_init(struct sym_events *events, u64 (*spare_memory)(void));
 
 /* Returns 0, or a negative errno if no CPU can be followed. */
 int sym_events_open(struct sym_events *events);

@@ -21,7 +21,7 @@ static FILE *open_stream(pid_t tgid, const char *name)
 	close(proc);
 	file = fd < 0 ? NULL : fdopen(fd, "r");
 	if (!file)
-		sym_close(&fd);
+		close_fd(&fd);
 	return file;
 }
 
@@ -49,7 +49,7 @@ static int fetch_maps(struct sym_exchange *exchange)
 }
 
 /* The end of the stack is not known, and a read stops short only between pieces. */
-static ssize_t read_memory(pid_t tid, uint64_t address, void *to, size_t size)
+static ssize_t read_memory(pid_t tid, u64 address, void *to, size_t size)
 {
 	struct iovec local = { to, 0 }, remote[MAX_PIECES];
 	size_t nr, length;
@@ -67,7 +67,7 @@ static ssize_t read_memory(pid_t tid, uint64_t address, void *to, size_t size)
 }
 
 /* For kernels without that call. It comes second because it can read a device. */
-static ssize_t read_mem_file(pid_t tgid, uint64_t address, void *to, size_t size)
+static ssize_t read_mem_file(pid_t tgid, u64 address, void *to, size_t size)
 {
 	FILE *mem = open_stream(tgid, "mem");
 	ssize_t done;
@@ -87,7 +87,8 @@ static int fetch_memory(struct sym_exchange *exchange)
 	struct sym_status status;
 
 	if (size < 0 && errno == ENOSYS)
-		size = read_mem_file(request->tgid, request->address, exchange->reply, request->size);
+		size = read_mem_file(request->tgid, request->address, exchange->reply,
+				     request->size);
 	if (size <= 0 || sym_proc_status(request->tgid, request->tid, &status))
 		return -ESRCH;
 	if (status.state == 'R' || status.switches != request->switches)
@@ -108,7 +109,7 @@ static int fetch_version(struct sym_exchange *exchange)
 	return 0;
 }
 
-static uint64_t start_time(pid_t tgid)
+static u64 start_time(pid_t tgid)
 {
 	FILE *file = open_stream(tgid, "stat");
 	char text[1024] = "";
@@ -124,8 +125,8 @@ static uint64_t start_time(pid_t tgid)
 		p = strchr(p + 1, ' ');
 	if (!p)
 		return 0;
-	return sym_clock(CLOCK_REALTIME) - sym_clock(CLOCK_BOOTTIME) +
-	       strtoull(p, NULL, 10) * (SYM_SECOND / sysconf(_SC_CLK_TCK));
+	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+	       strtoull(p, NULL, 10) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 static int fetch_jit(struct sym_exchange *exchange)
@@ -144,7 +145,7 @@ static int fetch_jit(struct sym_exchange *exchange)
 		return proc;
 	root = openat(proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	exchange->reply_fds[0] = sym_open_in_root(root, "/tmp");
-	sym_close(&root);
+	close_fd(&root);
 	close(proc);
 	return exchange->reply_fds[0] < 0 ? -ENOENT : 0;
 }

@@ -4,7 +4,7 @@
 
 #define MAX_SITES	(1 << 17)
 #define MAX_IDLE_IMAGES	2048
-#define IDLE_NS		(30 * SYM_SECOND)
+#define IDLE_NS		(30 * NSEC_PER_SEC)
 
 static void take_files(struct sym_image *image, struct sym_answer *answer)
 {
@@ -13,7 +13,16 @@ static void take_files(struct sym_image *image, struct sym_answer *answer)
 	image->idle_since_ns = 0;
 }
 
-static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kind, uint64_t key,
+/* Unless it is of a file that others can share, an image's key is its serial number. */
+static void set_key(struct sp_symbols *s, struct sym_image *image, const void *key, size_t size)
+{
+	if (image->entry)
+		dict_remove(&s->images, image->entry);
+	image->entry = dict_add(&s->images, key, size);
+	image->entry->pointer = image;
+}
+
+static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kind,
 				   struct sym_answer *answer)
 {
 	struct sym_image *image;
@@ -22,12 +31,9 @@ static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kin
 		sym_count(s, SYM_NO_DESCRIPTORS);
 		return NULL;
 	}
-	image = calloc(1, sizeof(*image));
-	if (!image || !sym_hash_add(&s->images, &image->node, key)) {
-		free(image);
-		return NULL;
-	}
+	image = xzalloc(sizeof(*image));
 	image->serial = ++s->serial;
+	set_key(s, image, &image->serial, sizeof(image->serial));
 	image->kind = kind;
 	image->is_elf = kind == SYM_IMAGE_VDSO;
 	memset(image->fds, -1, sizeof(image->fds));
@@ -40,23 +46,25 @@ static struct sym_image *add_image(struct sp_symbols *s, enum sym_image_kind kin
 struct sym_image *sym_image_of_file(struct sp_symbols *s, struct sym_answer *answer)
 {
 	struct sym_file_reply reply;
+	char key[sizeof(reply.version) + sizeof(reply.build_id)];
 	struct sym_image *image;
-	uint64_t key;
 
 	if (!sym_answer_take(answer, &reply, sizeof(reply)))
 		return NULL;
-	key = sym_hash_bytes(0, &reply.version, sizeof(reply.version));
-	for (image = sym_hash_first(&s->images, key); image; image = sym_hash_next(&image->node))
-		if (!image->rewritten &&
-		    !memcmp(&image->version, &reply.version, sizeof(reply.version)) &&
-		    !memcmp(&image->build_id, &reply.build_id, sizeof(reply.build_id)))
-			break;
+	memcpy(mempcpy(key, &reply.version, sizeof(reply.version)), &reply.build_id,
+	       sizeof(reply.build_id));
+	image = dict_pointer(&s->images, key, sizeof(key));
+	if (image && image->rewritten) {
+		set_key(s, image, &image->serial, sizeof(image->serial));
+		image = NULL;
+	}
 	if (image && image->fds[0] < 0)
 		take_files(image, answer);
 	if (image)
 		return image;
-	image = add_image(s, SYM_IMAGE_ELF, key, answer);
+	image = add_image(s, SYM_IMAGE_ELF, answer);
 	if (image) {
+		set_key(s, image, key, sizeof(key));
 		image->version = reply.version;
 		image->build_id = reply.build_id;
 		image->is_elf = reply.is_elf;
@@ -71,7 +79,7 @@ struct sym_image *sym_image_of_jit(struct sp_symbols *s, struct sym_answer *answ
 
 	if (!sym_answer_take(answer, &owner, sizeof(owner)))
 		return NULL;
-	image = add_image(s, SYM_IMAGE_JIT, s->serial, answer);
+	image = add_image(s, SYM_IMAGE_JIT, answer);
 	if (image)
 		image->owner = owner;
 	return image;
@@ -91,29 +99,29 @@ struct sym_file *sym_file_get(struct sp_symbols *s, const struct sym_space *spac
 			      const struct sym_mapline *map)
 {
 	bool identified = map->id.inode || map->path[0] == '[';
-	uint64_t serial = identified ? 0 : space->serial;
 	size_t size = strlen(map->path) + 1;
+	/* A file that nothing else identifies is known within its space alone. */
+	u64 serial = identified ? 0 : space->serial;
+	size_t key_size = sizeof(serial) + sizeof(map->id) + size;
+	char *key = xzalloc(key_size);
+	struct dict_entry *entry;
 	struct sym_file *file;
-	uint64_t key;
 
-	key = sym_hash_bytes(sym_hash_bytes(serial, &map->id, sizeof(map->id)), map->path, size);
-	for (file = sym_hash_first(&s->files, key); file; file = sym_hash_next(&file->node)) {
-		if (file->space == serial && !memcmp(&file->id, &map->id, sizeof(map->id)) &&
-		    !strcmp(file->path, map->path))
-			return file;
-	}
-	file = calloc(1, sizeof(*file) + size);
-	if (!file || !sym_hash_add(&s->files, &file->node, key)) {
-		free(file);
-		return NULL;
-	}
+	memcpy(mempcpy(mempcpy(key, &serial, sizeof(serial)), &map->id, sizeof(map->id)), map->path,
+	       size);
+	entry = dict_add(&s->files, key, key_size);
+	free(key);
+	if (entry->pointer)
+		return entry->pointer;
+	file = xzalloc(sizeof(*file) + size);
+	entry->pointer = file;
+	file->entry = entry;
 	file->id = map->id;
-	file->space = serial;
 	memcpy(file->path, map->path, size);
 	sym_file_set_image(file, NULL);
 	if (!strcmp(file->path, "[vdso]")) {
 		if (!s->vdso)
-			s->vdso = add_image(s, SYM_IMAGE_VDSO, 0, NULL);
+			s->vdso = add_image(s, SYM_IMAGE_VDSO, NULL);
 		sym_file_set_image(file, s->vdso);
 	}
 	return file;
@@ -143,7 +151,7 @@ static bool is_fault_of_file(int err)
 	return err == -ETIME || err == -ECHILD || err == -ENOMEM;
 }
 
-static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t offset,
+static int ask_worker(struct sp_symbols *s, struct sym_image *image, u64 offset,
 		      bool is_return, struct sym_site_reply *reply)
 {
 	struct sym_request request = {
@@ -164,7 +172,7 @@ static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t of
 		sym_count(s, SYM_NO_MEMORY);
 	if (is_fault_of_file(err) && image->fds[1] >= 0) {
 		/* The debug file may be the one at fault. */
-		sym_close(&image->fds[1]);
+		close_fd(&image->fds[1]);
 		err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
 	}
 	sym_answer_close(&answer);
@@ -180,10 +188,10 @@ static int ask_worker(struct sp_symbols *s, struct sym_image *image, uint64_t of
 
 /* Returns NULL if the file cannot be read, or has no code there. */
 const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_image *image,
-					    uint64_t offset, bool is_return)
+					    u64 offset, bool is_return)
 {
-	uint64_t key = offset << 1 | is_return;
-	struct sym_known_site *known = sym_hash_first(&image->sites, key);
+	u64 key = offset << 1 | is_return;
+	struct sym_known_site *known = dict_pointer(&image->sites, &key, sizeof(key));
 	struct sym_site_reply reply;
 	size_t ops, name;
 
@@ -193,11 +201,8 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 		return NULL;
 	ops = reply.site.nr_ops * sizeof(*reply.ops);
 	name = strnlen(reply.name, sizeof(reply.name));
-	known = calloc(1, sizeof(*known) + ops + name + 1);
-	if (!known || !sym_hash_add(&image->sites, &known->node, key)) {
-		free(known);
-		return NULL;
-	}
+	known = xzalloc(sizeof(*known) + ops + name + 1);
+	dict_add(&image->sites, &key, sizeof(key))->pointer = known;
 	known->site = reply.site;
 	memcpy(known->ops, reply.ops, ops);
 	known->name = memcpy((char *)known->ops + ops, reply.name, name);
@@ -207,8 +212,12 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 
 static void forget_sites(struct sp_symbols *s, struct sym_image *image)
 {
+	struct sym_known_site *known;
+
 	s->nr_sites -= image->sites.nr;
-	sym_hash_clear(&image->sites);
+	dict_for_each_pointer(known, &image->sites)
+		free(known);
+	dict_clear(&image->sites);
 }
 
 static void close_image(struct sp_symbols *s, struct sym_image *image)
@@ -221,71 +230,64 @@ static void close_image(struct sp_symbols *s, struct sym_image *image)
 		sym_answer_close(&answer);
 	}
 	image->loaded = false;
-	sym_close(&image->fds[0]);
-	sym_close(&image->fds[1]);
+	close_fd(&image->fds[0]);
+	close_fd(&image->fds[1]);
 }
 
-static void free_image(void *node, void *symbols)
+static void free_image(struct sp_symbols *s, struct sym_image *image)
 {
-	struct sym_image *image = node;
-	struct sp_symbols *s = symbols;
-
 	close_image(s, image);
 	forget_sites(s, image);
-	sym_hash_remove(&s->images, &image->node);
+	dict_remove(&s->images, image->entry);
 	free(image);
 }
-
-struct sweep {
-	struct sp_symbols *s;
-	uint64_t now;
-	size_t nr_idle;
-};
 
 /*
  * An open file keeps its file system from being unmounted, so one that nobody
  * maps is closed. Its sites are kept for a while, in case it is run again.
  */
-static void collect_image(void *node, void *arg)
+static void collect_image(struct sp_symbols *s, struct sym_image *image, u64 now, size_t *nr_idle)
 {
-	struct sym_image *image = node;
-	struct sweep *sweep = arg;
-	struct sp_symbols *s = sweep->s;
-
 	if (image->kind == SYM_IMAGE_JIT || s->nr_sites > MAX_SITES)
 		forget_sites(s, image);
 	if (image->refs || image == s->vdso)
 		return;
 	close_image(s, image);
 	if (!image->idle_since_ns)
-		image->idle_since_ns = sweep->now;
+		image->idle_since_ns = now;
 	if (!image->sites.nr || !image->build_id.size ||
-	    sweep->now - image->idle_since_ns >= IDLE_NS || ++sweep->nr_idle >= MAX_IDLE_IMAGES ||
+	    now - image->idle_since_ns >= IDLE_NS || ++*nr_idle >= MAX_IDLE_IMAGES ||
 	    s->images.nr >= s->max_images / 2)
-		free_image(image, s);
-}
-
-static void collect_file(void *node, void *symbols)
-{
-	struct sym_file *file = node;
-	struct sp_symbols *s = symbols;
-
-	if (file->refs)
-		return;
-	sym_file_set_image(file, NULL);
-	sym_hash_remove(&s->files, &file->node);
-	free(file);
+		free_image(s, image);
 }
 
 void sym_files_collect(struct sp_symbols *s)
 {
-	sym_hash_each(&s->files, collect_file, s);
-	sym_hash_each(&s->images, collect_image, &(struct sweep){ s, sym_now(), 0 });
+	u64 now = monotonic_ns();
+	struct sym_image *image;
+	struct sym_file *file;
+	size_t nr_idle = 0;
+
+	dict_for_each_pointer(file, &s->files) {
+		if (file->refs)
+			continue;
+		sym_file_set_image(file, NULL);
+		dict_remove(&s->files, file->entry);
+		free(file);
+	}
+	dict_for_each_pointer(image, &s->images)
+		collect_image(s, image, now, &nr_idle);
 }
 
 void sym_files_free(struct sp_symbols *s)
 {
-	sym_hash_clear(&s->files);
-	sym_hash_each(&s->images, free_image, s);
-	sym_hash_clear(&s->images);
+	struct sym_image *image;
+	struct sym_file *file;
+
+	dict_for_each_pointer(file, &s->files)
+		free(file);
+	dict_for_each_pointer(image, &s->images)
+		free_image(s, image);
+	dict_clear(&s->files);
+	dict_clear(&s->images);
 }

@@ -18,15 +18,15 @@
 #define MAX_WORKER_BYTES	(2ULL << 30)
 #define REAP_MS			100
 #define BUSY_DEADLINES		15	/* that a helper may take while it makes progress */
-#define DOWNLOAD_LIMIT_NS	(120 * SYM_SECOND)
-#define MAX_IMPATIENCE		4
-#define IMPATIENCE_LASTS_NS	(10 * SYM_SECOND)
+#define DOWNLOAD_LIMIT_NS	(120 * NSEC_PER_SEC)
+#define MAX_BACKOFF		4
+#define BACKOFF_LASTS_NS	(10 * NSEC_PER_SEC)
 
 /* The reply itself is in shared memory. */
 struct doorbell {
 	int64_t status;
-	uint64_t size;
-	uint64_t faults[SYM_NR_FAULTS];	/* since the last answer */
+	u64 size;
+	u64 faults[SYM_NR_FAULTS];	/* since the last answer */
 };
 
 union control {
@@ -74,8 +74,8 @@ static ssize_t receive_message(int socket, void *bytes, size_t size, int *fds)
 
 static void close_fds(int *fds)
 {
-	sym_close(&fds[0]);
-	sym_close(&fds[1]);
+	close_fd(&fds[0]);
+	close_fd(&fds[1]);
 }
 
 /* A helper that is stuck for good must hold neither the instance nor a pipe open. */
@@ -102,11 +102,9 @@ static void keep_only(int socket)
 		close(nothing);
 }
 
-static uint64_t worker_bytes(const struct sym_crew *crew)
+static u64 worker_bytes(const struct sym_pool *pool)
 {
-	uint64_t half = crew->spare_memory() / 2;
-
-	return half < MAX_WORKER_BYTES ? half : MAX_WORKER_BYTES;
+	return min_u64(pool->spare_memory() / 2, MAX_WORKER_BYTES);
 }
 
 /* Returns false if a sandbox is wanted and cannot be had. */
@@ -127,7 +125,7 @@ static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	if (helper->sandboxed)
 		sym_cfi_preload();
-	safe = !helper->sandboxed || sym_sandbox_drop_privileges(worker_bytes(helper->crew));
+	safe = !helper->sandboxed || sym_sandbox_drop_privileges(worker_bytes(helper->pool));
 	/*
 	 * It inherits the tool's memory, with copies of users' stacks, and so must
 	 * not be dumped or traced. A change of user would reset both of these.
@@ -141,16 +139,16 @@ static bool detach(const struct sym_helper *helper, int socket, pid_t parent)
 
 static int refuse(struct sym_exchange *exchange)
 {
-	exchange->worker->crew->faults[SYM_FAULT_SANDBOX]++;
+	exchange->worker->pool->faults[SYM_FAULT_SANDBOX]++;
 	return -EPERM;
 }
 
 static void serve(const struct sym_helper *helper, int (*answer)(struct sym_exchange *exchange))
 {
-	struct sym_crew crew = {
-		.spare_memory = helper->crew->spare_memory, .deadline_ns = helper->crew->deadline_ns
+	struct sym_pool pool = {
+		.spare_memory = helper->pool->spare_memory, .deadline_ns = helper->pool->deadline_ns
 	};
-	struct sym_helper worker = { .crew = &crew, .answer = sym_read, .sandboxed = true };
+	struct sym_helper worker = { .pool = &pool, .answer = sym_read, .sandboxed = true };
 	struct sym_request request;
 	struct sym_exchange exchange = {
 		.request = &request, .reply = helper->shared, .worker = &worker
@@ -170,15 +168,15 @@ static void serve(const struct sym_helper *helper, int (*answer)(struct sym_exch
 		exchange.reply_fds[1] = -1;
 		bell.status = answer(&exchange);
 		bell.size = exchange.size;
-		memcpy(bell.faults, crew.faults, sizeof(bell.faults));
-		memset(crew.faults, 0, sizeof(crew.faults));
+		memcpy(bell.faults, pool.faults, sizeof(bell.faults));
+		memset(pool.faults, 0, sizeof(pool.faults));
 		close_fds(exchange.request_fds);
 		if (send_message(HELPER_SOCKET, &bell, sizeof(bell), exchange.reply_fds))
 			break;
 		close_fds(exchange.reply_fds);
 	}
 	sym_helper_stop(&worker);
-	sym_crew_end(&crew);
+	sym_pool_end(&pool);
 }
 
 static int start(struct sym_helper *helper)
@@ -186,9 +184,9 @@ static int start(struct sym_helper *helper)
 	pid_t parent = getpid(), pid = -1;
 	int pair[2];
 
-	sym_crew_reap(helper->crew, 0);
+	sym_pool_reap(helper->pool, 0);
 	/* Leave room to abandon those that are running. */
-	if (helper->crew->nr_abandoned > SYM_MAX_ABANDONED - 8)
+	if (helper->pool->nr_abandoned > SYM_MAX_ABANDONED - 8)
 		return -EAGAIN;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
 		return -errno;
@@ -217,7 +215,7 @@ static int start(struct sym_helper *helper)
 
 static void abandon(struct sym_helper *helper, bool by_force)
 {
-	struct sym_crew *crew = helper->crew;
+	struct sym_pool *pool = helper->pool;
 
 	if (!helper->pid)
 		return;
@@ -225,7 +223,7 @@ static void abandon(struct sym_helper *helper, bool by_force)
 	if (!waitpid(helper->pid, NULL, WNOHANG)) {
 		if (by_force)
 			kill(helper->pid, SIGKILL);
-		crew->abandoned[crew->nr_abandoned++] = helper->pid;
+		pool->abandoned[pool->nr_abandoned++] = helper->pid;
 	}
 	close(helper->socket);
 	munmap(helper->shared, SYM_MAX_REPLY);
@@ -238,32 +236,32 @@ void sym_helper_stop(struct sym_helper *helper)
 	abandon(helper, false);
 }
 
-void sym_crew_reap(struct sym_crew *crew, int wait_ms)
+void sym_pool_reap(struct sym_pool *pool, int wait_ms)
 {
-	uint64_t end;
+	u64 end;
 	size_t i;
 
-	if (!crew->nr_abandoned)
+	if (!pool->nr_abandoned)
 		return;
-	end = sym_now() + wait_ms * SYM_MS;
+	end = monotonic_ns() + wait_ms * NSEC_PER_MSEC;
 	for (;;) {
-		for (i = crew->nr_abandoned; i--;)
-			if (waitpid(crew->abandoned[i], NULL, WNOHANG))
-				crew->abandoned[i] = crew->abandoned[--crew->nr_abandoned];
-		if (!crew->nr_abandoned || sym_now() >= end)
+		for (i = pool->nr_abandoned; i--;)
+			if (waitpid(pool->abandoned[i], NULL, WNOHANG))
+				pool->abandoned[i] = pool->abandoned[--pool->nr_abandoned];
+		if (!pool->nr_abandoned || monotonic_ns() >= end)
 			return;
 		poll(NULL, 0, 1);
 	}
 }
 
-void sym_crew_end(struct sym_crew *crew)
+void sym_pool_end(struct sym_pool *pool)
 {
 	size_t i;
 
-	sym_crew_reap(crew, REAP_MS);
-	for (i = 0; i < crew->nr_abandoned; i++)
-		kill(crew->abandoned[i], SIGKILL);
-	sym_crew_reap(crew, REAP_MS);
+	sym_pool_reap(pool, REAP_MS);
+	for (i = 0; i < pool->nr_abandoned; i++)
+		kill(pool->abandoned[i], SIGKILL);
+	sym_pool_reap(pool, REAP_MS);
 }
 
 int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request, const int *fds)
@@ -278,13 +276,13 @@ int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request,
 		if (!err)
 			err = send_message(helper->socket, request, size, fds);
 		if (err) {
-			helper->crew->faults[SYM_FAULT_START]++;
+			helper->pool->faults[SYM_FAULT_START]++;
 			return err;
 		}
 	}
-	helper->asked_ns = sym_now();
+	helper->asked_ns = monotonic_ns();
 	helper->progress_ns = helper->asked_ns;
-	helper->limit_ns = BUSY_DEADLINES * helper->crew->deadline_ns;
+	helper->limit_ns = BUSY_DEADLINES * helper->pool->deadline_ns;
 	if (request->question == SYM_ASK_DEBUGINFOD) {
 		helper->limit_ns = DOWNLOAD_LIMIT_NS;
 		helper->progress_ns += DOWNLOAD_LIMIT_NS;
@@ -299,27 +297,27 @@ int sym_helper_ask(struct sym_helper *helper, const struct sym_request *request,
  */
 static bool has_stalled(struct sym_helper *helper)
 {
-	struct sym_crew *crew = helper->crew;
-	uint64_t now = sym_now();
+	struct sym_pool *pool = helper->pool;
+	u64 now = monotonic_ns();
 	struct sym_status status;
 
-	if (now - helper->asked_ns < SYM_HELPER_TICK_MS * SYM_MS)
+	if (now - helper->asked_ns < SYM_HELPER_TICK_MS * NSEC_PER_MSEC)
 		return false;
-	if (now - crew->last_stall_ns > IMPATIENCE_LASTS_NS)
-		crew->impatience = 0;
+	if (now - pool->last_stall_ns > BACKOFF_LASTS_NS)
+		pool->backoff = 0;
 	if (!sym_proc_status(helper->pid, helper->pid, &status) &&
 	    (status.state == 'R' || status.switches != helper->switches)) {
 		helper->switches = status.switches;
 		if (now > helper->progress_ns)
 			helper->progress_ns = now;
 	}
-	if (now < helper->progress_ns + (crew->deadline_ns >> crew->impatience) &&
+	if (now < helper->progress_ns + (pool->deadline_ns >> pool->backoff) &&
 	    now < helper->asked_ns + helper->limit_ns)
 		return false;
-	crew->faults[SYM_FAULT_STALL]++;
-	crew->last_stall_ns = now;
-	if (crew->impatience < MAX_IMPATIENCE)
-		crew->impatience++;
+	pool->faults[SYM_FAULT_STALL]++;
+	pool->last_stall_ns = now;
+	if (pool->backoff < MAX_BACKOFF)
+		pool->backoff++;
 	return true;
 }
 
@@ -339,12 +337,12 @@ int sym_helper_poll(struct sym_helper *helper, int wait_ms, struct sym_answer *a
 	if (receive_message(helper->socket, &bell, sizeof(bell), answer->fds) != sizeof(bell) ||
 	    bell.size > SYM_MAX_REPLY || bell.status > 0 || bell.status < -4095) {
 		sym_answer_close(answer);
-		helper->crew->faults[SYM_FAULT_CRASH]++;
+		helper->pool->faults[SYM_FAULT_CRASH]++;
 		abandon(helper, true);
 		return -ECHILD;
 	}
 	for (i = 0; i < SYM_NR_FAULTS; i++)
-		helper->crew->faults[i] += bell.faults[i];
+		helper->pool->faults[i] += bell.faults[i];
 	if (bell.status) {
 		sym_answer_close(answer);
 		return bell.status == -EINPROGRESS ? -EIO : (int)bell.status;

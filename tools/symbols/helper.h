@@ -23,28 +23,28 @@ enum sym_fault {
 };
 
 /* What the helpers of one process have in common. */
-struct sym_crew {
-	uint64_t (*spare_memory)(void);
-	uint64_t deadline_ns;
-	uint64_t last_stall_ns;
-	unsigned int impatience;	/* halves the deadline this often */
-	uint64_t faults[SYM_NR_FAULTS];	/* their workers' too */
+struct sym_pool {
+	u64 (*spare_memory)(void);
+	u64 deadline_ns;
+	u64 last_stall_ns;
+	unsigned int backoff;	/* halves the deadline this often */
+	u64 faults[SYM_NR_FAULTS];	/* their workers' too */
 	pid_t abandoned[SYM_MAX_ABANDONED];
 	size_t nr_abandoned;
 };
 
 struct sym_helper {
-	struct sym_crew *crew;
+	struct sym_pool *pool;
 	int (*answer)(struct sym_exchange *exchange);
 	bool sandboxed;
 
 	pid_t pid;		/* 0 if it is not running */
 	int socket;
 	void *shared;
-	uint64_t asked_ns;
-	uint64_t progress_ns;
-	uint64_t limit_ns;	/* for the whole answer, however busy it is */
-	uint64_t switches;
+	u64 asked_ns;
+	u64 progress_ns;
+	u64 limit_ns;	/* for the whole answer, however busy it is */
+	u64 switches;
 };
 
 struct sym_answer {
@@ -74,8 +74,8 @@ bool sym_answer_take(const struct sym_answer *answer, void *to, size_t size);
 void sym_answer_close(struct sym_answer *answer);
 
 /* Reaps the abandoned helpers that end within @wait_ms. */
-void sym_crew_reap(struct sym_crew *crew, int wait_ms);
+void sym_pool_reap(struct sym_pool *pool, int wait_ms);
 /* Gives the stopped helpers a moment to end, and kills the rest. */
-void sym_crew_end(struct sym_crew *crew);
+void sym_pool_end(struct sym_pool *pool);
 
 #endif /* SYM_HELPER_H */

@@ -43,8 +43,8 @@ int sym_inspect_facts(struct sym_exchange *exchange)
 int sym_inspect_crc(struct sym_exchange *exchange)
 {
 	static unsigned char block[1 << 16];
-	uint32_t *crc = exchange->reply;
-	uint64_t done = 0;
+	u32 *crc = exchange->reply;
+	u64 done = 0;
 	ssize_t size;
 
 	*crc = 0;

@@ -4,11 +4,11 @@
 #define MAX_LINE	8192
 #define MAX_UNSORTED	4096
 
-static bool parse_field(const char **text, uint64_t *value)
+static bool parse_field(const char **text, u64 *value)
 {
-	if (sym_starts_with(*text, "0x"))
+	if (starts_with(*text, "0x"))
 		*text += 2;
-	if (!sym_parse_hex(text, value) || (**text != ' ' && **text != '\t'))
+	if (!parse_hex(text, value) || (**text != ' ' && **text != '\t'))
 		return false;
 	*text += strspn(*text, " \t");
 	return true;
@@ -18,7 +18,7 @@ static bool parse_field(const char **text, uint64_t *value)
 static void add_line(struct sym_jitmap *map, const char *line)
 {
 	struct sym_jit_entry *entries;
-	uint64_t start, size;
+	u64 start, size;
 	size_t length;
 	char *names;
 
@@ -31,10 +31,10 @@ static void add_line(struct sym_jitmap *map, const char *line)
 		map->overflowed = true;
 		return;
 	}
-	entries = sym_grow(map->entries, &map->room, map->nr + 1, sizeof(*entries));
+	entries = try_grow(map->entries, &map->room, map->nr + 1, sizeof(*entries));
 	if (entries)
 		map->entries = entries;
-	names = sym_grow(map->names, &map->names_room, map->names_size + length + 1, 1);
+	names = try_grow(map->names, &map->names_room, map->names_size + length + 1, 1);
 	if (names)
 		map->names = names;
 	if (!entries || !names) {
@@ -92,7 +92,7 @@ static int compare_entries(const void *left, const void *right)
 
 static void sort(struct sym_jitmap *map)
 {
-	uint64_t reach = 0;
+	u64 reach = 0;
 	size_t i;
 
 	qsort(map->entries, map->nr, sizeof(*map->entries), compare_entries);
@@ -104,7 +104,7 @@ static void sort(struct sym_jitmap *map)
 	map->nr_sorted = map->nr;
 }
 
-static const struct sym_jit_entry *find(const struct sym_jitmap *map, uint64_t address)
+static const struct sym_jit_entry *find(const struct sym_jitmap *map, u64 address)
 {
 	const struct sym_jit_entry *entries = map->entries, *best = NULL;
 	size_t low = 0, high = map->nr_sorted, i;
@@ -125,7 +125,7 @@ static const struct sym_jit_entry *find(const struct sym_jitmap *map, uint64_t a
 	return best;
 }
 
-const char *sym_jitmap_find(struct sym_jitmap *map, uint64_t address, uint64_t *start)
+const char *sym_jitmap_find(struct sym_jitmap *map, u64 address, u64 *start)
 {
 	const struct sym_jit_entry *entry;
 

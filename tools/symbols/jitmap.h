@@ -3,16 +3,20 @@
 #ifndef SYM_JITMAP_H
 #define SYM_JITMAP_H
 
-#include "base.h"
+#include <errno.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "lib/util.h"
 
 /* A larger map gives no names. */
 #define SYM_JITMAP_MAX_BYTES	(128 << 20)
 #define SYM_JITMAP_MAX_ENTRIES	(2 << 20)
 
 struct sym_jit_entry {
-	uint64_t start;
-	uint64_t end;
-	uint64_t reach;		/* the highest @end up to here, once sorted */
+	u64 start;
+	u64 end;
+	u64 reach;		/* the highest @end up to here, once sorted */
 	size_t name;		/* in @names; the higher, the later it was written */
 };
 
@@ -21,7 +25,7 @@ struct sym_jitmap {
 	size_t nr, room, nr_sorted;
 	char *names;
 	size_t names_size, names_room;
-	uint64_t position;	/* of the first line that was not taken */
+	u64 position;	/* of the first line that was not taken */
 	bool skipping;		/* that is within an overlong line */
 	bool overflowed;
 	bool no_memory;		/* is why it overflowed */
@@ -34,7 +38,7 @@ size_t sym_jitmap_parse(struct sym_jitmap *map, char *text, size_t size);
 void sym_jitmap_read(struct sym_jitmap *map, int fd);
 
 /* Code is replaced in place, so the latest entry for an address wins. */
-const char *sym_jitmap_find(struct sym_jitmap *map, uint64_t address, uint64_t *start);
+const char *sym_jitmap_find(struct sym_jitmap *map, u64 address, u64 *start);
 void sym_jitmap_free(struct sym_jitmap *map);
 
 #endif /* SYM_JITMAP_H */

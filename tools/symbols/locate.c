@@ -94,12 +94,12 @@ static bool maps_as(int fd, const struct sym_file_id *id)
 
 static bool same_inode(int fd, const struct stat *info, const struct sym_file_id *id)
 {
-	uint64_t major = (info->st_dev >> 8) & 0xfff;
-	uint64_t minor = (info->st_dev & 0xff) | ((info->st_dev >> 12) & 0xfff00);
+	u64 major = (info->st_dev >> 8) & 0xfff;
+	u64 minor = (info->st_dev & 0xff) | ((info->st_dev >> 12) & 0xfff00);
 	long generation = 0;
 
 	if (id->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-	    (uint32_t)generation != (uint32_t)id->generation)
+	    (u32)generation != (u32)id->generation)
 		return false;
 	return (info->st_ino == id->inode && (major << 32 | minor) == id->device) ||
 	       maps_as(fd, id);
@@ -109,7 +109,7 @@ static bool is_mapped_file(int fd, const struct stat *info, const struct sym_req
 			   enum lead lead)
 {
 	/* An inode can be rewritten, and its number reused. */
-	bool unchanged = sym_ns(info->st_ctim) <= request->mapped_ns;
+	bool unchanged = timespec_ns(info->st_ctim) <= request->mapped_ns;
 	const struct sym_file_id *id = &request->id;
 
 	if (!unchanged && lead == LEAD_PATH)
@@ -122,7 +122,7 @@ static bool is_mapped_file(int fd, const struct stat *info, const struct sym_req
 	 * unless it was copied up.
 	 */
 	return file_system_of(fd) == OVERLAYFS_SUPER_MAGIC &&
-	       ((uint32_t)info->st_ino == (uint32_t)id->inode ||
+	       ((u32)info->st_ino == (u32)id->inode ||
 		(unchanged && lead == LEAD_NAMED_LINK));
 }
 
@@ -133,8 +133,8 @@ static int accept_file(int path_fd, const struct sym_request *request, enum lead
 	int fd = sym_reopen(path_fd, &info);
 
 	if (fd < 0 || !is_mapped_file(fd, &info, request, lead))
-		sym_close(&path_fd);
-	sym_close(&fd);
+		close_fd(&path_fd);
+	close_fd(&fd);
 	return path_fd;
 }
 
@@ -189,7 +189,7 @@ static int inspect_program(int path_fd, struct program *program)
 static bool has_crc(int fd, const struct stat *info, const struct program *program)
 {
 	const struct sym_request request = { .question = SYM_ASK_CRC, .size = info->st_size };
-	uint32_t crc;
+	u32 crc;
 
 	return info->st_size <= MAX_CRC_BYTES &&
 	       !sym_worker_call(program->worker, &request, (int[]){ fd, -1 }, &crc, sizeof(crc)) &&
@@ -220,8 +220,8 @@ static int accept_debug_file(int path_fd, const struct program *program)
 	int fd = sym_reopen(path_fd, &info);
 
 	if (fd < 0 || !is_debug_file(fd, &info, program))
-		sym_close(&path_fd);
-	sym_close(&fd);
+		close_fd(&path_fd);
+	close_fd(&fd);
 	return path_fd;
 }
 
@@ -241,7 +241,7 @@ static int find_debug_file(int root, const char *name, const struct program *pro
 		snprintf(path, sizeof(path), DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
 		fd = accept_debug_file(sym_open_in_root(root, path), program);
 	}
-	for (i = 0; i < SYM_COUNT(places) && fd < 0 && slash && facts->debuglink[0]; i++) {
+	for (i = 0; i < ARRAY_SIZE(places) && fd < 0 && slash && facts->debuglink[0]; i++) {
 		snprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0], (int)(slash - name),
 			 name, places[i][1], facts->debuglink);
 		fd = accept_debug_file(sym_open_in_root(root, path), program);
@@ -273,12 +273,12 @@ int sym_locate_file(struct sym_exchange *exchange)
 	for (i = 0; i < NR_ROOTS; i++) {
 		if (!err && debug < 0)
 			debug = find_debug_file(roots[i], request->path, &program);
-		sym_close(&roots[i]);
+		close_fd(&roots[i]);
 	}
-	sym_close(&parent);
-	sym_close(&proc);
+	close_fd(&parent);
+	close_fd(&proc);
 	if (err) {
-		sym_close(&fd);
+		close_fd(&fd);
 		return err;
 	}
 	reply->version = program.version;

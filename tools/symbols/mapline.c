@@ -22,9 +22,9 @@ void sym_build_id_hex(const struct sym_build_id *id, char hex[2 * SYM_MAX_BUILD_
 	*hex = '\0';
 }
 
-static bool parse_field(const char **text, uint64_t *value, char separator)
+static bool parse_field(const char **text, u64 *value, char separator)
 {
-	return sym_parse_hex(text, value) && *(*text)++ == separator;
+	return parse_hex(text, value) && *(*text)++ == separator;
 }
 
 /* A newline is the one byte that the kernel escapes here. */
@@ -33,7 +33,7 @@ static void unescape(char *path)
 	const char *from = path;
 
 	while (*from) {
-		if (sym_starts_with(from, "\\012")) {
+		if (starts_with(from, "\\012")) {
 			*path++ = '\n';
 			from += 4;
 		} else {
@@ -47,7 +47,7 @@ static void unescape(char *path)
 bool sym_mapline_parse(char *line, struct sym_mapline *map)
 {
 	const char *p = line;
-	uint64_t major, minor;
+	u64 major, minor;
 	char *path;
 
 	memset(map, 0, sizeof(*map));

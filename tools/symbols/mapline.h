@@ -3,7 +3,11 @@
 #ifndef SYM_MAPLINE_H
 #define SYM_MAPLINE_H
 
-#include "base.h"
+#include <errno.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "lib/util.h"
 
 #define SYM_MAX_BUILD_ID	32
 
@@ -14,15 +18,15 @@ struct sym_build_id {
 
 /* What is not known is zero. Before MMAP2 records, nothing is. */
 struct sym_file_id {
-	uint64_t device;
-	uint64_t inode;
-	uint64_t generation;
+	u64 device;
+	u64 inode;
+	u64 generation;
 };
 
 struct sym_mapline {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
+	u64 start;
+	u64 end;
+	u64 offset;
 	struct sym_file_id id;
 	bool executable;
 	const char *path;

@@ -13,16 +13,16 @@ static void parse_status_line(const char *line, struct sym_status *status)
 
 	if (!last)
 		return;
-	if (sym_starts_with(line, "State:"))
+	if (starts_with(line, "State:"))
 		status->state = last[1];
-	else if (sym_starts_with(line, "Tgid:"))
+	else if (starts_with(line, "Tgid:"))
 		status->tgid = (pid_t)strtol(last, NULL, 10);
-	else if (sym_starts_with(line, "NStgid:"))
+	else if (starts_with(line, "NStgid:"))
 		status->inner_tgid = (pid_t)strtol(last, NULL, 10);
-	else if (sym_starts_with(line, "Uid:"))
+	else if (starts_with(line, "Uid:"))
 		status->uid = strtoul(last, NULL, 10);
-	else if (sym_starts_with(line, "voluntary_ctxt_switches:") ||
-		 sym_starts_with(line, "nonvoluntary_ctxt_switches:"))
+	else if (starts_with(line, "voluntary_ctxt_switches:") ||
+		 starts_with(line, "nonvoluntary_ctxt_switches:"))
 		status->switches += strtoull(last, NULL, 10);
 }
 
@@ -62,7 +62,7 @@ static int open_live_thread(long tid)
 	snprintf(path, sizeof(path), "/proc/%ld", tid);
 	dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (dir >= 0 && readlinkat(dir, "root", &byte, 1) < 0)
-		sym_close(&dir);
+		close_fd(&dir);
 	return dir;
 }
 
@@ -100,7 +100,7 @@ int sym_reopen(int fd, struct stat *info)
 struct sym_version sym_version_of(const struct stat *info)
 {
 	return (struct sym_version){
-		info->st_dev, info->st_ino, info->st_size, sym_ns(info->st_mtim)
+		info->st_dev, info->st_ino, info->st_size, timespec_ns(info->st_mtim)
 	};
 }
 

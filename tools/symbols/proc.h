@@ -12,7 +12,7 @@ struct sym_status {
 	pid_t tgid;
 	pid_t inner_tgid;	/* in the process's own namespace */
 	uid_t uid;
-	uint64_t switches;
+	u64 switches;
 };
 
 /* Takes no lock of the task, and so is safe in the tool itself. */

@@ -40,14 +40,14 @@ enum sym_image_kind {
 };
 
 struct sym_version {
-	uint64_t device;
-	uint64_t inode;
-	uint64_t size;
-	uint64_t mtime_ns;
+	u64 device;
+	u64 inode;
+	u64 size;
+	u64 mtime_ns;
 };
 
 struct sym_jit_owner {
-	uint64_t started_ns;	/* CLOCK_REALTIME */
+	u64 started_ns;	/* CLOCK_REALTIME */
 	pid_t pid;		/* in its own namespace */
 	uid_t uid;
 };
@@ -55,7 +55,7 @@ struct sym_jit_owner {
 struct sym_facts {
 	struct sym_build_id build_id;
 	uint8_t is_elf;		/* for this machine */
-	uint32_t debuglink_crc;
+	u32 debuglink_crc;
 	char debuglink[NAME_MAX + 1];
 };
 
@@ -70,14 +70,14 @@ struct sym_request {
 	pid_t tgid;
 	pid_t tid;
 	pid_t parent;
-	uint64_t address;
-	uint64_t size;
-	uint64_t switches;
-	uint64_t mapped_ns;	/* CLOCK_REALTIME, or a little later */
+	u64 address;
+	u64 size;
+	u64 switches;
+	u64 mapped_ns;	/* CLOCK_REALTIME, or a little later */
 	struct sym_file_id id;
 	struct sym_build_id build_id;
 
-	uint64_t image;		/* a serial number */
+	u64 image;		/* a serial number */
 	enum sym_image_kind kind;
 	struct sym_version version;
 	struct sym_jit_owner owner;

@@ -11,8 +11,8 @@
 #define MAX_OBJECTS	256
 
 struct object {
-	uint64_t image;		/* 0 for a free slot */
-	uint64_t used;
+	u64 image;		/* 0 for a free slot */
+	u64 used;
 	void *vdso;
 	Elf *elf, *debug;
 	struct sym_symtab symtab;
@@ -25,7 +25,7 @@ struct object {
 };
 
 static struct object objects[MAX_OBJECTS];
-static uint64_t nr_uses;
+static u64 nr_uses;
 
 static void unload(struct object *object)
 {
@@ -81,7 +81,7 @@ static void load(struct object *object, const struct sym_exchange *exchange)
 }
 
 /* Returns the object of an image, or else the one that was used longest ago. */
-static struct object *find_slot(uint64_t image)
+static struct object *find_slot(u64 image)
 {
 	struct object *object, *oldest = objects;
 
@@ -123,7 +123,7 @@ static void correct_go(struct sym_site_reply *reply)
 		reply->site.flags ^= SYM_SITE_KEEPS_FP | SYM_SITE_RECORD;
 }
 
-static bool find_segment(Elf *elf, uint64_t offset, size_t file_size, GElf_Phdr *segment)
+static bool find_segment(Elf *elf, u64 offset, size_t file_size, GElf_Phdr *segment)
 {
 	int i;
 
@@ -144,12 +144,13 @@ static int describe_elf(struct object *object, const struct sym_request *request
 {
 	const struct sym_function *function;
 	const unsigned char *code;
-	uint64_t at, address, inside;
+	u64 at, address, inside;
 	GElf_Phdr segment;
 	size_t size;
 
 	code = (const unsigned char *)elf_rawfile(object->elf, &size);
-	if (!code || !find_segment(object->elf, request->address - request->is_return, size, &segment))
+	if (!code ||
+	    !find_segment(object->elf, request->address - request->is_return, size, &segment))
 		return -ENOEXEC;
 	code += segment.p_offset;
 	at = request->address - segment.p_offset;
@@ -181,7 +182,7 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 	struct sym_version *known = &object->jit_version;
 	const char *name;
 	struct stat info;
-	uint64_t start;
+	u64 start;
 	int fd = exchange->request_fds[0];
 
 	if (fd >= 0 && !fstat(fd, &info)) {
@@ -242,7 +243,7 @@ static int answer_site(struct sym_exchange *exchange)
 	return err;
 }
 
-static int forget(uint64_t image)
+static int forget(u64 image)
 {
 	struct object *object = find_slot(image);
 

@@ -8,7 +8,7 @@
 
 #include <fcntl.h>
 
-#define CLOCK_SLACK_NS	(2 * SYM_SECOND)
+#define CLOCK_SLACK_NS	(2 * NSEC_PER_SEC)
 
 /* Closes @fds. */
 static int ask_worker(struct sym_exchange *exchange, int *fds)
@@ -17,8 +17,8 @@ static int ask_worker(struct sym_exchange *exchange, int *fds)
 				  sizeof(struct sym_site_reply));
 
 	exchange->size = sizeof(struct sym_site_reply);
-	sym_close(&fds[0]);
-	sym_close(&fds[1]);
+	close_fd(&fds[0]);
+	close_fd(&fds[1]);
 	return err;
 }
 
@@ -32,11 +32,11 @@ static int open_jitmap(int tmp, const struct sym_jit_owner *owner)
 	snprintf(name, sizeof(name), "perf-%d.map", owner->pid);
 	path_fd = openat(tmp, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	fd = sym_reopen(path_fd, &info);
-	sym_close(&path_fd);
+	close_fd(&path_fd);
 	if (fd >= 0 && ((info.st_uid && info.st_uid != owner->uid) ||
 			info.st_size > SYM_JITMAP_MAX_BYTES ||
-			sym_ns(info.st_mtim) + CLOCK_SLACK_NS < owner->started_ns))
-		sym_close(&fd);
+			timespec_ns(info.st_mtim) + CLOCK_SLACK_NS < owner->started_ns))
+		close_fd(&fd);
 	return fd;
 }
 

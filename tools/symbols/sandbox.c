@@ -26,11 +26,11 @@
 #define HAS_ASAN	false
 #endif
 
-static bool limit_data(uint64_t max_bytes)
+static bool limit_data(u64 max_bytes)
 {
 	FILE *statm = fopen("/proc/self/statm", "re");
 	char text[256] = "", *field = text;
-	uint64_t pages = 0;
+	u64 pages = 0;
 	struct rlimit limit;
 	int i;
 
@@ -49,7 +49,7 @@ static bool limit_data(uint64_t max_bytes)
 	return !setrlimit(RLIMIT_DATA, &limit);
 }
 
-bool sym_sandbox_drop_privileges(uint64_t max_bytes)
+bool sym_sandbox_drop_privileges(u64 max_bytes)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { { 0 } };
@@ -95,7 +95,7 @@ bool sym_sandbox_filter(int socket)
 	bool done = filter;
 	size_t i;
 
-	for (i = 0; i < SYM_COUNT(rules) && done; i++) {
+	for (i = 0; i < ARRAY_SIZE(rules) && done; i++) {
 		const struct scmp_arg_cmp condition = {
 			rules[i].arg, SCMP_CMP_MASKED_EQ, rules[i].mask, rules[i].value
 		};

@@ -3,14 +3,18 @@
 #ifndef SYM_SANDBOX_H
 #define SYM_SANDBOX_H
 
-#include "base.h"
+#include <errno.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "lib/util.h"
 
 /*
  * Gives up root and every capability, and limits further allocations to
  * @max_bytes. This and sym_sandbox_filter() return false if any step failed.
  * The caller must then parse nothing.
  */
-bool sym_sandbox_drop_privileges(uint64_t max_bytes);
+bool sym_sandbox_drop_privileges(u64 max_bytes);
 
 /* From here on the process can only compute, read what it is handed, and use @socket. */
 bool sym_sandbox_filter(int socket);

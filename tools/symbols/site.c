@@ -6,7 +6,7 @@
 #define RED_ZONE	128
 
 struct value {
-	uint64_t bits;
+	u64 bits;
 	bool known;
 };
 
@@ -19,9 +19,9 @@ struct machine {
 	unsigned int depth;
 };
 
-bool sym_memory_read(const struct sym_memory *memory, uint64_t address, uint64_t *value)
+bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value)
 {
-	uint64_t offset = address - memory->start;
+	u64 offset = address - memory->start;
 
 	if (memory->size < sizeof(*value) || offset > memory->size - sizeof(*value))
 		return false;
@@ -60,7 +60,7 @@ static struct value deref(const struct machine *m, struct value address)
 
 static struct value load_reg(const struct machine *m, unsigned int reg, struct value address)
 {
-	uint64_t below = m->memory->start - address.bits;
+	u64 below = m->memory->start - address.bits;
 
 	/* CFI goes on naming the slot of a register that an epilogue has popped. */
 	if (address.known && reg != SYM_PC && below && below <= RED_ZONE)
@@ -161,7 +161,7 @@ bool sym_site_run(const struct sym_site *site, const struct sym_op *ops,
 		  const struct sym_memory *memory, struct sym_regs *regs)
 {
 	struct machine m = { .memory = memory, .callee = regs, .caller = *regs };
-	uint32_t i;
+	u32 i;
 
 	m.caller.known &= SYM_CALLEE_SAVED;
 	for (i = 0; i < site->nr_ops; i++) {

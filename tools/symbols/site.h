@@ -7,7 +7,11 @@
 #ifndef SYM_SITE_H
 #define SYM_SITE_H
 
-#include "base.h"
+#include <errno.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "lib/util.h"
 
 /* Registers go by their DWARF numbers, and the program counter after them. */
 #define SYM_LINK		30	/* on arm64 */
@@ -53,7 +57,7 @@ enum sym_opcode {
 };
 
 struct sym_op {
-	uint64_t value;
+	u64 value;
 	uint8_t code;
 	uint8_t reg;
 };
@@ -69,11 +73,11 @@ enum sym_site_flags {
 };
 
 struct sym_site {
-	uint32_t flags;
-	uint32_t nr_ops;
-	uint64_t offset;	/* from the start of the function */
-	uint64_t callee;	/* of a direct call, relative to the site */
-	uint64_t record_to_cfa;	/* with SYM_SITE_RECORD; 0 if it varies */
+	u32 flags;
+	u32 nr_ops;
+	u64 offset;	/* from the start of the function */
+	u64 callee;	/* of a direct call, relative to the site */
+	u64 record_to_cfa;	/* with SYM_SITE_RECORD; 0 if it varies */
 };
 
 /* A worker's answer. */
@@ -84,7 +88,7 @@ struct sym_site_reply {
 };
 
 static inline bool sym_emit(struct sym_site_reply *reply, enum sym_opcode code,
-			    unsigned int reg, uint64_t value)
+			    unsigned int reg, u64 value)
 {
 	if (reply->site.nr_ops == SYM_MAX_OPS)
 		return false;
@@ -93,18 +97,18 @@ static inline bool sym_emit(struct sym_site_reply *reply, enum sym_opcode code,
 }
 
 struct sym_regs {
-	uint64_t value[SYM_NR_REGS];
-	uint64_t known;
+	u64 value[SYM_NR_REGS];
+	u64 known;
 };
 
 /* A copy of a stack. */
 struct sym_memory {
-	uint64_t start;
-	uint64_t size;
+	u64 start;
+	u64 size;
 	const unsigned char *bytes;
 };
 
-bool sym_memory_read(const struct sym_memory *memory, uint64_t address, uint64_t *value);
+bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value);
 
 /*
  * Turns @regs into the caller's. Returns false, and changes nothing, if the

@@ -9,7 +9,7 @@
 #define MAX_OVER	32768
 #define MAX_EXITING	1024
 #define KEEP_DRAINS	3	/* a copy can come one drain after its process has ended */
-#define CENSUS_DRAINS	16
+#define RECHECK_DRAINS	16
 
 static void clear_mappings(struct sym_mappings *mappings)
 {
@@ -22,9 +22,10 @@ static void clear_mappings(struct sym_mappings *mappings)
 	memset(mappings, 0, sizeof(*mappings));
 }
 
-static struct sym_mapping *append(struct sym_mappings *mappings, const struct sym_mapping *mapping)
+static struct sym_mapping *add_mapping(struct sym_mappings *mappings,
+				       const struct sym_mapping *mapping)
 {
-	struct sym_mapping *items = sym_grow(mappings->items, &mappings->room, mappings->nr + 1,
+	struct sym_mapping *items = try_grow(mappings->items, &mappings->room, mappings->nr + 1,
 					     sizeof(*items));
 
 	if (!items)
@@ -74,20 +75,17 @@ static void drop_first_over(struct sp_symbols *s)
 	if (space->newer)
 		space->newer->older = NULL;
 	else
-		sym_hash_remove(&s->spaces, &space->node);
+		dict_remove(&s->spaces, dict_find(&s->spaces, &space->tgid, sizeof(pid_t)));
 	sym_space_put(space);
 }
 
-static struct sym_space *begin_space(struct sp_symbols *s, pid_t tgid, uint64_t start_ns,
+static struct sym_space *begin_space(struct sp_symbols *s, pid_t tgid, u64 start_ns,
 				     unsigned int flags)
 {
-	struct sym_space *older = sym_hash_first(&s->spaces, tgid);
-	struct sym_space *space = calloc(1, sizeof(*space));
+	struct dict_entry *entry = dict_add(&s->spaces, &tgid, sizeof(tgid));
+	struct sym_space *older = entry->pointer, *space = xzalloc(sizeof(*space));
 
-	if (!space || !sym_hash_add(&s->spaces, &space->node, tgid)) {
-		free(space);
-		return NULL;
-	}
+	entry->pointer = space;
 	space->serial = ++s->serial;
 	space->tgid = tgid;
 	space->refs = 1;
@@ -95,7 +93,6 @@ static struct sym_space *begin_space(struct sp_symbols *s, pid_t tgid, uint64_t 
 	space->start_ns = start_ns;
 	space->end_ns = UINT64_MAX;
 	if (older) {
-		sym_hash_remove(&s->spaces, &older->node);
 		mark_over(s, older);
 		older->newer = space;
 		space->older = older;
@@ -105,9 +102,9 @@ static struct sym_space *begin_space(struct sp_symbols *s, pid_t tgid, uint64_t 
 	return space;
 }
 
-struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, uint64_t time_ns)
+struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, u64 time_ns)
 {
-	struct sym_space *space = sym_hash_first(&s->spaces, tgid);
+	struct sym_space *space = dict_pointer(&s->spaces, &tgid, sizeof(tgid));
 
 	if (tgid <= 0)
 		return NULL;
@@ -130,13 +127,13 @@ static struct sym_space *newest_space(struct sp_symbols *s, pid_t tgid)
 	return sym_space_at(s, tgid, SYM_NOW);
 }
 
-static bool covers(const struct sym_mapping *mapping, uint64_t address)
+static bool covers(const struct sym_mapping *mapping, u64 address)
 {
 	return mapping->start <= address && address < mapping->end;
 }
 
-static const struct sym_mapping *find_own(const struct sym_space *space, uint64_t time_ns,
-					  uint64_t address)
+static const struct sym_mapping *find_own(const struct sym_space *space, u64 time_ns,
+					  u64 address)
 {
 	const struct sym_mapping *mapping;
 	bool listed_too_late = false;
@@ -157,7 +154,7 @@ static const struct sym_mapping *find_own(const struct sym_space *space, uint64_
 	return NULL;
 }
 
-bool sym_space_find(const struct sym_space *space, uint64_t time_ns, uint64_t address,
+bool sym_space_find(const struct sym_space *space, u64 time_ns, u64 address,
 		    struct sym_mapping *mapping)
 {
 	const struct sym_mapping *found;
@@ -179,29 +176,28 @@ static bool is_anonymous(const char *path)
 	};
 	size_t i;
 
-	for (i = 0; i < SYM_COUNT(prefixes); i++)
-		if (sym_starts_with(path, prefixes[i]))
+	for (i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
 			return true;
 	return !*path;
 }
 
-static bool make_mapping(struct sp_symbols *s, const struct sym_space *space,
+static void make_mapping(struct sp_symbols *s, const struct sym_space *space,
 			 const struct sym_mapline *map, struct sym_mapping *mapping)
 {
 	*mapping = (struct sym_mapping){ .start = map->start, .end = map->end };
 	if (is_anonymous(map->path))
-		return true;
+		return;
 	/* Old kernels give the vDSO's address as its offset. */
 	mapping->offset = map->path[0] == '[' ? 0 : map->offset;
 	mapping->file = sym_file_get(s, space, map);
-	return mapping->file;
 }
 
 void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 			  const struct sym_answer *answer)
 {
 	char *text = strndup(answer->bytes, answer->size), *rest = text, *line;
-	uint64_t now = sym_clock(CLOCK_REALTIME);
+	u64 now = clock_ns(CLOCK_REALTIME);
 	struct sym_mapping mapping;
 	struct sym_mapline map;
 
@@ -209,11 +205,12 @@ void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 		return;
 	clear_mappings(&space->listed);
 	while ((line = strsep(&rest, "\n"))) {
-		if (!sym_mapline_parse(line, &map) || !make_mapping(s, space, &map, &mapping))
+		if (!sym_mapline_parse(line, &map))
 			continue;
+		make_mapping(s, space, &map, &mapping);
 		mapping.realtime_ns = now;
-		append(&space->listed, &mapping);
-		sym_scout_mapping(s, space, &mapping);
+		add_mapping(&space->listed, &mapping);
+		sym_prefetch_mapping(s, space, &mapping);
 	}
 	free(text);
 	space->listed_ns = s->events.latest_ns;
@@ -226,7 +223,7 @@ static void handle_fork(struct sp_symbols *s, const struct sym_event *event)
 	struct sym_space *parent = newest_space(s, event->parent);
 	struct sym_space *space = begin_space(s, event->tgid, event->time_ns, SYM_SPACE_BORN);
 
-	if (!space || !parent)
+	if (!parent)
 		return;
 	space->parent_tgid = event->parent;
 	if (parent->depth == MAX_DEPTH || event->time_ns <= s->lossy_until_ns)
@@ -237,7 +234,7 @@ static void handle_fork(struct sp_symbols *s, const struct sym_event *event)
 	space->flags |= parent->flags & SYM_SPACE_COMPLETE;
 }
 
-static struct sym_space *handle_exec(struct sp_symbols *s, pid_t tgid, uint64_t time_ns)
+static struct sym_space *handle_exec(struct sp_symbols *s, pid_t tgid, u64 time_ns)
 {
 	return begin_space(s, tgid, time_ns,
 			   SYM_SPACE_BORN | (time_ns > s->lossy_until_ns ? SYM_SPACE_COMPLETE : 0));
@@ -251,7 +248,7 @@ static struct sym_space *handle_late_exec(struct sp_symbols *s, struct sym_space
 
 	for (i = 0; space && i < before->changes.nr; i++)
 		if (before->changes.items[i].time_ns >= before->renamed_ns)
-			append(&space->changes, &before->changes.items[i]);
+			add_mapping(&space->changes, &before->changes.items[i]);
 	return space;
 }
 
@@ -282,30 +279,24 @@ static void handle_map(struct sp_symbols *s, const struct sym_event *event)
 		space = handle_late_exec(s, space);
 	if (space && space->changes.nr >= MAX_CHANGES)
 		space = begin_space(s, event->tgid, event->time_ns, 0);
-	if (!space || !make_mapping(s, space, &event->map, &mapping) ||
-	    changes_nothing(space, &mapping))
+	if (!space)
+		return;
+	make_mapping(s, space, &event->map, &mapping);
+	if (changes_nothing(space, &mapping))
 		return;
 	mapping.time_ns = event->time_ns;
 	mapping.realtime_ns = event->realtime_ns;
-	append(&space->changes, &mapping);
-	sym_scout_mapping(s, space, &mapping);
+	add_mapping(&space->changes, &mapping);
+	sym_prefetch_mapping(s, space, &mapping);
 }
 
-struct loss {
-	struct sp_symbols *s;
-	const struct sym_event *event;
-};
-
 /* After a loss any process may have been replaced. Each starts afresh from /proc. */
-static void distrust(void *node, void *arg)
+static void invalidate(struct sp_symbols *s, struct sym_space *space, const struct sym_event *event)
 {
-	const struct loss *loss = arg;
-	struct sym_space *space = node;
-
 	space->flags &= ~SYM_SPACE_COMPLETE;
-	if (loss->event->type == SYM_EVENT_LOSS && space->end_ns == UINT64_MAX) {
-		space->end_ns = loss->event->time_ns;
-		mark_over(loss->s, space);
+	if (event->type == SYM_EVENT_LOSS && space->end_ns == UINT64_MAX) {
+		space->end_ns = event->time_ns;
+		mark_over(s, space);
 	}
 }
 
@@ -315,10 +306,11 @@ void sym_spaces_handle(void *symbols, const struct sym_event *event)
 	struct sym_space *space;
 
 	if (event->type == SYM_EVENT_LOSS || event->type == SYM_EVENT_NEW_CPU) {
-		sym_hash_each(&s->spaces, distrust, &(struct loss){ s, event });
+		dict_for_each_pointer(space, &s->spaces)
+			invalidate(s, space, event);
 		if (event->type == SYM_EVENT_LOSS) {
 			s->lossy_until_ns = event->until_ns;
-			s->scout.wants_sweep = true;
+			s->prefetcher.wants_sweep = true;
 		}
 		return;
 	}
@@ -340,7 +332,7 @@ void sym_spaces_handle(void *symbols, const struct sym_event *event)
 			space->renamed_ns = event->time_ns;
 		break;
 	default:
-		space = sym_hash_first(&s->spaces, event->tgid);
+		space = dict_pointer(&s->spaces, &event->tgid, sizeof(pid_t));
 		if (space && !(space->flags & SYM_SPACE_EXITING)) {
 			space->flags |= SYM_SPACE_EXITING;
 			s->nr_exiting++;
@@ -350,14 +342,11 @@ void sym_spaces_handle(void *symbols, const struct sym_event *event)
 }
 
 /* No record says that a thread was its process's last, so ask. */
-static void check_alive(void *node, void *symbols)
+static void check_alive(struct sp_symbols *s, struct sym_space *space)
 {
-	struct sp_symbols *s = symbols;
-	struct sym_space *space = node;
-
 	if (space->flags & SYM_SPACE_OVER)
 		return;
-	if (!(space->flags & SYM_SPACE_EXITING) && s->has_perf && s->drain % CENSUS_DRAINS)
+	if (!(space->flags & SYM_SPACE_EXITING) && s->has_perf && s->drain % RECHECK_DRAINS)
 		return;
 	if (kill(space->tgid, 0) && errno == ESRCH)
 		mark_over(s, space);
@@ -365,8 +354,11 @@ static void check_alive(void *node, void *symbols)
 
 void sym_spaces_collect(struct sp_symbols *s, bool drained)
 {
+	struct sym_space *space;
+
 	if (drained || s->nr_exiting > MAX_EXITING) {
-		sym_hash_each(&s->spaces, check_alive, s);
+		dict_for_each_pointer(space, &s->spaces)
+			check_alive(s, space);
 		s->nr_exiting = 0;
 	}
 	while (s->first_over && s->first_over->over_drain + KEEP_DRAINS <= s->drain)
@@ -377,15 +369,13 @@ void sym_spaces_collect(struct sp_symbols *s, bool drained)
 	}
 }
 
-static void end_space(void *node, void *symbols)
-{
-	mark_over(symbols, node);
-}
-
 void sym_spaces_free(struct sp_symbols *s)
 {
-	sym_hash_each(&s->spaces, end_space, s);
+	struct sym_space *space;
+
+	dict_for_each_pointer(space, &s->spaces)
+		mark_over(s, space);
 	while (s->first_over)
 		drop_first_over(s);
-	sym_hash_clear(&s->spaces);
+	dict_clear(&s->spaces);
 }

@@ -13,24 +13,23 @@
 #define SYM_STATE_H
 
 #include "events.h"
-#include "hash.h"
 #include "helper.h"
 #include "site.h"
 #include "symbols.h"
+#include "lib/dict.h"
 
 /* Later than any event. */
 #define SYM_NOW	(UINT64_MAX - 1)
 
 struct sym_known_site {
-	struct sym_node node;	/* key: offset * 2, plus 1 for a return address */
 	struct sym_site site;
 	const char *name;
 	struct sym_op ops[];
 };
 
 struct sym_image {
-	struct sym_node node;
-	uint64_t serial;
+	struct dict_entry *entry;
+	u64 serial;
 	enum sym_image_kind kind;
 	unsigned int refs;
 	int fds[SYM_MAX_FDS];	/* the file and its debug file, or a JIT's /tmp */
@@ -41,38 +40,37 @@ struct sym_image {
 	bool loaded;		/* the worker was asked about it */
 	bool broken;		/* it crashed or stalled the worker */
 	bool rewritten;
-	uint64_t idle_since_ns;	/* nobody maps it, and @fds are closed */
-	struct sym_hash sites;
+	u64 idle_since_ns;	/* nobody maps it, and @fds are closed */
+	struct dict sites;	/* by offset * 2, plus 1 for a return address */
 };
 
 struct sym_file {
-	struct sym_node node;
+	struct dict_entry *entry;
 	struct sym_file_id id;
-	uint64_t space;		/* its serial number, if nothing else identifies the file */
 	unsigned int refs;
 	unsigned int stalls;
-	uint64_t missed_by;	/* the last space in which it was not found */
+	u64 missed_by;	/* the last space in which it was not found */
 	bool queued;
 	bool was_rewritten;
 	struct sym_image *image;
-	uint64_t valid_until_ns; /* @image serves what was mapped until this real time */
+	u64 valid_until_ns; /* @image serves what was mapped until this real time */
 	char build_id[2 * SYM_MAX_BUILD_ID + 1];
 	char path[];
 };
 
 struct sym_mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint64_t time_ns;
-	uint64_t realtime_ns;
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 time_ns;
+	u64 realtime_ns;
 	struct sym_file *file;	/* NULL for anonymous code */
 };
 
 /* Some JIT compilers map a memfd twice, to write and to run it. */
 static inline bool sym_mapping_may_be_jit(const struct sym_mapping *mapping)
 {
-	return !mapping->file || sym_starts_with(mapping->file->path, "/memfd:");
+	return !mapping->file || starts_with(mapping->file->path, "/memfd:");
 }
 
 struct sym_mappings {
@@ -89,41 +87,40 @@ enum sym_space_flags {
 };
 
 struct sym_space {
-	struct sym_node node;	/* key: the process id; only its newest space is hashed */
 	struct sym_space *older, *newer;
 	struct sym_space *next_over;
 	struct sym_space *parent;	/* whose mappings it had at @start_ns */
-	uint64_t serial;
+	u64 serial;
 	pid_t tgid;
 	pid_t parent_tgid;
 	unsigned int refs;
 	unsigned int flags;
 	unsigned int depth;		/* of @parent links */
-	uint64_t start_ns;
-	uint64_t end_ns;		/* nothing is known from here on */
-	uint64_t renamed_ns;
+	u64 start_ns;
+	u64 end_ns;		/* nothing is known from here on */
+	u64 renamed_ns;
 	struct sym_mappings changes;	/* from perf events, oldest first */
 	struct sym_mappings listed;	/* from /proc */
-	uint64_t listed_ns;		/* the latest event that @listed may reflect */
-	uint64_t listed_drain;
-	uint64_t over_drain;
-	uint64_t stuck_until_ns;	/* it stalled a helper, and is left alone */
+	u64 listed_ns;		/* the latest event that @listed may reflect */
+	u64 listed_drain;
+	u64 over_drain;
+	u64 stuck_until_ns;	/* it stalled a helper, and is left alone */
 	struct sym_image *jit;
-	uint64_t jit_drain;		/* when @jit was last looked for */
+	u64 jit_drain;		/* when @jit was last looked for */
 };
 
-struct sym_errand;
+struct sym_job;
 
 /* Opens files and lists old processes in the background, while they are there. */
-struct sym_scout {
+struct sym_prefetcher {
 	struct sym_helper helper;
-	struct sym_errand *first, *last, *current;
-	size_t nr_errands;
+	struct sym_job *first, *last, *current;
+	size_t nr_jobs;
 	pid_t *pids;			/* to be listed, from the last */
 	size_t nr_pids;
 	bool wants_sweep;
-	uint64_t sweep_drain;
-	uint64_t ran_ns;
+	u64 sweep_drain;
+	u64 ran_ns;
 };
 
 enum sym_counter {
@@ -153,24 +150,24 @@ struct sp_symbols {
 	bool has_proc;
 	bool has_perf;
 	bool resting;		/* perf events do not wake the tool just now */
-	uint64_t rest_until_ns;
-	uint64_t drain;		/* counts from 1 */
-	uint64_t serial;
+	u64 rest_until_ns;
+	u64 drain;		/* counts from 1 */
+	u64 serial;
 
 	struct sym_events events;
-	uint64_t lossy_until_ns;
+	u64 lossy_until_ns;
 
-	struct sym_crew crew;
+	struct sym_pool pool;
 	struct sym_helper fetcher;
-	struct sym_scout scout;
+	struct sym_prefetcher prefetcher;
 
-	struct sym_hash spaces;
+	struct dict spaces;	/* by process id: its newest space */
 	struct sym_space *first_over, *last_over;
 	size_t nr_over;
 	size_t nr_exiting;
 
-	struct sym_hash files;
-	struct sym_hash images;
+	struct dict files;
+	struct dict images;
 	struct sym_image *vdso;
 	size_t nr_sites;
 	size_t max_images;	/* 0 until the limit on open files was raised */
@@ -192,8 +189,8 @@ int sym_call(struct sp_symbols *s, struct sym_helper *helper, const struct sym_r
 
 /* spaces.c */
 void sym_spaces_handle(void *symbols, const struct sym_event *event);
-struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, uint64_t time_ns);
-bool sym_space_find(const struct sym_space *space, uint64_t time_ns, uint64_t address,
+struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, u64 time_ns);
+bool sym_space_find(const struct sym_space *space, u64 time_ns, u64 address,
 		    struct sym_mapping *mapping);
 void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 			  const struct sym_answer *answer);
@@ -208,15 +205,15 @@ void sym_file_set_image(struct sym_file *file, struct sym_image *image);
 struct sym_image *sym_image_of_file(struct sp_symbols *s, struct sym_answer *answer);
 struct sym_image *sym_image_of_jit(struct sp_symbols *s, struct sym_answer *answer);
 const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_image *image,
-					    uint64_t offset, bool is_return);
+					    u64 offset, bool is_return);
 void sym_files_collect(struct sp_symbols *s);
 void sym_files_free(struct sp_symbols *s);
 
-/* errands.c */
-void sym_scout_mapping(struct sp_symbols *s, struct sym_space *space,
-		       const struct sym_mapping *mapping);
-void sym_scout_run(struct sp_symbols *s);
-void sym_scout_free(struct sp_symbols *s);
+/* prefetch.c */
+void sym_prefetch_mapping(struct sp_symbols *s, struct sym_space *space,
+			  const struct sym_mapping *mapping);
+void sym_prefetch_run(struct sp_symbols *s);
+void sym_prefetch_free(struct sp_symbols *s);
 bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space);
 struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 				  const struct sym_mapping *mapping);

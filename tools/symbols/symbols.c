@@ -10,7 +10,7 @@
 
 #define DEFAULT_DEPTH		127
 #define DEFAULT_DEADLINE_MS	1000
-#define REST_NS			(10 * SYM_MS)
+#define REST_NS			(10 * NSEC_PER_MSEC)
 #define MAX_OPEN_FILES		65536
 #define SPARE_FILES		64
 
@@ -79,7 +79,7 @@ static void raise_file_limit(struct sp_symbols *s)
 	s->max_images = limit.rlim_cur > taken + 8 ? (limit.rlim_cur - taken) / 2 : 4;
 }
 
-static void wake_in(struct sp_symbols *s, uint64_t ns)
+static void wake_in(struct sp_symbols *s, u64 ns)
 {
 	struct itimerspec timer = { .it_value.tv_nsec = (long)ns };
 
@@ -112,7 +112,7 @@ int sym_call(struct sp_symbols *s, struct sym_helper *helper, const struct sym_r
 static void pace_events(struct sp_symbols *s, bool any)
 {
 	struct epoll_event interest = { 0 };
-	uint64_t now = sym_now();
+	u64 now = monotonic_ns();
 
 	if (s->resting ? now < s->rest_until_ns : !any)
 		return;
@@ -129,19 +129,19 @@ static void set_timer(struct sp_symbols *s)
 {
 	if (s->resting || s->events.nr_pending)
 		wake_in(s, REST_NS);
-	else if (s->scout.current)
-		wake_in(s, SYM_HELPER_TICK_MS * SYM_MS);
+	else if (s->prefetcher.current)
+		wake_in(s, SYM_HELPER_TICK_MS * NSEC_PER_MSEC);
 	else
 		wake_in(s, 0);
 }
 
 void sp_symbols_service(struct sp_symbols *s)
 {
-	uint64_t before = s->events.order;
+	u64 before = s->events.order;
 
 	sym_events_hotplug(&s->events);
 	sym_catch_up(s);
-	sym_scout_run(s);
+	sym_prefetch_run(s);
 	sym_spaces_collect(s, false);
 	pace_events(s, s->events.order != before);
 	set_timer(s);
@@ -158,8 +158,9 @@ void sp_symbols_drained(struct sp_symbols *s)
 	s->drain++;
 	sym_spaces_collect(s, true);
 	sym_files_collect(s);
-	sym_crew_reap(&s->crew, 0);
-	if (s->scout.current || s->scout.first || s->scout.wants_sweep || s->events.nr_pending)
+	sym_pool_reap(&s->pool, 0);
+	if (s->prefetcher.current || s->prefetcher.first || s->prefetcher.wants_sweep ||
+	    s->events.nr_pending)
 		wake_in(s, 1);
 }
 
@@ -167,10 +168,10 @@ const struct sp_symbols_counter *sp_symbols_counters(struct sp_symbols *s, size_
 {
 	s->counters[SYM_PERF_OVERFLOWS].value = s->events.overflows;
 	s->counters[SYM_PERF_MISSING_CPUS].value = s->events.missing_cpus;
-	s->counters[SYM_STALLS].value = s->crew.faults[SYM_FAULT_STALL];
-	s->counters[SYM_CRASHES].value = s->crew.faults[SYM_FAULT_CRASH];
-	s->counters[SYM_NO_HELPER].value = s->crew.faults[SYM_FAULT_START];
-	s->counters[SYM_NO_SANDBOX].value = s->crew.faults[SYM_FAULT_SANDBOX];
+	s->counters[SYM_STALLS].value = s->pool.faults[SYM_FAULT_STALL];
+	s->counters[SYM_CRASHES].value = s->pool.faults[SYM_FAULT_CRASH];
+	s->counters[SYM_NO_HELPER].value = s->pool.faults[SYM_FAULT_START];
+	s->counters[SYM_NO_SANDBOX].value = s->pool.faults[SYM_FAULT_SANDBOX];
 	*nr = SYM_NR_COUNTERS;
 	return s->counters;
 }
@@ -180,7 +181,7 @@ struct sp_symbols_buffers sp_symbols_buffers(const struct sp_symbols *s)
 	return (struct sp_symbols_buffers){ s->events.ring_bytes, s->events.usual_ring_bytes };
 }
 
-static uint64_t no_limit(void)
+static u64 no_limit(void)
 {
 	return UINT64_MAX;
 }
@@ -195,8 +196,7 @@ static bool take_options(struct sp_symbols *s, const struct sp_symbols_options *
 		memcpy(pids, options->pids, options->nr_pids * sizeof(*pids));
 	if (!options->max_depth)
 		s->options.max_depth = DEFAULT_DEPTH;
-	s->crew.deadline_ns = SYM_MS * (options->deadline_ms ? options->deadline_ms :
-							       DEFAULT_DEADLINE_MS);
+	s->pool.deadline_ns = NSEC_PER_MSEC * (options->deadline_ms ?: DEFAULT_DEADLINE_MS);
 	return pids;
 }
 
@@ -210,11 +210,11 @@ struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options)
 		return NULL;
 	memcpy(s->counters, counters, sizeof(counters));
 	s->drain = 1;
-	s->fetcher = (struct sym_helper){ .crew = &s->crew, .answer = sym_fetch };
-	s->scout.helper = s->fetcher;
-	s->scout.wants_sweep = true;
-	s->crew.spare_memory = options->spare_memory ? options->spare_memory : no_limit;
-	sym_events_init(&s->events, s->crew.spare_memory);
+	s->fetcher = (struct sym_helper){ .pool = &s->pool, .answer = sym_fetch };
+	s->prefetcher.helper = s->fetcher;
+	s->prefetcher.wants_sweep = true;
+	s->pool.spare_memory = options->spare_memory ? options->spare_memory : no_limit;
+	sym_events_init(&s->events, s->pool.spare_memory);
 	s->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	s->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (s->poll_fd < 0 || s->timer_fd < 0 || !take_options(s, options) ||
@@ -247,13 +247,13 @@ void sp_symbols_destroy(struct sp_symbols *s)
 	if (!s)
 		return;
 	sym_helper_stop(&s->fetcher);
-	sym_scout_free(s);
+	sym_prefetch_free(s);
 	sym_events_close(&s->events);
 	sym_spaces_free(s);
 	sym_files_free(s);
-	sym_crew_end(&s->crew);
-	sym_close(&s->timer_fd);
-	sym_close(&s->poll_fd);
+	sym_pool_end(&s->pool);
+	close_fd(&s->timer_fd);
+	close_fd(&s->poll_fd);
 	free((void *)s->options.pids);
 	free(s->frames);
 	free(s->labels);

@@ -34,7 +34,7 @@ struct sp_symbols_options {
 	bool debuginfod;	  /* ask $DEBUGINFOD_URLS for debug files */
 	unsigned int max_depth;	  /* frames of a stack [127] */
 	unsigned int deadline_ms; /* for a helper that makes no progress [1000] */
-	uint64_t (*spare_memory)(void);	/* the bytes that can be had just now [no limit] */
+	u64 (*spare_memory)(void);	/* the bytes that can be had just now [no limit] */
 };
 
 enum sp_user_frame_kind {
@@ -49,9 +49,9 @@ struct sp_user_frame {
 	const char *name;	/* for display, whatever the kind */
 	const char *file;	/* as the process knew it, or "" */
 	const char *build_id;	/* in hexadecimal, or "" */
-	uint64_t offset;	/* from the start of a named function */
-	uint64_t file_offset;
-	uint64_t address;
+	u64 offset;	/* from the start of a named function */
+	u64 file_offset;
+	u64 address;
 };
 
 /* Valid, with its strings, until the next call of any function below. */
@@ -70,7 +70,7 @@ struct sp_symbols_buffers {
 struct sp_symbols_counter {
 	const char *name;
 	const char *warning;	/* follows the value; NULL if it is no loss */
-	uint64_t value;
+	u64 value;
 };
 
 /*

@@ -40,9 +40,9 @@ Elf_Scn *sym_elf_section(Elf *elf, const char *name)
 }
 
 /* Prefers the name that a programmer would call: read, not __libc_read. */
-static uint32_t rank_of(const GElf_Sym *symbol, const char *name)
+static u32 rank_of(const GElf_Sym *symbol, const char *name)
 {
-	uint32_t rank = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+	u32 rank = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	size_t underscores = strspn(name, "_");
 
 	rank |= !symbol->st_size << 1;
@@ -69,7 +69,7 @@ static void add_section(struct sym_symtab *symtab, Elf *elf, Elf_Data *data, siz
 			continue;
 		if (symtab->nr == MAX_SYMBOLS)
 			return;
-		functions = sym_grow(symtab->functions, &symtab->room, symtab->nr + 1,
+		functions = try_grow(symtab->functions, &symtab->room, symtab->nr + 1,
 				     sizeof(*functions));
 		if (!functions) {
 			symtab->no_memory = true;
@@ -108,7 +108,7 @@ static void *unpack(const Elf_Data *data, size_t *size, bool *no_memory)
 	stream.next_in = data->d_buf;
 	stream.avail_in = data->d_size;
 	while (ret == LZMA_OK && stream.total_out < MAX_MINI_BYTES) {
-		more = sym_grow(bytes, &room, stream.total_out + 65536, 1);
+		more = try_grow(bytes, &room, stream.total_out + 65536, 1);
 		if (!more) {
 			ret = LZMA_MEM_ERROR;
 			break;
@@ -171,7 +171,7 @@ void sym_symtab_free(struct sym_symtab *symtab)
 }
 
 /* The nearest symbol is no answer: in a stripped file it is another function's. */
-const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, uint64_t address)
+const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, u64 address)
 {
 	size_t low = 0, high = symtab->nr, middle, tries;
 	const struct sym_function *function;

@@ -3,15 +3,19 @@
 #ifndef SYM_SYMTAB_H
 #define SYM_SYMTAB_H
 
-#include "base.h"
+#include <errno.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+#include "lib/util.h"
 
 #include <gelf.h>
 
 struct sym_function {
-	uint64_t start;
+	u64 start;
 	const char *name;	/* belongs to the Elf */
-	uint32_t size;
-	uint32_t rank;		/* the lowest of several aliases is shown */
+	u32 size;
+	u32 rank;		/* the lowest of several aliases is shown */
 };
 
 struct sym_symtab {
@@ -26,7 +30,7 @@ struct sym_symtab {
 /* Either file may be NULL. What cannot be read is left out. */
 void sym_symtab_load(struct sym_symtab *symtab, Elf *elf, Elf *debug);
 void sym_symtab_free(struct sym_symtab *symtab);
-const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, uint64_t address);
+const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, u64 address);
 void sym_function_name(const struct sym_function *function, bool demangle, char *name, size_t size);
 
 Elf_Scn *sym_elf_section(Elf *elf, const char *name);

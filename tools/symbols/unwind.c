@@ -9,7 +9,7 @@
 
 /* All that is known of one address. */
 struct place {
-	uint64_t address;
+	u64 address;
 	bool is_return;
 	bool is_jit;
 	struct sym_mapping mapping;
@@ -20,12 +20,12 @@ struct place {
 struct walk {
 	struct sp_symbols *s;
 	struct sym_space *space;
-	uint64_t time_ns;
+	u64 time_ns;
 	size_t nr;
 	bool complete;
 };
 
-static bool find_mapping(struct walk *walk, uint64_t address, struct sym_mapping *mapping)
+static bool find_mapping(struct walk *walk, u64 address, struct sym_mapping *mapping)
 {
 	struct sym_space *space;
 
@@ -39,13 +39,13 @@ static bool find_mapping(struct walk *walk, uint64_t address, struct sym_mapping
 	return false;
 }
 
-static uint64_t file_offset(const struct place *place)
+static u64 file_offset(const struct place *place)
 {
 	return place->address - place->mapping.start + place->mapping.offset;
 }
 
 /* Returns false if @address cannot be that of a frame. */
-static bool examine(struct walk *walk, uint64_t address, bool is_return, struct place *place)
+static bool examine(struct walk *walk, u64 address, bool is_return, struct place *place)
 {
 	struct sym_image *image = NULL;
 	struct sp_symbols *s = walk->s;
@@ -61,7 +61,8 @@ static bool examine(struct walk *walk, uint64_t address, bool is_return, struct 
 		if (!place->known && image->rewritten) {
 			image = sym_fetch_image(s, walk->space, &place->mapping);
 			if (image)
-				place->known = sym_image_site(s, image, file_offset(place), is_return);
+				place->known = sym_image_site(s, image, file_offset(place),
+							      is_return);
 		}
 	} else if (sym_mapping_may_be_jit(&place->mapping)) {
 		place->is_jit = true;
@@ -161,7 +162,8 @@ static bool is_credible(const struct place *place)
  * but a caller may have used the register for anything. Believe it only if it
  * leads to a function that keeps a record, and that record to another call.
  */
-static bool chain_resumes(struct walk *walk, const struct place *place, const __u64 *rest, size_t nr)
+static bool chain_resumes(struct walk *walk, const struct place *place, const __u64 *rest,
+			  size_t nr)
 {
 	struct place next;
 
@@ -198,7 +200,7 @@ static void follow_chain(struct walk *walk, struct place place, const __u64 *cha
 
 static bool step_by_record(const struct sym_memory *memory, struct sym_regs *regs)
 {
-	uint64_t fp = regs->value[SYM_FP], caller_fp, pc;
+	u64 fp = regs->value[SYM_FP], caller_fp, pc;
 
 	if (!(regs->known & SYM_BIT(SYM_FP)) || fp % 8 || fp < regs->value[SYM_SP] ||
 	    !sym_memory_read(memory, fp, &caller_fp) || !sym_memory_read(memory, fp + 8, &pc))
@@ -223,7 +225,7 @@ static bool is_vdso(const struct place *place)
 static bool step_by_link(const struct place *place, const struct sym_memory *memory,
 			 struct sym_regs *regs)
 {
-	uint64_t link = regs->value[SYM_LINK] & SYM_CODE_MASK, saved;
+	u64 link = regs->value[SYM_LINK] & SYM_CODE_MASK, saved;
 
 	if ((link >= place->mapping.start && link < place->mapping.end) || SYM_CALL_PUSHES ||
 	    !(regs->known & SYM_BIT(SYM_LINK)) || !is_vdso(place))
@@ -239,7 +241,7 @@ static bool step_by_link(const struct place *place, const struct sym_memory *mem
 static bool step_by_cfi(const struct place *place, const struct sym_memory *memory,
 			struct sym_regs *regs)
 {
-	uint64_t sp = regs->value[SYM_SP];
+	u64 sp = regs->value[SYM_SP];
 
 	if (!sym_site_run(&place->known->site, place->known->ops, memory, regs))
 		return false;
@@ -252,7 +254,7 @@ static bool step_by_cfi(const struct place *place, const struct sym_memory *memo
 static void splice_chain(struct walk *walk, const struct place *place, const struct sym_regs *regs,
 			 const struct sp_user_copy *copy, const struct sym_memory *memory)
 {
-	uint64_t record = copy->regs[SYM_FP];
+	u64 record = copy->regs[SYM_FP];
 	size_t i;
 
 	if (!(regs->known & SYM_BIT(SYM_FP)) || !(copy->valid_regs & SYM_BIT(SYM_FP)))
@@ -303,14 +305,16 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 }
 
 /* Adds the innermost frame. Returns false if the walk cannot go on from it. */
-static bool begin(struct walk *walk, struct sp_symbols *s, pid_t tgid, uint64_t time_ns,
-		  uint64_t pc, struct place *place)
+static bool begin(struct walk *walk, struct sp_symbols *s, pid_t tgid, u64 time_ns,
+		  u64 pc, struct place *place)
 {
 	sym_catch_up(s);
 	/* A large snapshot keeps the tool from its poll loop for long. */
-	if (s->scout.current && sym_now() - s->scout.ran_ns > SYM_MS)
-		sym_scout_run(s);
-	*walk = (struct walk){ .s = s, .space = sym_space_at(s, tgid, time_ns), .time_ns = time_ns };
+	if (s->prefetcher.current && monotonic_ns() - s->prefetcher.ran_ns > NSEC_PER_MSEC)
+		sym_prefetch_run(s);
+	*walk = (struct walk){
+		.s = s, .space = sym_space_at(s, tgid, time_ns), .time_ns = time_ns,
+	};
 	/* Without perf events nothing else tells of an exec or a dlopen(). */
 	if (walk->space && !s->has_perf)
 		sym_fetch_listing(s, walk->space);

@@ -32,8 +32,9 @@ static void take_registers(struct sp_user_copy *copy)
 	if (ptrace(PTRACE_GETREGSET, copy->tid, NT_PRSTATUS, &(struct iovec){ &r, sizeof(r) }))
 		err(1, "registers");
 #ifdef __x86_64__
-	memcpy(copy->regs, (uint64_t[]){ r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
-					 r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 }, 128);
+	memcpy(copy->regs, (u64[]){ r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp,
+					 r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+	       128);
 	copy->valid_regs = 0xffff;
 	copy->ip = r.rip;
 	copy->sp = r.rsp;
@@ -45,7 +46,7 @@ static void take_registers(struct sp_user_copy *copy)
 #endif
 }
 
-static bool peek(pid_t tid, uint64_t address, void *to, size_t size)
+static bool peek(pid_t tid, u64 address, void *to, size_t size)
 {
 	struct iovec local = { to, size }, remote = { (void *)address, size };
 
@@ -54,7 +55,7 @@ static bool peek(pid_t tid, uint64_t address, void *to, size_t size)
 
 static void take(struct sp_user_copy *copy)
 {
-	uint64_t record[2];
+	u64 record[2];
 	char *memory;
 
 	if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) || ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) ||
@@ -107,7 +108,7 @@ static void read_ahead(struct sp_symbols *s)
 	do {
 		poll(&(struct pollfd){ sp_symbols_fd(s), POLLIN, 0 }, 1, -1);
 		sp_symbols_service(s);
-	} while (s->scout.current);
+	} while (s->prefetcher.current);
 }
 
 int main(int argc, char **argv)

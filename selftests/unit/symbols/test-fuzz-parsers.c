@@ -22,11 +22,11 @@ static void fuzz_jitmap(const uint8_t *data, size_t size)
 {
 	char *text = memcpy(malloc(size + 1), data, size);
 	struct sym_jitmap map = { 0 };
-	uint64_t start;
+	u64 start;
 
 	expect(sym_jitmap_parse(&map, text, size) <= size);
 	for (size_t i = 0; i < map.nr && i < 8; i++) {
-		uint64_t address = map.entries[i].end - 1;
+		u64 address = map.entries[i].end - 1;
 		const char *name = sym_jitmap_find(&map, address, &start);
 
 		expect(name && *name && !strchr(name, '\n') && start <= address);
@@ -66,7 +66,7 @@ TEST(changed_lines, 50000)
 		"7f00 40 one\n0x7f20 0x10 two words\r\nffffffffffffff00 ff top\n",
 	};
 	static const char likely[] = "0f -:\n\r\t\\x";
-	const char *seed = seeds[rand() % SYM_COUNT(seeds)];
+	const char *seed = seeds[rand() % ARRAY_SIZE(seeds)];
 	size_t size = rand() % 2 ? strlen(seed) : 1 + rand() % strlen(seed);
 	uint8_t *data = memcpy(malloc(size), seed, size);
 

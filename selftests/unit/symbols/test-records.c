@@ -12,7 +12,7 @@
 
 static struct perf_event_attr asked;
 static unsigned int nr_opened;
-static uint64_t spare = UINT64_MAX;
+static u64 spare = UINT64_MAX;
 static long file_system;
 
 long __wrap_syscall(long number, ...)
@@ -43,7 +43,7 @@ int __wrap_fstatfs(int fd, struct statfs *info)
 	return fd < 0;
 }
 
-static uint64_t spare_memory(void)
+static u64 spare_memory(void)
 {
 	return spare;
 }
@@ -85,13 +85,13 @@ TEST(rings_fit_in_memory)
 	expect(!buffers.bytes && least <= 65536);
 }
 
-static void put_exit(struct sp_symbols *s, uint64_t time_ns)
+static void put_exit(struct sp_symbols *s, u64 time_ns)
 {
 	struct perf_event_mmap_page *page = s->events.rings[0].page;
 	const struct {
 		struct perf_event_header header;
-		uint32_t ids[4];
-		uint64_t time_ns;
+		u32 ids[4];
+		u64 time_ns;
 	} record = { { PERF_RECORD_EXIT, 0, sizeof(record) }, { 1, 1, 1, 1 }, time_ns };
 
 	memcpy((char *)page + getpagesize() + page->data_head, &record, sizeof(record));
@@ -102,22 +102,22 @@ static void put_exit(struct sp_symbols *s, uint64_t time_ns)
 TEST(late_record_is_dated)
 {
 	struct sp_symbols *s = create();
-	uint64_t before, after, dated;
+	u64 before, after, dated;
 
-	put_exit(s, sym_now());
+	put_exit(s, monotonic_ns());
 	sym_events_collect(&s->events);
-	before = sym_clock(CLOCK_REALTIME);
-	put_exit(s, sym_now());
-	after = sym_clock(CLOCK_REALTIME);
+	before = clock_ns(CLOCK_REALTIME);
+	put_exit(s, monotonic_ns());
+	after = clock_ns(CLOCK_REALTIME);
 	sleep(1);
 	sym_events_collect(&s->events);
 	dated = s->events.pending[1]->realtime_ns;
-	expect(dated >= before && dated < after + SYM_SECOND / 2);
+	expect(dated >= before && dated < after + NSEC_PER_SEC / 2);
 	sp_symbols_destroy(s);
 }
 
 /* Whether this program is found for a record that has another device, and this inode. */
-static bool is_found(long type, uint64_t inode, pid_t tgid)
+static bool is_found(long type, u64 inode, pid_t tgid)
 {
 	struct sym_request request = {
 		.question = SYM_ASK_FILE, .tgid = tgid, .mapped_ns = UINT64_MAX,

@@ -20,7 +20,9 @@ static struct sp_symbols *s;
 
 void case_setup(void)
 {
-	s = sp_symbols_create(&(struct sp_symbols_options){ .no_perf = true, .no_read_ahead = true });
+	s = sp_symbols_create(&(struct sp_symbols_options){
+		.no_perf = true, .no_read_ahead = true,
+	});
 }
 
 void case_teardown(void)
@@ -28,7 +30,7 @@ void case_teardown(void)
 	sp_symbols_destroy(s);
 }
 
-static void send(enum sym_event_type type, pid_t tgid, uint64_t time_ns, pid_t parent)
+static void send(enum sym_event_type type, pid_t tgid, u64 time_ns, pid_t parent)
 {
 	sym_spaces_handle(s, &(struct sym_event){
 		.type = type, .tgid = tgid, .parent = parent, .time_ns = time_ns,
@@ -36,7 +38,7 @@ static void send(enum sym_event_type type, pid_t tgid, uint64_t time_ns, pid_t p
 	});
 }
 
-static void map(pid_t tgid, uint64_t time_ns, uint64_t start, const char *path)
+static void map(pid_t tgid, u64 time_ns, u64 start, const char *path)
 {
 	sym_spaces_handle(s, &(struct sym_event){
 		.type = SYM_EVENT_MAP, .tgid = tgid, .time_ns = time_ns, .realtime_ns = UINT64_MAX,
@@ -44,7 +46,7 @@ static void map(pid_t tgid, uint64_t time_ns, uint64_t start, const char *path)
 	});
 }
 
-static bool holds(pid_t tgid, uint64_t time_ns, uint64_t address, const char *path)
+static bool holds(pid_t tgid, u64 time_ns, u64 address, const char *path)
 {
 	struct sym_space *space = sym_space_at(s, tgid, time_ns);
 	struct sym_mapping mapping;
@@ -110,7 +112,7 @@ TEST(loss)
 
 TEST(bounded)
 {
-	for (uint64_t i = 0; i < 20000; i++) {
+	for (u64 i = 0; i < 20000; i++) {
 		pid_t pid = PID + 1 + i % 300;
 
 		send(SYM_EVENT_FORK, pid, 10 * i + 1, PID);
@@ -119,23 +121,23 @@ TEST(bounded)
 		map(PID, 10 * i + 3, BASE, "/plugin");
 		send(SYM_EVENT_EXIT, pid, 10 * i + 5, 0);
 		if (i % 500 == 0) {
-			sym_scout_free(s);
-			s->scout = (struct sym_scout){ .helper = s->fetcher };
+			sym_prefetch_free(s);
+			s->prefetcher = (struct sym_prefetcher){ .helper = s->fetcher };
 			sp_symbols_drained(s);
 			expect(holds(pid, 10 * i + 4, BASE, i % 7 ? "/usual" : "/seventh"));
 		}
 		expect(s->nr_over < 4000 && s->files.nr < 4000);
 	}
-	sym_scout_free(s);
-	s->scout = (struct sym_scout){ .helper = s->fetcher };
+	sym_prefetch_free(s);
+	s->prefetcher = (struct sym_prefetcher){ .helper = s->fetcher };
 	for (int i = 0; i < 5; i++)
 		sp_symbols_drained(s);
 	expect(!s->spaces.nr && !s->nr_over && !s->files.nr);
 }
 
-static void put_exit(struct sym_ring *ring, uint32_t tgid, uint64_t time_ns)
+static void put_exit(struct sym_ring *ring, u32 tgid, u64 time_ns)
 {
-	uint32_t record[] = { PERF_RECORD_EXIT, 40 << 16, tgid, 0, tgid, 0, 0, 0, time_ns, 0 };
+	u32 record[] = { PERF_RECORD_EXIT, 40 << 16, tgid, 0, tgid, 0, 0, 0, time_ns, 0 };
 	char *data = (char *)ring->page + getpagesize();
 
 	for (size_t i = 0; i < sizeof(record); i++)
@@ -144,7 +146,7 @@ static void put_exit(struct sym_ring *ring, uint32_t tgid, uint64_t time_ns)
 
 static void expect_next(void *arg, const struct sym_event *event)
 {
-	uint64_t *next = arg;
+	u64 *next = arg;
 
 	if (event->type != SYM_EVENT_LOSS)
 		expect(event->time_ns == *next && event->tgid == (pid_t)(*next)++);
@@ -154,7 +156,7 @@ static void expect_next(void *arg, const struct sym_event *event)
 TEST(rings)
 {
 	struct sym_events *events = &s->events;
-	uint64_t time = 1, next = 1;
+	u64 time = 1, next = 1;
 
 	events->ring_bytes = 16384;
 	events->nr_rings = 2;
@@ -192,7 +194,7 @@ TEST(jit_map)
 	static int model[1 << 16];
 	struct sym_jitmap jitmap = { 0 };
 	FILE *file = tmpfile();
-	uint64_t start;
+	u64 start;
 
 	for (int entry = 1; entry <= 20000; entry++) {
 		int at = rand() % 65000, size = 1 + rand() % 8;
@@ -224,7 +226,8 @@ static bool leads_to(int root, const char *path, const char *expected)
 
 	if (fd < 0)
 		return !expected;
-	return expected && !fstat(fd, &got) && !stat(expected, &wanted) && got.st_ino == wanted.st_ino;
+	return expected && !fstat(fd, &got) && !stat(expected, &wanted) &&
+	       got.st_ino == wanted.st_ino;
 }
 
 TEST(links_stay_inside)
@@ -233,11 +236,13 @@ TEST(links_stay_inside)
 	int root;
 
 	expect(!system("mkdir -p root/lib && touch file secret root/file"));
-	expect(!symlink("/file", "root/lib/absolute") && !symlink("symbols/../../file", "root/lib/up"));
+	expect(!symlink("/file", "root/lib/absolute") &&
+	       !symlink("../../../file", "root/lib/up"));
 	expect(!symlink("loop", "root/lib/loop") && !symlink("/lib", "root/lib/dir"));
 	expect(!symlink(outside, "root/out"));
 	root = open("root", O_PATH);
-	expect(leads_to(root, "/lib/absolute", "root/file") && leads_to(root, "/lib/up", "root/file"));
+	expect(leads_to(root, "/lib/absolute", "root/file") &&
+	       leads_to(root, "/lib/up", "root/file"));
 	expect(leads_to(root, "/../lib/dir/dir/../file", "root/file"));
 	expect(leads_to(root, "/lib/loop", NULL) && leads_to(root, "/out/secret", NULL));
 	expect(leads_to(root, "/../secret", NULL));
@@ -245,7 +250,7 @@ TEST(links_stay_inside)
 }
 
 /* Unwinds noise from all over a file's code, and returns how many stacks had a name. */
-static int probe(pid_t pid, const char *path, uint64_t entry)
+static int probe(pid_t pid, const char *path, u64 entry)
 {
 	struct sp_user_copy *copy = calloc(1, sizeof(*copy) + 1024);
 	struct sp_user_frames frames;
@@ -287,7 +292,7 @@ TEST(damaged_files)
 {
 	static unsigned char sound[1 << 20] __attribute__((aligned(8))), bytes[sizeof(sound)];
 	size_t size = read(open(PROGRAM, O_RDONLY), sound, sizeof(sound));
-	uint64_t entry = ((const Elf64_Ehdr *)sound)->e_entry;
+	u64 entry = ((const Elf64_Ehdr *)sound)->e_entry;
 	char *here = realpath(".", NULL), path[PATH_MAX];
 	int fd;
 
@@ -336,8 +341,8 @@ TEST(closed_when_unmapped)
 	close(fd);
 	for (int run = 0; run < 2; run++) {
 		expect(probe(PID + run, PROGRAM, header.e_entry) && is_held(PROGRAM));
-		sym_scout_free(s);
-		s->scout = (struct sym_scout){ .helper = { &s->crew, sym_fetch } };
+		sym_prefetch_free(s);
+		s->prefetcher = (struct sym_prefetcher){ .helper = { &s->pool, sym_fetch } };
 		for (int i = 0; i < 5; i++)
 			sp_symbols_drained(s);
 		expect(!is_held(PROGRAM) && s->nr_sites);
@@ -364,9 +369,9 @@ TEST(helper_faults)
 	for (int i = 0; i < 8; i++) {
 		int fault = i % 2 ? 0 : i / 2;
 
-		s->crew.deadline_ns = results[fault] == -ETIME ? 50 * SYM_MS : 10 * SYM_SECOND;
+		s->pool.deadline_ns = results[fault] == -ETIME ? 50 * NSEC_PER_MSEC : 10 * NSEC_PER_SEC;
 		expect(sym_call(s, &s->fetcher, &(struct sym_request){ .address = fault }, NULL,
 				&answer) == results[fault]);
 	}
-	expect(s->crew.faults[SYM_FAULT_STALL] == 2 && s->crew.faults[SYM_FAULT_CRASH] == 1);
+	expect(s->pool.faults[SYM_FAULT_STALL] == 2 && s->pool.faults[SYM_FAULT_CRASH] == 1);
 }

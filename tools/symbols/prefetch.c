@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Gets what only a traced process has: its mappings, files, /tmp and memory.
- * The scout does so ahead of need, without making the tool wait. What it has
+ * The prefetcher does so ahead of need, without making the tool wait. What it has
  * not brought by the time a stack needs it, the fetcher gets at once.
  */
 #include "state.h"
@@ -11,21 +11,21 @@
 #include <dirent.h>
 #include <sys/epoll.h>
 
-#define MAX_ERRANDS	8192
+#define MAX_JOBS	8192
 #define MAX_FILE_STALLS	2
-#define STUCK_NS	(30 * SYM_SECOND)
+#define STUCK_NS	(30 * NSEC_PER_SEC)
 
-struct sym_errand {
-	struct sym_errand *next;
+struct sym_job {
+	struct sym_job *next;
 	enum sym_question question;
 	struct sym_space *space;
 	struct sym_mapping mapping;
-	uint64_t asked_ns;	/* CLOCK_REALTIME */
+	u64 asked_ns;	/* CLOCK_REALTIME */
 };
 
 static bool is_stuck(const struct sym_space *space)
 {
-	return space->stuck_until_ns && sym_now() < space->stuck_until_ns;
+	return space->stuck_until_ns && monotonic_ns() < space->stuck_until_ns;
 }
 
 static bool is_reachable(const struct sp_symbols *s, const struct sym_space *space)
@@ -33,31 +33,31 @@ static bool is_reachable(const struct sp_symbols *s, const struct sym_space *spa
 	return s->has_proc && !(space->flags & SYM_SPACE_OVER) && !is_stuck(space);
 }
 
-static bool is_needed(const struct sp_symbols *s, const struct sym_errand *errand)
+static bool is_needed(const struct sp_symbols *s, const struct sym_job *job)
 {
-	const struct sym_file *file = errand->mapping.file;
-	const struct sym_space *space = errand->space;
+	const struct sym_file *file = job->mapping.file;
+	const struct sym_space *space = job->space;
 
-	if (errand->question == SYM_ASK_FILE)
+	if (job->question == SYM_ASK_FILE)
 		return !file->image && file->path[0] == '/' && file->stalls < MAX_FILE_STALLS &&
 		       file->missed_by != space->serial;
 	if (!is_reachable(s, space))
 		return false;
-	if (errand->question == SYM_ASK_JIT)
+	if (job->question == SYM_ASK_JIT)
 		return !space->jit && space->jit_drain != s->drain;
 	return !(space->flags & SYM_SPACE_COMPLETE) && space->listed_drain != s->drain;
 }
 
-static void prepare(const struct sp_symbols *s, struct sym_errand *errand,
+static void prepare(const struct sp_symbols *s, struct sym_job *job,
 		    struct sym_request *request)
 {
-	const struct sym_mapping *mapping = &errand->mapping;
-	const struct sym_space *space = errand->space;
+	const struct sym_mapping *mapping = &job->mapping;
+	const struct sym_space *space = job->space;
 
 	memset(request, 0, sizeof(*request));
-	request->question = errand->question;
-	errand->asked_ns = sym_clock(CLOCK_REALTIME);
-	if (errand->question != SYM_ASK_FILE) {
+	request->question = job->question;
+	job->asked_ns = clock_ns(CLOCK_REALTIME);
+	if (job->question != SYM_ASK_FILE) {
 		request->tgid = space->tgid;
 		return;
 	}
@@ -73,39 +73,39 @@ static void prepare(const struct sp_symbols *s, struct sym_errand *errand,
 	snprintf(request->path, sizeof(request->path), "%s", mapping->file->path);
 }
 
-static void finish_file(struct sp_symbols *s, const struct sym_errand *errand, int err,
+static void finish_file(struct sp_symbols *s, const struct sym_job *job, int err,
 			struct sym_answer *answer)
 {
-	struct sym_file *file = errand->mapping.file;
+	struct sym_file *file = job->mapping.file;
 
 	if (file->image)
 		return;
 	if (!err)
 		sym_file_set_image(file, sym_image_of_file(s, answer));
-	file->valid_until_ns = errand->asked_ns;
+	file->valid_until_ns = job->asked_ns;
 	if (!file->image)
-		file->missed_by = errand->space->serial;
+		file->missed_by = job->space->serial;
 	if (err == -ETIME || err == -ECHILD)
 		file->stalls++;
 }
 
-static void finish(struct sp_symbols *s, const struct sym_errand *errand, int err,
+static void finish(struct sp_symbols *s, const struct sym_job *job, int err,
 		   struct sym_answer *answer)
 {
-	struct sym_space *space = errand->space;
+	struct sym_space *space = job->space;
 
-	if (errand->question == SYM_ASK_FILE) {
-		finish_file(s, errand, err, answer);
+	if (job->question == SYM_ASK_FILE) {
+		finish_file(s, job, err, answer);
 		sym_answer_close(answer);
 		return;
 	}
 	if (err == -ETIME)
-		space->stuck_until_ns = sym_now() + STUCK_NS;
+		space->stuck_until_ns = monotonic_ns() + STUCK_NS;
 	/* After an exec or a reuse of the id, the answer is about somebody else. */
 	sym_catch_up(s);
 	if (space->newer)
 		err = -ESRCH;
-	if (errand->question == SYM_ASK_MAPS) {
+	if (job->question == SYM_ASK_MAPS) {
 		space->listed_drain = s->drain;
 		if (!err)
 			sym_space_set_listed(s, space, answer);
@@ -118,29 +118,29 @@ static void finish(struct sp_symbols *s, const struct sym_errand *errand, int er
 	sym_answer_close(answer);
 }
 
-static bool run_now(struct sp_symbols *s, struct sym_errand *errand)
+static bool run_now(struct sp_symbols *s, struct sym_job *job)
 {
 	struct sym_request request;
 	struct sym_answer answer;
 	int err;
 
-	if (!is_needed(s, errand))
+	if (!is_needed(s, job))
 		return false;
-	prepare(s, errand, &request);
+	prepare(s, job, &request);
 	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
-	finish(s, errand, err, &answer);
+	finish(s, job, err, &answer);
 	return !err;
 }
 
 /* Returns whether more may be known now. */
 bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space)
 {
-	return run_now(s, &(struct sym_errand){ .question = SYM_ASK_MAPS, .space = space });
+	return run_now(s, &(struct sym_job){ .question = SYM_ASK_MAPS, .space = space });
 }
 
 struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space)
 {
-	run_now(s, &(struct sym_errand){ .question = SYM_ASK_JIT, .space = space });
+	run_now(s, &(struct sym_job){ .question = SYM_ASK_JIT, .space = space });
 	return space->jit;
 }
 
@@ -152,7 +152,7 @@ static void check_version(struct sp_symbols *s, struct sym_file *file)
 	struct sym_answer answer;
 	int err;
 
-	file->valid_until_ns = sym_clock(CLOCK_REALTIME);
+	file->valid_until_ns = clock_ns(CLOCK_REALTIME);
 	err = sym_call(s, &s->fetcher, &request, file->image->fds, &answer);
 	if (err == -ETIME)
 		file->image->broken = true;
@@ -165,7 +165,7 @@ static void check_version(struct sp_symbols *s, struct sym_file *file)
 struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 				  const struct sym_mapping *mapping)
 {
-	struct sym_errand errand = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
+	struct sym_job job = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
 	struct sym_file *file = mapping->file;
 
 	if (file->image && file->image->kind == SYM_IMAGE_VDSO)
@@ -177,7 +177,7 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 		file->missed_by = 0;
 		file->was_rewritten = true;
 	}
-	run_now(s, &errand);
+	run_now(s, &job);
 	if (file->image && file->was_rewritten &&
 	    mapping->realtime_ns < file->image->version.mtime_ns)
 		return NULL;
@@ -198,7 +198,7 @@ size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
 	if (s->has_proc && !is_stuck(space))
 		err = sym_call(s, &s->fetcher, &request, NULL, &answer);
 	if (err == -ETIME)
-		space->stuck_until_ns = sym_now() + STUCK_NS;
+		space->stuck_until_ns = monotonic_ns() + STUCK_NS;
 	if (err || answer.size > SP_MAX_COPY_BYTES) {
 		sym_count(s, SYM_COPIES_MISSED);
 		return 0;
@@ -207,156 +207,150 @@ size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
 	return answer.size;
 }
 
-static bool enqueue(struct sp_symbols *s, const struct sym_errand *template)
+static bool enqueue(struct sp_symbols *s, const struct sym_job *template)
 {
-	struct sym_scout *scout = &s->scout;
-	struct sym_errand *errand;
+	struct sym_prefetcher *prefetcher = &s->prefetcher;
+	struct sym_job *job;
 
-	if (scout->nr_errands == MAX_ERRANDS || !is_needed(s, template))
+	if (prefetcher->nr_jobs == MAX_JOBS || !is_needed(s, template))
 		return false;
-	errand = malloc(sizeof(*errand));
-	if (!errand)
-		return false;
-	*errand = *template;
-	errand->space->refs++;
-	if (errand->mapping.file) {
-		errand->mapping.file->refs++;
-		errand->mapping.file->queued = true;
+	job = xzalloc(sizeof(*job));
+	*job = *template;
+	job->space->refs++;
+	if (job->mapping.file) {
+		job->mapping.file->refs++;
+		job->mapping.file->queued = true;
 	}
-	if (scout->first)
-		scout->last->next = errand;
+	if (prefetcher->first)
+		prefetcher->last->next = job;
 	else
-		scout->first = errand;
-	scout->last = errand;
-	scout->nr_errands++;
+		prefetcher->first = job;
+	prefetcher->last = job;
+	prefetcher->nr_jobs++;
 	return true;
 }
 
-static struct sym_errand *dequeue(struct sym_scout *scout)
+static struct sym_job *dequeue(struct sym_prefetcher *prefetcher)
 {
-	struct sym_errand *errand = scout->first;
+	struct sym_job *job = prefetcher->first;
 
-	if (errand) {
-		scout->first = errand->next;
-		scout->nr_errands--;
+	if (job) {
+		prefetcher->first = job->next;
+		prefetcher->nr_jobs--;
 	}
-	return errand;
+	return job;
 }
 
-static void free_errand(struct sym_errand *errand)
+static void free_job(struct sym_job *job)
 {
-	if (errand->mapping.file) {
-		errand->mapping.file->refs--;
-		errand->mapping.file->queued = false;
+	if (job->mapping.file) {
+		job->mapping.file->refs--;
+		job->mapping.file->queued = false;
 	}
-	sym_space_put(errand->space);
-	free(errand);
+	sym_space_put(job->space);
+	free(job);
 }
 
-void sym_scout_mapping(struct sp_symbols *s, struct sym_space *space,
-		       const struct sym_mapping *mapping)
+void sym_prefetch_mapping(struct sp_symbols *s, struct sym_space *space,
+			  const struct sym_mapping *mapping)
 {
-	struct sym_errand errand = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
+	struct sym_job job = { .question = SYM_ASK_FILE, .space = space, .mapping = *mapping };
 
 	/* Half of the descriptors are kept for files that stacks turn out to need. */
 	if (s->max_images && s->images.nr >= s->max_images / 2)
 		return;
 	if (mapping->file && !mapping->file->queued)
-		enqueue(s, &errand);
+		enqueue(s, &job);
 	if (sym_mapping_may_be_jit(mapping) && !(space->flags & SYM_SPACE_JIT_QUEUED)) {
 		space->flags |= SYM_SPACE_JIT_QUEUED;
-		enqueue(s, &(struct sym_errand){ .question = SYM_ASK_JIT, .space = space });
+		enqueue(s, &(struct sym_job){ .question = SYM_ASK_JIT, .space = space });
 	}
 }
 
-static void add_pid(struct sym_scout *scout, size_t *room, pid_t pid)
+static void add_pid(struct sym_prefetcher *prefetcher, size_t *room, pid_t pid)
 {
-	pid_t *pids = sym_grow(scout->pids, room, scout->nr_pids + 1, sizeof(*pids));
-
-	if (!pids)
-		return;
-	scout->pids = pids;
-	pids[scout->nr_pids++] = pid;
+	prefetcher->pids = grow(prefetcher->pids, room, prefetcher->nr_pids + 1, sizeof(pid));
+	prefetcher->pids[prefetcher->nr_pids++] = pid;
 }
 
 /* The highest ids are taken first: the young are the likeliest to exit soon. */
 static void plan_sweep(struct sp_symbols *s)
 {
-	struct sym_scout *scout = &s->scout;
+	struct sym_prefetcher *prefetcher = &s->prefetcher;
 	struct sym_status status;
 	struct dirent *entry;
 	size_t room = 0, i;
 	DIR *proc;
 
-	scout->wants_sweep = false;
-	scout->sweep_drain = s->drain;
+	prefetcher->wants_sweep = false;
+	prefetcher->sweep_drain = s->drain;
 	if (s->options.no_read_ahead || !s->has_proc)
 		return;
 	for (i = 0; i < s->options.nr_pids; i++)
 		if (!sym_proc_status(s->options.pids[i], s->options.pids[i], &status))
-			add_pid(scout, &room, status.tgid);
+			add_pid(prefetcher, &room, status.tgid);
 	proc = s->options.nr_pids ? NULL : opendir("/proc");
 	if (!proc)
 		return;
 	while ((entry = readdir(proc)))
 		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-			add_pid(scout, &room, (pid_t)strtol(entry->d_name, NULL, 10));
+			add_pid(prefetcher, &room, (pid_t)strtol(entry->d_name, NULL, 10));
 	closedir(proc);
 }
 
-static struct sym_errand *next_errand(struct sp_symbols *s)
+static struct sym_job *next_job(struct sp_symbols *s)
 {
-	struct sym_errand listing = { .question = SYM_ASK_MAPS };
-	struct sym_scout *scout = &s->scout;
+	struct sym_job listing = { .question = SYM_ASK_MAPS };
+	struct sym_prefetcher *prefetcher = &s->prefetcher;
 
-	if (scout->wants_sweep && !scout->nr_pids && scout->sweep_drain != s->drain)
+	if (prefetcher->wants_sweep && !prefetcher->nr_pids && prefetcher->sweep_drain != s->drain)
 		plan_sweep(s);
-	while (!scout->first && scout->nr_pids) {
-		listing.space = sym_space_at(s, scout->pids[--scout->nr_pids], SYM_NOW);
+	while (!prefetcher->first && prefetcher->nr_pids) {
+		listing.space = sym_space_at(s, prefetcher->pids[--prefetcher->nr_pids], SYM_NOW);
 		if (listing.space)
 			enqueue(s, &listing);
 	}
-	return dequeue(scout);
+	return dequeue(prefetcher);
 }
 
-void sym_scout_run(struct sp_symbols *s)
+void sym_prefetch_run(struct sp_symbols *s)
 {
 	struct epoll_event interest = { .events = EPOLLIN };
-	struct sym_scout *scout = &s->scout;
-	struct sym_errand *errand = scout->current;
+	struct sym_prefetcher *prefetcher = &s->prefetcher;
+	struct sym_job *job = prefetcher->current;
 	struct sym_request request;
 	struct sym_answer answer;
 	int err;
 
-	scout->ran_ns = sym_now();
-	if (errand) {
-		epoll_ctl(s->poll_fd, EPOLL_CTL_DEL, scout->helper.socket, NULL);
-		err = sym_helper_poll(&scout->helper, 0, &answer);
+	prefetcher->ran_ns = monotonic_ns();
+	if (job) {
+		epoll_ctl(s->poll_fd, EPOLL_CTL_DEL, prefetcher->helper.socket, NULL);
+		err = sym_helper_poll(&prefetcher->helper, 0, &answer);
 		if (err != -EINPROGRESS) {
-			finish(s, errand, err, &answer);
-			free_errand(errand);
-			scout->current = NULL;
+			finish(s, job, err, &answer);
+			free_job(job);
+			prefetcher->current = NULL;
 		}
 	}
-	while (!scout->current && (errand = next_errand(s))) {
-		prepare(s, errand, &request);
-		if (is_needed(s, errand) && !sym_helper_ask(&scout->helper, &request, NULL))
-			scout->current = errand;
+	while (!prefetcher->current && (job = next_job(s))) {
+		prepare(s, job, &request);
+		if (is_needed(s, job) && !sym_helper_ask(&prefetcher->helper, &request, NULL))
+			prefetcher->current = job;
 		else
-			free_errand(errand);
+			free_job(job);
 	}
-	if (scout->current)
-		epoll_ctl(s->poll_fd, EPOLL_CTL_ADD, scout->helper.socket, &interest);
+	if (prefetcher->current)
+		epoll_ctl(s->poll_fd, EPOLL_CTL_ADD, prefetcher->helper.socket, &interest);
 }
 
-void sym_scout_free(struct sp_symbols *s)
+void sym_prefetch_free(struct sp_symbols *s)
 {
-	struct sym_errand *errand;
+	struct sym_job *job;
 
-	sym_helper_stop(&s->scout.helper);
-	if (s->scout.current)
-		free_errand(s->scout.current);
-	while ((errand = dequeue(&s->scout)))
-		free_errand(errand);
-	free(s->scout.pids);
+	sym_helper_stop(&s->prefetcher.helper);
+	if (s->prefetcher.current)
+		free_job(s->prefetcher.current);
+	while ((job = dequeue(&s->prefetcher)))
+		free_job(job);
+	free(s->prefetcher.pids);
 }
