@@ -47,8 +47,8 @@ echo %{_bindir}/schedprobe >>units
 
 %preun
 if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
-	for timer in %{unit_dir}/schedprobe*.timer; do
-		systemctl disable --now "${timer##*/}" >/dev/null 2>&1 || :
+	for unit in %{unit_dir}/schedprobe*.timer schedprobe-record.service; do
+		systemctl disable --now "${unit##*/}" >/dev/null 2>&1 || :
 	done
 fi
 
