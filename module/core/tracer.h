@@ -103,7 +103,10 @@ struct sp_tracer {
 struct sp_tracer_probes {
 	/* The first three are called before the window opens as well. */
 
-	/* @p has just got its record. */
+	/*
+	 * @p has just got its record. The scan at the start calls this too, from any CPU
+	 * and under @p's pi_lock, so it must not take the event's stack.
+	 */
 	void (*added)(struct sp_local *local, struct sp_task *task, struct task_struct *p);
 	/* Every switch, also of tasks without a record. It comes before ran() and waited(). */
 	void (*switched)(struct sp_local *local, struct task_struct *prev,
