@@ -62,13 +62,14 @@ static u32 user_stack(struct reader *r, const struct sp_rec *record)
 
 static void set_copy(struct dict *copies, const void *key, size_t size, u32 stack, u32 generation)
 {
-	dict_add(copies, key, size)->value =
-		(union copy_value){ .stack = stack, .generation = generation }.value;
+	const union copy_value copy = { .stack = stack, .generation = generation };
+
+	dict_add(copies, key, size)->value = copy.value;
 }
 
-static u32 stack_of_copy(const struct dict_entry *entry)
+static union copy_value copy_of(const struct dict_entry *entry)
 {
-	return (union copy_value){ entry->value }.stack;
+	return (union copy_value){ entry->value };
 }
 
 static void read_copy(struct reader *r, const struct sp_rec *record)
@@ -87,7 +88,7 @@ static void read_copy(struct reader *r, const struct sp_rec *record)
 	}
 	sleeper = (struct sleeper){ copy->tid, copy->switches };
 	known = dict_find(&r->copies, &sleeper, sizeof(sleeper));
-	stack = known ? stack_of_copy(known) : user_stack(r, record);
+	stack = known ? copy_of(known).stack : user_stack(r, record);
 	set_copy(&r->copies, &copy->id, sizeof(copy->id), stack, 0);
 	/* One frame and a mark are all that a failed fetch gives. */
 	if (copy->tid && profile_stack(r->profile, stack).nr > 2)
@@ -121,9 +122,9 @@ static u32 find_copy(struct reader *r, u32 id)
 	}
 	if (!entry)
 		return mark_stack(r->profile, LOST_NAME, true);
-	if ((union copy_value){ entry->value }.generation)
-		set_copy(&r->copies, &id, sizeof(id), stack_of_copy(entry), r->generation + 1);
-	return stack_of_copy(entry);
+	if (copy_of(entry).generation)
+		set_copy(&r->copies, &id, sizeof(id), copy_of(entry).stack, r->generation + 1);
+	return copy_of(entry).stack;
 }
 
 u32 reader_stack(struct reader *r, u32 id, bool user)
@@ -256,7 +257,7 @@ static void renew_copies(struct reader *r, struct import *import)
 	}
 	for (u32 i = 0; i < r->copies.nr; i++) {
 		const struct dict_entry *entry = r->copies.entries[i];
-		union copy_value copy = { entry->value };
+		union copy_value copy = copy_of(entry);
 
 		if (copy.generation && copy.generation >= r->generation)
 			set_copy(&kept, entry->key, entry->size, import_stack(import, copy.stack),

@@ -72,7 +72,7 @@ static bool has_findings(const struct profile *chunk)
 	return chunk->tables[TABLE_RUNQ_GROUPS].nr;
 }
 
-static void drain(struct session *s, bool ongoing)
+static void drain_module(struct session *s, bool ongoing)
 {
 	struct snapshot snapshot = instance_snapshot(ongoing ? "drain ongoing" : "drain");
 
@@ -166,7 +166,7 @@ static bool wait_a_little(struct session *s)
 		return false;
 	/* At the end of a chunk a drain comes anyway. */
 	if (now < limit_ns && (fds[0].revents || now >= s->drained_ns + DRAIN_PERIOD_NS))
-		drain(s, false);
+		drain_module(s, false);
 	if (s->pace.poll)
 		s->pace.poll->revents = fds[2].revents;
 	return !s->pace.wake || s->pace.wake(&s->chunk, s->pace.context);
@@ -219,7 +219,7 @@ static void finish(struct session *s)
 {
 	instance_command("stop");
 	s->chunk.partial = false;
-	drain(s, true);
+	drain_module(s, true);
 	query_warn_unmatched(s->query, !profile_counter(&s->chunk, "filters.unmatched"), s->found);
 	/* The report can need their memory. */
 	sp_symbols_destroy(s->symbols);
@@ -238,7 +238,7 @@ static struct profile *next_chunk(struct series *series, bool more)
 		if (monotonic_ns() >= s->cut_ns) {
 			if (s->nr_chunks == s->pace.count)
 				break;
-			drain(s, true);
+			drain_module(s, true);
 		}
 		if (s->pace.by_event ? has_news(s) : s->has_ongoing)
 			return &s->chunk;
@@ -287,7 +287,7 @@ struct session *session_start(const struct query *query)
 	s->start_ns = monotonic_ns();
 	if (query->duration_ns)
 		instance_stop_in(query->duration_ns);
-	drain(s, false);
+	drain_module(s, false);
 	check_start(s);
 	return s;
 }

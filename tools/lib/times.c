@@ -32,9 +32,10 @@ bool length_parse(const char *text, u64 unit_ns, u64 *ns)
 
 	do {
 		size_t digits = strspn(text, DIGITS "."), letters;
+		long double number;
 		char *end;
-		long double number = strtold(text, &end);
 
+		number = strtold(text, &end);
 		if (!digits || end != text + digits)
 			return false;
 		text = end + strspn(end, " ");
