@@ -47,13 +47,17 @@ static u64 longest_ns(enum table_id id, const void *row)
 				    ((const struct offwake_row *)row)->sum.max_ns;
 }
 
+static bool spans_middle(const struct thread_row *thread, const struct thread_row *stretch)
+{
+	u64 middle_ns = stretch->first_ns + excess(stretch->last_ns, stretch->first_ns) / 2;
+
+	return thread->first_ns <= middle_ns && thread->last_ns >= middle_ns;
+}
+
 static bool can_contain(enum table_id id, const void *row, const void *carried)
 {
-	const struct thread_row *thread = row, *stretch = carried;
-
 	if (id == TABLE_THREADS)
-		return thread->first_ns <=
-		       stretch->first_ns + excess(stretch->last_ns, stretch->first_ns) / 2;
+		return spans_middle(row, carried);
 	return id == TABLE_HOLDERS ||
 	       longest_ns(id, row) >= excess(longest_ns(id, carried), CLOCK_SLACK_NS);
 }

@@ -98,7 +98,7 @@ TEST(damage)
 	expect(is_refused(bytes.data, bytes.size, 4096, "unpacks to more"), "and a large chunk");
 	free(bytes.data);
 
-	large = xasprintf(START "table\tlater\t1\ttext\n%*s\nend\n", (int)MIB, "");
+	large = xasprintf(START "table\tlater\t1\ttext\n%*s\nend\n", (int)MIB - 200, "");
 	expect(is_refused(large, strlen(large), MIB, "more than 1 MiB"), "a long line counts");
 	free(large);
 }
