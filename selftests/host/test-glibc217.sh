@@ -40,11 +40,12 @@ links_against_glibc_2_17()
 	assert_grep '^schedprobe [0-9]' version
 
 	# These libraries make other system calls, and load code, which the sandbox must allow for.
-	"$chain/bin/$triplet-gcc" --sysroot="$sysroot" -std=gnu11 -isystem "$chain/include" \
+	"$chain/bin/$triplet-gcc" --sysroot="$sysroot" -std=gnu11 -D_GNU_SOURCE \
+		-isystem "$chain/include" \
 		-L"$chain/lib" -Llibiberty -Wl,-rpath-link,"$chain/lib" \
 		-Wl,-dynamic-linker,"$sysroot/lib64/ld-linux-x86-64.so.2" -o snap \
 		-I"$TOP" -I"$TOP/tools" "$SELFTESTS/unit/symbols/snap.c" build/symbols/*.o \
-		-ldw -lelf -liberty -llzma -lseccomp -lz
+		build/lib/util.o build/lib/dict.o -ldw -lelf -liberty -llzma -lseccomp -lz
 	spawn sleep 1000
 	wait_for grep -qx sleep "/proc/$!/comm"
 	wait_for in_state $! S
