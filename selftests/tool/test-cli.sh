@@ -93,6 +93,7 @@ usage_errors()
 	refused 2 '-p needs a value' schedprobe offcputime -p
 	refused 2 "unexpected argument '2'" schedprobe offcputime 1 2
 	refused 2 'duration 1w: .*seconds.*unit' schedprobe offcputime 1w
+	refused 2 'keep 0: .*days.* from 1s to 10000d' schedprobe record --dir history --keep 0
 	refused 2 'duration 0:' schedprobe offcputime 0
 	refused 2 'pid 1,x:' schedprobe offcputime -p 1,x
 	refused 2 'at most 64 ids' schedprobe offcputime -p "$(seq -s, 65)"

@@ -140,6 +140,8 @@ history_leaves_room_on_its_disk()
 	wait_for sh -c 'ls disk/history/schedprobe-00000020-* 2>/dev/null'
 	assert_fails schedprobe record --dir disk/history
 	assert_grep 'another schedprobe is recording' stderr
+	schedprobe report disk/history --since 200ms >summary 2>stderr
+	assert_no_grep 'stops at' stderr
 	kill $!
 	wait $!
 	assert_range "$(free_kb disk)" 20 40 "KiB left"

@@ -38,16 +38,21 @@ static u64 parse_number(const struct flag *flag, const char *arg)
 	return number;
 }
 
+static const char *unit_name(u64 unit_ns)
+{
+	if (unit_ns < NSEC_PER_SEC)
+		return unit_ns == NSEC_PER_MSEC ? "milliseconds" : "microseconds";
+	return unit_ns == NSEC_PER_SEC ? "seconds" : "days";
+}
+
 static u64 parse_time(const struct flag *flag, const char *arg)
 {
-	double unit = (double)flag->unit_ns;
 	u64 ns;
 
 	if (!length_parse(arg, flag->unit_ns, &ns) || ns < flag->min || ns > flag->max)
-		refuse(flag, arg, "a number of %sseconds from %g to %.0f, or one with a unit: %s",
-		       flag->unit_ns == NSEC_PER_SEC ? "" :
-		       flag->unit_ns == NSEC_PER_MSEC ? "milli" : "micro",
-		       (double)flag->min / unit, (double)flag->max / unit, LENGTH_UNITS);
+		refuse(flag, arg, "a number of %s, or one with a unit (%s), from %s to %s",
+		       unit_name(flag->unit_ns), LENGTH_UNITS, length_text(flag->min).text,
+		       length_text(flag->max).text);
 	return ns;
 }
 

@@ -6,18 +6,31 @@
 #define DIGITS	"0123456789"
 #define LETTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ\xc2\xb5"
 
+/* Largest first. */
+static const struct {
+	const char *name;
+	u64 ns;
+} units[] = {
+	{ "d", NSEC_PER_DAY }, { "h", 3600 * NSEC_PER_SEC },
+	{ "m", 60 * NSEC_PER_SEC }, { "min", 60 * NSEC_PER_SEC },
+	{ "s", NSEC_PER_SEC }, { "sec", NSEC_PER_SEC }, { "ms", NSEC_PER_MSEC },
+	{ "us", NSEC_PER_USEC }, { "\xc2\xb5s", NSEC_PER_USEC }, { "ns", 1 },
+};
+
+struct length_text length_text(u64 ns)
+{
+	struct length_text length;
+	size_t i = 0;
+
+	while (ns % units[i].ns)
+		i++;
+	snprintf(length.text, sizeof(length.text), "%" PRIu64 "%s", ns / units[i].ns,
+		 ns ? units[i].name : "");
+	return length;
+}
+
 static u64 find_unit(const char *word, size_t length)
 {
-	static const struct {
-		const char *name;
-		u64 ns;
-	} units[] = {
-		{ "ns", 1 }, { "us", NSEC_PER_USEC }, { "\xc2\xb5s", NSEC_PER_USEC },
-		{ "ms", NSEC_PER_MSEC }, { "s", NSEC_PER_SEC }, { "sec", NSEC_PER_SEC },
-		{ "m", 60 * NSEC_PER_SEC }, { "min", 60 * NSEC_PER_SEC },
-		{ "h", 3600 * NSEC_PER_SEC }, { "d", NSEC_PER_DAY },
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if (strlen(units[i].name) == length &&
 		    strncasecmp(units[i].name, word, length) == 0)

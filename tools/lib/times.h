@@ -12,6 +12,13 @@
 /* Takes "300ms", "1.5s" or "1h30m", or a bare number of @unit_ns. Too long is UINT64_MAX. */
 bool length_parse(const char *text, u64 unit_ns, u64 *ns);
 
+struct length_text {
+	char text[24];
+};
+
+/* Exact, in the largest unit that allows that. */
+struct length_text length_text(u64 ns);
+
 enum moment_kind {
 	MOMENT_NONE,
 	MOMENT_AGO,		/* @ns before some end */

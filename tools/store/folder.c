@@ -53,6 +53,15 @@ int folder_list(const char *name, struct dirent ***names)
 	return scandir(name, names, is_recording, alphasort);
 }
 
+bool folder_has_recorder(const char *name)
+{
+	int dir = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool locked = dir >= 0 && flock(dir, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	close_fd(&dir);
+	return locked;
+}
+
 static void add_file(struct folder *f, const char *name, u64 size, u64 age_ns)
 {
 	f->files = grow(f->files, &f->room, f->nr + 1, sizeof(*f->files));

@@ -15,6 +15,8 @@ struct folder;
 /* As scandir(), for the recordings, oldest first. */
 int folder_list(const char *name, struct dirent ***names);
 
+bool folder_has_recorder(const char *name);
+
 /* Makes the folder if need be, and locks it against other recorders. Errors end the program. */
 struct folder *folder_open(const char *name, u64 max_bytes, u64 keep_ns);
 /* Makes room, and appends a chunk. Returns false, and has said why, if it was dropped. */

@@ -217,9 +217,11 @@ static bool load_entry(struct recording *r, struct index_entry *entry)
 
 static void tell_what_follows(const struct recording *r, const struct index_entry *entry)
 {
-	bool goes_on = entry + 1 < r->entries + r->nr &&
-		       entry[1].label.trace_id == entry->label.trace_id;
+	bool is_last = entry + 1 == r->entries + r->nr;
+	bool goes_on = !is_last && entry[1].label.trace_id == entry->label.trace_id;
 
+	if (is_last && r->growing)
+		return;
 	if (!entry->junk_follows && (goes_on || !entry->label.partial))
 		return;
 	progress_end();
@@ -292,6 +294,7 @@ static const char *open_folder(struct recording *r)
 
 	if (nr < 0)
 		return refuse(r, "cannot be read: %s", strerror(errno));
+	r->growing = folder_has_recorder(r->name);
 	r->paths = xzalloc(nr * sizeof(*r->paths));
 	for (; r->nr_paths < (u32)nr; r->nr_paths++) {
 		char *path = xasprintf("%s/%s", r->name, names[r->nr_paths]->d_name);
@@ -304,7 +307,7 @@ static const char *open_folder(struct recording *r)
 		if (!in && errno != ENOENT)
 			notice("warning: cannot open %s: %s", path, strerror(errno));
 		index_members(r, in, size, path);
-		if (size && r->nr == before)
+		if (size && r->nr == before && !(r->growing && r->nr_paths + 1 == (u32)nr))
 			notice("warning: %s is damaged or cut short, and is left out", path);
 		if (in)
 			fclose(in);

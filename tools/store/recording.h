@@ -27,6 +27,7 @@ struct recording {
 	size_t room;
 	char **paths;			/* of a folder's files */
 	u32 nr_paths;
+	bool growing;			/* a recorder is writing to the folder */
 	FILE *in;
 	u32 in_file;
 	char *copy;			/* of a pipe, which @in then reads */
