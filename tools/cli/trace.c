@@ -7,8 +7,11 @@
 #include "formats/format.h"
 #include "lib/progress.h"
 
-/* How often a stream looks for events that are still going on. */
-#define LOOK_PERIOD_NS	NSEC_PER_SEC
+/*
+ * How often a stream looks for events that are still going on. The kernel stops a
+ * real-time hog once a second, and looks in step with that could all miss its runs.
+ */
+#define LOOK_PERIOD_NS	(900 * NSEC_PER_MSEC)
 /* Nobody likes to look at an empty screen for longer. */
 #define FIRST_SCREEN_NS	(NSEC_PER_SEC / 2)
 
