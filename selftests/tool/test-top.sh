@@ -43,7 +43,7 @@ batch()
 	assert_eq "$(awk 'NR > 2 { printf "%s", $9 }' table)" waiterholder names
 	assert_grep 'fixture_sleep < put' table
 	assert_fails schedprobe top --sort size
-	assert_grep 'give stall, run' stderr
+	assert_grep 'give tid, pid, stall, run' stderr
 }
 
 # No time is lost or shown twice, though waits and runs cross the intervals' ends.

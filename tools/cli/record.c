@@ -138,6 +138,8 @@ static bool save_chunk(struct profile *chunk, void *context)
 		if (r->full)
 			notice("warning: the recording is full, so the trace ends here; raise --max-size");
 		warn_of_all_losses(chunk);
+		/* The trace may have ended for want of memory, and saving needs some. */
+		profile_clear_rows(chunk);
 	}
 	return more;
 }

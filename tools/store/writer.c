@@ -123,14 +123,20 @@ bool writer_add(struct writer *w, const struct profile *chunk)
 		return writer_flush(w);
 	}
 	member = member_pack(chunk, &size);
-	w->size -= w->sent;
-	w->queue = grow(w->queue, &w->room, w->size + size, 1);
-	memmove(w->queue, w->queue + w->sent, w->size);
-	memcpy(w->queue + w->size, member, size);
-	w->sent = 0;
-	w->size += size;
 	w->bytes += size;
-	free(member);
+	if (w->sent == w->size) {
+		free(w->queue);
+		w->queue = member;
+		w->size = size;
+	} else {
+		w->size -= w->sent;
+		memmove(w->queue, w->queue + w->sent, w->size);
+		w->queue = xreallocarray(w->queue, w->size + size, 1);
+		memcpy(w->queue + w->size, member, size);
+		w->size += size;
+		free(member);
+	}
+	w->sent = 0;
 	return writer_flush(w);
 }
 

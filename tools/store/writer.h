@@ -28,7 +28,7 @@ struct writer {
 	int socket;
 	bool failed;
 	char *queue;
-	size_t sent, size, room;
+	size_t sent, size;
 	u64 *dropped;		/* by the process, which shares it */
 	u64 overflows;		/* dropped here */
 };
