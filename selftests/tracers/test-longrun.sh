@@ -91,12 +91,16 @@ drain_hog()
 stopped_run_outlives_its_task()
 {
 	prepare
+	keep_off_cpu1
+	spawn act cpu=1 fifo=99 name=hog stop spin=0
+	hog=$!
+	await "$hog" T
 	exec 3<>"$PROC/instance"
 	for command in 'hello 2' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
-	start_hog
-	sleep 0.1
+	kill -CONT "$hog"
+	sleep 0.15
 	echo stop >&3
 	drain_hog >running
 	kill -KILL "$hog"
@@ -152,12 +156,13 @@ modes_and_starvation()
 	stop
 	# The kernel can end a run in user mode, to let a task that it starves have a turn.
 	expect "$RUNS"'last($log | script("alone")).kernel[0] as $spin |
-		one("run"; covering($spin); ($spin.begin_ns - .start_ns) as $user |
+		one("run"; covering($spin); ([$spin.begin_ns - .start_ns, (200 | ms)] | min) as $user |
 			between("user mode"; .user_ns; $user - (12 | ms); $user + (12 | ms)),
 			eq("both modes"; .user_ns + .kernel_ns; .length_ns),
+			between("samples in user mode"; count(.samples[] | select(.user_mode));
+				$user / (10 | ms) - 2; $user / (10 | ms) + 2),
 			(.start_ns as $start | each("sample"; .samples[];
-				select($start + .offset_ns - $spin.begin_ns | fabs > (1 | ms)) |
-				eq("mode"; .user_mode; $start + .offset_ns < $spin.begin_ns)))),
+				select($start + .offset_ns > $spin.begin_ns) | eq("mode"; .user_mode; false)))),
 		one("run"; covering($log | script("bully").kernel[1]);
 			between("starved"; .starved_ns; .length_ns - 2 * tick; .length_ns))'
 }
@@ -234,7 +239,8 @@ overrun_is_counted()
 
 check spin_by_tick spin_on_each_cpu 10
 check spin_by_timer spin_on_each_cpu 10 --timer
-check spin_faster_than_the_tick spin_on_each_cpu 0.9
+# With KASAN, taking a sample takes longer than 0.9 ms.
+check spin_faster_than_the_tick spin_on_each_cpu "$(has_config KASAN && echo 3 || echo 0.9)"
 check run_has_its_length
 check task_that_never_yields
 check stopped_run_outlives_its_task
