@@ -182,6 +182,9 @@ static bool follow(struct follower *f, struct hop *hop)
 		return follow_cpu(f, hop);
 	if (hop->part == PART_MUTEX)
 		return follow_mutex(f, hop);
+	/* Whoever let it continue was not what held it up. */
+	if (hop->traits & WAIT_JOB_CONTROL)
+		return end(f, CAUSE_STOPPED);
 	if ((hop->traits & WAIT_FUTEX) && !hop->ongoing && hop->link != LINK_CONVOY &&
 	    find_convoy(f, hop, &release)) {
 		/* One of them has its turn at any time. */

@@ -99,11 +99,27 @@ static bool was_followed(const struct chain *chain, u32 lock)
 	return false;
 }
 
+/* Whether most of the group's waiting for @lock ended by a signal, and without the lock. */
+static bool was_interrupted(const struct follower *f, u32 lock)
+{
+	total_t interrupted_ns = 0, all_ns = 0;
+	const struct mutex_row *row;
+
+	table_for_each(row, &f->profile->tables[TABLE_MUTEX]) {
+		if (row->lock != lock || !is_in_group(f, row->task.tid))
+			continue;
+		all_ns += row->wait.total_ns;
+		interrupted_ns += row->interrupted == row->wait.count ? row->wait.total_ns : 0;
+	}
+	return interrupted_ns > all_ns / 2;
+}
+
 bool follow_mutex(struct follower *f, struct hop *hop)
 {
 	const struct task *task = tasks_find(f->tasks, hop->task.tid);
 	const struct role *role = role_of(f, task);
 	struct holder_row held;
+	bool interrupted;
 
 	if (hop->ongoing) {
 		hop->lock = role->awaits ? role->awaits->lock : 0;
@@ -111,11 +127,17 @@ bool follow_mutex(struct follower *f, struct hop *hop)
 	}
 	/* Without the mutex tracer's word, the waker is the last holder. */
 	hop->lock = find_lock(f, hop);
-	if (!hop->lock || was_followed(f->chain, hop->lock))
+	/* The waker of an interrupted wait only sent a signal, as to end a deadlock. */
+	interrupted = hop->lock && was_interrupted(f, hop->lock);
+	if (!interrupted && (!hop->lock || was_followed(f->chain, hop->lock)))
 		return follow_waker(f, hop);
 	held = find_holders(f, hop->lock);
 	if (!held.task.comm)
-		return follow_waker(f, hop);
+		return interrupted ? end(f, CAUSE_UNKNOWN) : follow_waker(f, hop);
+	if (interrupted && is_in_chain(f, held.task.tid)) {
+		dismiss(f);
+		return end_at(f, CAUSE_CYCLE, &held.task);
+	}
 	set_link(f, held.running_ns + held.runnable_ns + held.blocked_ns, held.count, false);
 	return go_to_holder(f, &held);
 }

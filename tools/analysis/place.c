@@ -57,6 +57,8 @@ static const char *const dispatchers[] = {
 	"tasklet_action", "flush_smp_call_function_queue", "irq_work_", NULL
 };
 
+static const char *const job_control_frames[] = { "do_signal_stop", NULL };
+
 static const char *const timer_frames[] = {
 	"hrtimer_wakeup", "hrtimer_run_queues", "run_hrtimer", "process_timeout", "call_timer_fn",
 	"run_timer", NULL
@@ -164,6 +166,19 @@ bool has_user_place(const struct profile *profile, const struct party *party)
 	return false;
 }
 
+bool has_user_gap(const struct profile *profile, u32 ustack)
+{
+	struct stack stack = profile_stack(profile, ustack);
+
+	for (u32 i = 0; i < stack.nr; i++) {
+		if (frame_at(profile, stack, i)->flags & FRAME_MARK)
+			return true;
+		if (!is_in_library(profile, frame_at(profile, stack, i)))
+			break;
+	}
+	return false;
+}
+
 struct place place_of(const struct profile *profile, const struct party *party)
 {
 	u32 frame;
@@ -188,6 +203,8 @@ u32 wait_traits_of(const struct profile *profile, const struct party *party, boo
 		return has_frame(profile, party->kstack, interrupt_frames) ? WAIT_AT_RANDOM : 0;
 	if (awaits_mutex(profile, party->kstack))
 		return WAIT_MUTEX;
+	if (has_frame(profile, party->kstack, job_control_frames))
+		return WAIT_JOB_CONTROL;
 	if (has_frame(profile, party->kstack, futex_frames))
 		return WAIT_FUTEX | (has_frame(profile, party->ustack, user_lock_frames) ?
 				     WAIT_USER_LOCK : WAIT_FOR_WORK);

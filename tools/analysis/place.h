@@ -18,6 +18,7 @@ enum wait_traits {
 	WAIT_CHILD = 8,		/* for a child process */
 	WAIT_FOR_WORK = 16,	/* where threads with nothing to do are found */
 	WAIT_AT_RANDOM = 32,	/* a preemption by an interrupt, wherever the task was */
+	WAIT_JOB_CONTROL = 64,	/* stopped by a signal */
 };
 
 enum source_kind { SOURCE_OTHER, SOURCE_TIMER, SOURCE_DISK, SOURCE_NETWORK };
@@ -37,6 +38,8 @@ struct stack kernel_gist(const struct profile *profile, u32 kstack);
 struct stack user_gist(const struct profile *profile, u32 ustack, u32 *frames, u32 max);
 /* Whether the user stack reaches the program's own code, without a gap. */
 bool has_user_place(const struct profile *profile, const struct party *party);
+/* Whether frames are missing before it gets there. */
+bool has_user_gap(const struct profile *profile, u32 ustack);
 u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted);
 struct source source_of(const struct profile *profile, u32 kstack);
 /* Whether two stacks have a function in common, by the same rule. */

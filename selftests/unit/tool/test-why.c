@@ -366,6 +366,42 @@ TEST(crowd_of_rivals)
 }
 
 /* A wait of 2.99 intervals, and then a run. The third snapshot misses the wait's end. */
+static void waited_for_lock(int tid, int holder, const char *lock, int waker, bool interrupted)
+{
+	u32 name = profile_add_string(&profile, lock);
+
+	waits(tid, D, "__mutex_lock take_second", waker, 900);
+	table_add(&profile.tables[TABLE_MUTEX], &(struct mutex_row){
+		party(tid, "take_second"), .lock = name, .wait = { 1, 900 * MS },
+		.interrupted = interrupted,
+	});
+	table_add(&profile.tables[TABLE_HOLDERS], &(struct holder_row){
+		party(holder, "take_first"), .lock = name, .count = 1, .waited_ns = 900 * MS,
+		.blocked_ns = 900 * MS,
+	});
+}
+
+TEST(who_ended_a_hang_is_not_its_cause)
+{
+	begin();
+	thread(100, "app", 0);
+	thread(201, "left", 0);
+	thread(202, "right", 0);
+	thread(203, "operator", 0);
+	waits(203, S, "do_nanosleep", TIMER, 900);
+	waited_for_lock(100, 201, "a", 203, true);
+	waited_for_lock(201, 202, "b", 202, false);
+	waited_for_lock(202, 201, "a", 203, true);
+	expect_cause("a cycle: right (202) waits for left (201), which waits for it.", "killed");
+
+	begin();
+	thread(100, "app", 0);
+	thread(203, "operator", 0);
+	waits(203, S, "do_nanosleep", TIMER, 900);
+	waits(100, SP_STATE_STOPPED, "do_signal_stop get_signal", 203, 900);
+	expect(says("why 100 --format json", "\"cause\":\"stopped\""), "continued");
+}
+
 TEST(intervals)
 {
 	static const struct {
