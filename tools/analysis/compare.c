@@ -3,6 +3,7 @@
 #include "analysis/place.h"
 #include "model/import.h"
 
+#define HELPER_NAME	"schedprobe-sym"
 #define DIGITS		"0123456789"
 #define RUST_HASH	"::h"
 #define RUST_HASH_DIGITS	16
@@ -95,6 +96,13 @@ static u32 common_comm(struct matcher *m, u32 id)
 			    xasprintf("%.*s/N", (int)(slash - name), name) : xasprintf("%s", name));
 }
 
+static u32 partial_stack(struct profile *profile)
+{
+	u32 frame = profile_add_mark(profile, TRUNCATED_NAME, FRAME_USER);
+
+	return profile_add_stack(profile, &frame, 1);
+}
+
 static void add_wait(struct matcher *m, const struct party *task, u32 state,
 		     const struct span_sum *sum, total_t runq_ns)
 {
@@ -106,7 +114,8 @@ static void add_wait(struct matcher *m, const struct party *task, u32 state,
 	runq.ns[m->side] = state == SP_STATE_PREEMPTED ? sum->total_ns : runq_ns;
 	table_add(&m->comparison->by_stack, &runq);
 	table_add(&m->comparison->by_place, &runq);
-	if (state == SP_STATE_PREEMPTED)
+	/* These start when they are first needed, so one side can lack them. */
+	if (state == SP_STATE_PREEMPTED || streq(profile_string(m->from, task->comm), HELPER_NAME))
 		return;
 
 	blocked.count[m->side] = sum->count;
@@ -115,7 +124,8 @@ static void add_wait(struct matcher *m, const struct party *task, u32 state,
 	blocked.ustack = common_stack(m, profile_stack(m->from, ustack));
 	table_add(&m->comparison->by_stack, &blocked);
 	blocked.kstack = common_stack(m, kernel_gist(m->from, task->kstack));
-	blocked.ustack = common_stack(m, user_gist(m->from, ustack, frames, COMPARED_CALLERS));
+	blocked.ustack = has_user_gap(m->from, ustack) ? partial_stack(&m->comparison->profile) :
+			 common_stack(m, user_gist(m->from, ustack, frames, COMPARED_CALLERS));
 	table_add(&m->comparison->by_place, &blocked);
 }
 
@@ -145,6 +155,47 @@ static void add_side(struct comparison *c, const struct profile *from, enum comp
 	free(m.frames);
 }
 
+static struct change *without_callers(struct table *table, struct change change)
+{
+	change.ustack = 0;
+	return table_add(table, &change);
+}
+
+static struct change *sum_at_place(struct table *sums, const struct change *change)
+{
+	return without_callers(sums, (struct change){ change->comm, change->state, change->kstack });
+}
+
+/*
+ * Under load, the same wait can have its callers on one side and lack them on the
+ * other. Where much of the time at a kernel place lacks them, none are told apart.
+ */
+static void merge_partial_places(struct comparison *c)
+{
+	struct table all = { &change_schema }, partial = all, merged = all;
+	u32 partial_id = partial_stack(&c->profile);
+	const struct change *change;
+
+	table_for_each(change, &c->by_place) {
+		without_callers(&all, *change);
+		if (change->ustack == partial_id)
+			without_callers(&partial, *change);
+	}
+	table_for_each(change, &c->by_place) {
+		const total_t *all_ns = sum_at_place(&all, change)->ns;
+		const total_t *partial_ns = sum_at_place(&partial, change)->ns;
+
+		if (partial_ns[BEFORE] > all_ns[BEFORE] / 10 || partial_ns[AFTER] > all_ns[AFTER] / 10)
+			without_callers(&merged, *change);
+		else
+			table_add(&merged, change);
+	}
+	table_clear(&all);
+	table_clear(&partial);
+	table_clear(&c->by_place);
+	c->by_place = merged;
+}
+
 static bool has_time(const void *row, void *context)
 {
 	const struct change *change = row;
@@ -168,6 +219,7 @@ void comparison_init(struct comparison *c, const struct profile *before,
 	profile_copy(&c->profile, after, BIT(TABLE_COUNTERS));
 	add_side(c, before, BEFORE);
 	add_side(c, after, AFTER);
+	merge_partial_places(c);
 	table_filter(&c->by_stack, has_time, NULL);
 	table_filter(&c->by_place, has_time, NULL);
 	table_sort(&c->by_place, compare_changes, NULL);

@@ -18,7 +18,8 @@ static u32 stack(struct profile *profile, const char *text, u32 flags)
 			.name = profile_add_string(profile, name),
 			.module = profile_add_string(profile, flags ? "/opt/app" : ""),
 			.offset = random_below(99),
-			.flags = flags | (strchr(name, '+') ? FRAME_UNNAMED : 0),
+			.flags = flags | (strchr(name, '+') ? FRAME_UNNAMED : 0) |
+				 (*name == '[' ? FRAME_MARK : 0),
 		};
 
 		frames[nr++] = profile_add_frame(profile, &frame);
@@ -72,6 +73,9 @@ TEST(the_same_work_elsewhere)
 	waits(AFTER, "tool", "ep_poll", "app+0x9999", 200, 0);
 	waits(BEFORE, "kworker/0:1", "flush", "", 50, 0);
 	waits(AFTER, "kworker/u16:3-e", "flush", "", 100, 0);
+	waits(BEFORE, "sink", "pipe_read", "get run main", 400, 0);
+	waits(AFTER, "sink", "pipe_read", "[skipped] run main", 800, 0);
+	waits(AFTER, "schedprobe-sym", "unix_recv", "", 2000, 0);
 	expect_part("diff a b", "Nothing waits more or less");
 }
 
