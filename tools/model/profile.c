@@ -81,9 +81,17 @@ char *profile_origin(const struct profile *profile)
 
 static u32 add_escaped(struct profile *profile, const char *bytes, size_t size, const char *also)
 {
-	char *text = escape(bytes, size, also);
-	u32 id = dict_add(&profile->strings, text, strlen(text))->id;
+	size_t plain = 0;
+	char *text;
+	u32 id;
 
+	/* Each frame of each user stack comes through here, and few need an escape. */
+	while (plain < size && bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '\\')
+		plain++;
+	if (plain == size)
+		return dict_add(&profile->strings, bytes, size)->id;
+	text = escape(bytes, size, also);
+	id = dict_add(&profile->strings, text, strlen(text))->id;
 	free(text);
 	return id;
 }
