@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # The default instance: its report files, its memory, and staying on for long.
+# programs: setpriv
 # shellcheck disable=SC2016,SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -130,6 +131,16 @@ only_root_reads()
 	done
 }
 
+# As in a container, where root passes every file's mode.
+root_needs_its_capability()
+{
+	load_module
+	for file in offcpu instance comm; do
+		assert_fails env setpriv --bounding-set -sys_admin sh -c ": <>$PROC/$file"
+		assert_grep 'not permitted' stderr
+	done
+}
+
 names_may_hold_any_bytes()
 {
 	# Every wait is an event, and on a slow kernel hundreds come before the report is read.
@@ -184,6 +195,18 @@ memory_is_bounded()
 		schedprobe "$command" --format json --duration 0.01 --comm none >"$command.json"
 	done
 	expect "\$all[] | between(.command; .counters[\"memory.bytes\"]; 1; $limit)"
+}
+
+merged_rows_keep_the_longest_wait()
+{
+	prepare tracers=offcpu max_tasks=$(($(find /proc/[0-9]*/task -maxdepth 1 | wc -l) + 100))
+	baseline=$(counter tasks.used)
+	for ms in 20 500 20 20; do
+		act threads=30 name=short kernel=sleep:$ms
+		wait_for counter_is tasks.used -le $((baseline + 10))
+	done
+	rows "$PROC/offcpu" | grep ' uninterruptible .*fixture_sleep' >lines
+	assert_grep 'short \(exited\) .* max=5[0-9]{5}us' lines
 }
 
 exited_threads_are_merged()
@@ -255,10 +278,12 @@ check report_of_a_tracer_that_is_off_tells_how
 check idle_task_is_in_no_report
 check reports_need_no_debugfs
 check only_root_reads
+check root_needs_its_capability
 check names_may_hold_any_bytes
 check frames_of_an_unloaded_module_have_no_address
 check memory_is_bounded
 check exited_threads_are_merged
+check merged_rows_keep_the_longest_wait
 check full_rows_make_room later_tasks_find_room max_rows
 check full_stacks_make_room later_tasks_find_room max_stacks
 check time_adds_up_with_what_is_left_out

@@ -71,6 +71,20 @@ by_cgroup()
 	only_inside --cgroup "$cgroup"
 }
 
+# It keeps its record in the module, so each tracer must ask the filter again.
+task_that_leaves_the_filter()
+{
+	prepare
+	script=kernel=sleep:1,lock:a,unlock:a,spin:30,sleep:1
+	spawn act name=inside stop "$script"
+	inside=$!
+	spawn act name=inside stop name=outside "$script"
+	outside=$!
+	await "$inside" T
+	await "$outside" T
+	only_inside --comm inside
+}
+
 name_is_matched_whole()
 {
 	prepare
@@ -128,6 +142,7 @@ check by_name
 check by_cpu
 check by_cgroup1 by_cgroup "$CGROUP1"
 check by_cgroup2 by_cgroup "$CGROUP2"
+check task_that_leaves_the_filter
 check name_is_matched_whole
 check by_kind
 check follow_adds_descendants

@@ -171,6 +171,7 @@ full_tables_lose_no_time()
 	start rows "$@" --max-rows 4
 	start stacks "$@" --stack-storage-size 4
 	start tiny "$@" --max-tasks 1 --max-rows 1 --stack-storage-size 1
+	start wakers offwaketime -K -m 0 --state D --comm many --max-rows 4
 	act threads=3 name=many kernel=sleep:100 name=done end name=many kernel=stacks:100 name=done
 	stop
 	assert_no_grep raise trace.err
@@ -178,6 +179,7 @@ full_tables_lose_no_time()
 	assert_grep 'raise --max-rows' rows.err
 	assert_grep 'raise --stack-storage-size' stacks.err
 	expect 'sum(.offcpu[].total_ns) as $total | no_loss, all_stacks(100; .offcpu[]),
+		near("time with few rows of wakers"; sum($all.wakers.offwake[].total_ns); $total; 0.1),
 		(("tasks", "rows", "stacks", "tiny") as $name | $all[$name] |
 		 near("time with few \($name)"; sum(.offcpu[].total_ns); $total; 0.1),
 		 at_least("[lost] with few \($name)";

@@ -153,6 +153,35 @@ long_wait_names_who_had_the_cpu()
 			holds("the last of them"; .prev.tid as $tid | any(.ran[]; .tid == $tid)))'
 }
 
+# The child is born on the CPU that its parent goes on using.
+new_task_waits_from_its_birth()
+{
+	prepare
+	keep_off_cpu1
+	trace runqslower 50000 -- act cpu=1 fifo=1 exec sh -c 'true & exec act name=parent spin=100'
+	expect 'one("event"; .runq_waits | named("sh") | ended;
+		between("length"; .length_ns; 100 | ms; 200 | ms),
+		eq("who had the CPU"; .ran[0].comm; "parent"))'
+}
+
+moved_task_is_marked()
+{
+	prepare
+	keep_off_cpu1
+	spawn act cpu=1 fifo=1 name=victim stop
+	victim=$!
+	await "$victim" T
+	start trace runqslower --comm victim 50000
+	spawn act cpu=1 fifo=2 name=hog signal="$victim" spin=0
+	await "$victim" R
+	sleep 0.1
+	taskset -p 1 "$victim" >/dev/null
+	wait "$victim"
+	stop
+	expect 'one("event"; .runq_waits[] | ended;
+		eq("the wait"; [.cpu, .migrated, .ran[0].comm]; [1, true, "hog"]))'
+}
+
 # The kernel keeps 5% of the CPU from real-time tasks.
 starving_task_is_shown_before_it_runs()
 {
@@ -200,6 +229,8 @@ check histogram_for_each_of_200_processes
 check histograms_by_thread_and_cgroup
 check histogram_by_pid_namespace
 check long_wait_names_who_had_the_cpu
+check new_task_waits_from_its_birth
+check moved_task_is_marked
 check starving_task_is_shown_before_it_runs
 check overrun_is_counted
 finish

@@ -241,8 +241,27 @@ const char *reader_add_rows(struct reader *r, const struct snapshot *snapshot, b
 	return r->fault;
 }
 
+/*
+ * A snapshot's window ends after all its work, which a starved reader can take
+ * seconds for. A chunk ends when its threads were measured, so that their times fill it.
+ */
+static void end_with_threads(struct profile *chunk)
+{
+	const struct thread_row *thread;
+	u64 end_ns = 0;
+
+	table_for_each(thread, &chunk->tables[TABLE_THREADS])
+		end_ns = max_u64(end_ns, thread->ongoing ? thread->last_ns : 0);
+	if (end_ns > chunk->start_ns && end_ns < chunk->end_ns) {
+		chunk->realtime_ns -= chunk->end_ns - end_ns;
+		chunk->end_ns = end_ns;
+	}
+}
+
 void reader_clip(struct reader *r)
 {
+	if (r->profile->partial)
+		end_with_threads(r->profile);
 	carry_clip(&r->carry, r->profile);
 }
 

@@ -136,12 +136,20 @@ static void check_start(const struct session *s)
 		       " KiB less than usual", bytes / 1024, shrunk / 1024);
 }
 
+static u64 end_of(const struct session *s)
+{
+	return s->query->duration_ns ? s->start_ns + s->query->duration_ns : NEVER;
+}
+
+static bool has_ended(struct session *s)
+{
+	return signals_ended() || program_has_exited(&s->program) || monotonic_ns() >= end_of(s);
+}
+
 /* Waits for something to do, and drains if that is due. Returns false at the trace's end. */
 static bool wait_a_little(struct session *s)
 {
-	u64 duration_ns = s->query->duration_ns, now = monotonic_ns();
-	u64 end_ns = duration_ns ? s->start_ns + duration_ns : NEVER;
-	u64 limit_ns = min_u64(s->cut_ns, end_ns);
+	u64 limit_ns = min_u64(s->cut_ns, end_of(s)), now = monotonic_ns();
 	bool pausing = now < s->drained_ns + DRAIN_PAUSE_NS;
 	u64 wake_ns = s->drained_ns + (pausing ? DRAIN_PAUSE_NS : DRAIN_PERIOD_NS);
 	struct pollfd fds[] = {
@@ -162,7 +170,7 @@ static bool wait_a_little(struct session *s)
 	if (fds[1].revents)
 		sp_symbols_service(s->symbols);
 	now = monotonic_ns();
-	if (signals_ended() || program_has_exited(&s->program) || now >= end_ns)
+	if (has_ended(s))
 		return false;
 	/* At the end of a chunk a drain comes anyway. */
 	if (now < limit_ns && (fds[0].revents || now >= s->drained_ns + DRAIN_PERIOD_NS))
@@ -236,7 +244,8 @@ static struct profile *next_chunk(struct series *series, bool more)
 		profile_next_window(&s->chunk);
 	for (go_past_cut(s); more && wait_a_little(s); go_past_cut(s)) {
 		if (monotonic_ns() >= s->cut_ns) {
-			if (s->nr_chunks == s->pace.count)
+			/* After a long drain, the window can be closed already. */
+			if (s->nr_chunks == s->pace.count || has_ended(s))
 				break;
 			drain_module(s, true);
 		}

@@ -226,8 +226,9 @@ static void tell_what_follows(const struct recording *r, const struct index_entr
 		return;
 	progress_end();
 	if (entry->label.partial && !goes_on)
-		notice("warning: %s stops at %s, before its trace ended", r->name,
-		       date_text(entry->label.realtime_ns).text);
+		notice("warning: %s stops at %s, before its trace ended%s", r->name,
+		       date_text(entry->label.realtime_ns).text,
+		       is_last ? "" : ", and goes on with a later one");
 	else
 		notice("warning: %s is damaged after %s, and that part is left out", r->name,
 		       date_text(entry->label.realtime_ns).text);

@@ -54,7 +54,8 @@ void recording_close(struct recording *recording);
 
 /*
  * Narrows the slice to the chunks whose middle lies between these times, so that
- * slices that meet have each chunk once. Ends the program if there is none.
+ * slices that meet have each chunk once; failing that, to those that overlap it. Ends
+ * the program if there is none.
  */
 void recording_slice(struct recording *recording, const struct moment *since,
 		     const struct moment *until);

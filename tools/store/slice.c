@@ -137,30 +137,49 @@ char *recording_range(const struct recording *r)
 			 date_text(r->entries[r->nr - 1].label.realtime_ns).text);
 }
 
+/* A chunk that is far shorter than the one before, as a trace's last can be, goes with that. */
+static u64 middle_of(const struct axis *axis, size_t i)
+{
+	const struct label *label = &axis->entries[i].label;
+
+	if (i && label->trace_id == axis->entries[i - 1].label.trace_id &&
+	    length_of(label) < length_of(&axis->entries[i - 1].label) / 10)
+		label = &axis->entries[--i].label;
+	return axis->ends[i] - length_of(label) / 2;
+}
+
+/* For a slice that has the middle of no chunk: takes those that overlap it. */
+static void widen(struct recording *r, const struct axis *axis, u64 from, u64 to)
+{
+	while (r->next && axis->ends[r->next - 1] > from)
+		r->next--;
+	while (r->end < r->nr && axis->ends[r->end] - length_of(&r->entries[r->end].label) < to)
+		r->end++;
+}
+
 void recording_slice(struct recording *r, const struct moment *since, const struct moment *until)
 {
 	struct axis axis = make_axis(r);
 	struct bound start = find_bound(&axis, since, false, 0);
 	struct bound end = find_bound(&axis, until, true, start.real_ns);
 	char *range = recording_range(r);
-	u64 longest_ns = 0;
 
 	r->next = 0;
 	r->end = 0;
 	for (size_t i = 0; i < r->nr; i++) {
-		u64 length = length_of(&r->entries[i].label), middle = axis.ends[i] - length / 2;
-
-		r->next += middle < start.position;
-		r->end += middle < end.position;
-		longest_ns = max_u64(longest_ns, length);
+		r->next += middle_of(&axis, i) < start.position;
+		r->end += middle_of(&axis, i) < end.position;
 	}
 	if (r->next >= r->end && (start.outside || end.outside))
 		die("that time is outside %s, which runs %s", r->name, range);
 	if (start.position > end.position)
 		die_usage("--since is later than --until; %s runs %s", r->name, range);
-	if (r->next >= r->end)
-		die("%s has no chunk in that time; it runs %s, in chunks of up to %.1f s", r->name,
-		    range, (double)longest_ns / NSEC_PER_SEC);
+	if (r->next >= r->end) {
+		widen(r, &axis, start.position, end.position);
+		if (r->next >= r->end)
+			die("nothing was recorded at that time; %s runs %s, with gaps", r->name, range);
+		notice("warning: that time is shorter than a chunk, so the report covers more");
+	}
 	if (start.outside || end.outside)
 		notice("warning: part of that time is outside %s, which runs %s", r->name, range);
 	free(range);

@@ -161,6 +161,7 @@ TEST(slices_add_up)
 		expect(slice(NULL, ago) + slice(ago, NULL) == CHUNKS, ago);
 		free(ago);
 	}
+	expect(slice("500ms", NULL) == 1 && slice("4.5s", "3.5s") == 2, "shorter than a chunk");
 	expect(slice("10s", NULL) == 5 && slice("30s", "10s") == 10);
 	expect(slice("2026-10-25T00:59:40Z", "2026-10-25T03:00:00+02:00") == 10);
 }
