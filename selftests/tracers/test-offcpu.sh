@@ -118,9 +118,9 @@ sleeper_changes_cpu()
 length_filter_is_in_microseconds()
 {
 	prepare
-	trace offcputime -K -m 5000 -M 50000 -- \
-		act fifo=1 log=log.json repeat=5 sleep=1 sleep=10 sleep=10 sleep=100
-	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log[] | select(.step == "sleep=10"))'
+	trace offcputime -K -m 15000 -M 50000 -- \
+		act fifo=1 log=log.json repeat=5 sleep=1 sleep=20 sleep=20 sleep=100
+	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log[] | select(.step == "sleep=20"))'
 }
 
 process_or_thread()
