@@ -54,8 +54,9 @@ two_hogs_count_as_schedstat_does()
 	start trace runqlat -t "$subject"
 	read -r _ _ count0 <"/proc/$subject/schedstat"
 	resume
-	read -r _ _ count1 <"/proc/$subject/schedstat"
 	stop
+	# Not sooner: a task that shows as stopped can have one more turn to come.
+	read -r _ _ count1 <"/proc/$subject/schedstat"
 	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
 		near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
 }
@@ -168,7 +169,7 @@ moved_task_is_marked()
 {
 	prepare
 	keep_off_cpu1
-	spawn act cpu=1 fifo=1 name=victim stop
+	spawn act cpu=1 fifo=1 name=victim stop stop
 	victim=$!
 	await "$victim" T
 	start trace runqslower --comm victim 50000
@@ -176,7 +177,7 @@ moved_task_is_marked()
 	await "$victim" R
 	sleep 0.1
 	taskset -p 1 "$victim" >/dev/null
-	wait "$victim"
+	await "$victim" T
 	stop
 	expect 'one("event"; .runq_waits[] | ended;
 		eq("the wait"; [.cpu, .migrated, .ran[0].comm]; [1, true, "hog"]))'
