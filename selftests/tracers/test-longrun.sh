@@ -174,7 +174,7 @@ lone_task_starves_nobody()
 	keep_off_cpu1
 	start waits runqslower 1000
 	trace longrun -K -t 30 --comm alone -- act cpu=1 fifo=90 name=alone repeat=10 \
-		kernel=sleep:20,spin:40
+		kernel=sleep:20,spin:40,sleep:20
 	stop
 	expect "$RUNS"'def waited_in($run): $all.waits.runq_waits[] | select(.cpu == 1 or .migrated) |
 			([end_ns, ($run | end_ns)] | min) - ([.start_ns, $run.start_ns] | max) | select(. > 0);

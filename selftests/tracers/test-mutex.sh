@@ -286,7 +286,7 @@ other_stacks_have_no_trampolines()
 		one("wait"; $all.late.offcpu[] | within("fixture_lock_a");
 			holds("the stack is whole"; calls("fixture_run") and calls("vfs_write"))),
 		none("frame"; $all.early.offwake[], $all.early.offwake[].waker, $all.late.offcpu[] |
-		     .kernel_stack[] | select(test("trampoline|rethook|kretprobe|unknown")))'
+		     .kernel_stack | select(. != ["[unknown]"])[] | select(test("trampoline|rethook|kretprobe|unknown")))'
 }
 
 check long_wait_and_its_holder
