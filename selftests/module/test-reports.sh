@@ -202,7 +202,7 @@ merged_rows_keep_the_longest_wait()
 	prepare tracers=offcpu max_tasks=$(($(find /proc/[0-9]*/task -maxdepth 1 | wc -l) + 100))
 	baseline=$(counter tasks.used)
 	for ms in 20 500 20 20; do
-		act threads=30 name=short kernel=sleep:$ms
+		act threads=30 name=short kernel="sleep:$ms"
 		wait_for counter_is tasks.used -le $((baseline + 10))
 	done
 	rows "$PROC/offcpu" | grep ' uninterruptible .*fixture_sleep' >lines

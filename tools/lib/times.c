@@ -44,8 +44,8 @@ bool length_parse(const char *text, u64 unit_ns, u64 *ns)
 	long double sum = 0;
 
 	do {
-		size_t digits = strspn(text, DIGITS "."), letters;
 		long double number;
+		size_t digits = strspn(text, DIGITS "."), letters;
 		char *end;
 
 		number = strtold(text, &end);
