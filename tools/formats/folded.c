@@ -31,7 +31,7 @@ static int compare_lines(const void *left, const void *right)
 /* Returns each line's weight in the base of a comparison, by its id. To be freed. */
 static total_t *merge_lines(struct dict *lines, struct dict *words, const struct samples *samples)
 {
-	total_t *base_ns = xzalloc(samples->nr * sizeof(*base_ns));
+	total_t *base_ns = xzalloc(samples->compared * samples->nr * sizeof(*base_ns));
 	u32 *word_of = xreallocarray(NULL, samples->nr_steps, sizeof(*word_of));
 	size_t room = 0;
 	u32 *line = NULL;
@@ -47,7 +47,8 @@ static total_t *merge_lines(struct dict *lines, struct dict *words, const struct
 			line[j] = word_of[sample->steps[j]];
 		entry = dict_add(lines, line, sample->nr * sizeof(*line));
 		entry->total += sample->ns;
-		base_ns[entry->id] += sample->base_ns;
+		if (samples->compared)
+			base_ns[entry->id] += sample->base_ns;
 	}
 	free(line);
 	free(word_of);
