@@ -95,12 +95,15 @@ stopped_run_outlives_its_task()
 	spawn act cpu=1 fifo=99 name=hog stop spin=0
 	hog=$!
 	await "$hog" T
+	# With KASAN, starting a program beside the hog would take too long.
+	spawn act stop signal="$hog" sleep=150
+	await $! T
 	exec 3<>"$PROC/instance"
 	for command in 'hello 2' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
-	kill -CONT "$hog"
-	sleep 0.15
+	kill -CONT $!
+	wait $!
 	echo stop >&3
 	drain_hog >running
 	kill -KILL "$hog"
@@ -178,7 +181,8 @@ lone_task_starves_nobody()
 	stop
 	expect "$RUNS"'def waited_in($run): $all.waits.runq_waits[] | select(.cpu == 1 or .migrated) |
 			([end_ns, ($run | end_ns)] | min) - ([.start_ns, $run.start_ns] | max) | select(. > 0);
-		eq("sampled runs"; count(.runs[] | ended | select(.sampled)); 10),
+		eq("sampled runs"; count(.runs[] | ended | select(any(.samples[]; calls("fixture_spin"))));
+		   10),
 		each("run"; .runs[] | ended; . as $run |
 			between("starved"; .starved_ns; 0; sum(waited_in($run) + tick) + tick / 2))'
 }
