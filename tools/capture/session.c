@@ -94,7 +94,8 @@ static void drain_module(struct session *s, bool ongoing)
 	}
 	if (s->chunk.runq_by == BY_CGROUP)
 		host_name_cgroups(&s->chunk, s->cgroup1);
-	s->out_of_memory = s->out_of_memory || memory_outgrown();
+	/* Ending the trace takes one more drain: a snapshot like this one, and its rows. */
+	s->out_of_memory = s->out_of_memory || memory_outgrown(3 * snapshot.size);
 	if (s->throttles)
 		throttles_update(s->throttles, !s->chunk.partial);
 	s->drained_ns = monotonic_ns();

@@ -194,7 +194,7 @@ static u64 anonymous_bytes(void)
 	return excess(pages[1], pages[2]) * getpagesize();
 }
 
-bool memory_outgrown(void)
+bool memory_outgrown(u64 more)
 {
 	static u64 checked;
 	u64 own = anonymous_bytes();
@@ -202,7 +202,7 @@ bool memory_outgrown(void)
 	if (own < checked + GROWTH_STEP)
 		return false;
 	checked = own;
-	return own > memory_spare();
+	return own + more > memory_spare();
 }
 
 void memory_raise_oom_score(void)

@@ -13,8 +13,11 @@ u64 memory_spare_in(const char *proc);
 /* Ends the program if there is too little memory to trace at all. */
 void memory_require(void);
 
-/* Whether this process has grown, and now holds more memory than is left to spare. */
-bool memory_outgrown(void);
+/*
+ * Whether this process has grown, and now holds more memory than would be left to
+ * spare after it took @more bytes.
+ */
+bool memory_outgrown(u64 more);
 
 /* Makes this process and its later children the first choice of the OOM killer. */
 void memory_raise_oom_score(void);
