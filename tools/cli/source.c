@@ -52,7 +52,7 @@ static bool add_chunk(struct profile *chunk, void *context)
 	if (profile_count_rows(&a->sum.total) > max_size / RECORDING_LINE_COST)
 		die("%s adds up to over %" PRIu64 " MiB; give --since and --until, or a larger --max-size before its name",
 		    a->recording->name, max_size / MIB);
-	if (a->sum.nr_chunks > 1 && memory_outgrown())
+	if (a->sum.nr_chunks > 1 && memory_outgrown(0))
 		die("memory is running out; give --since and --until for a part of %s",
 		    a->recording->name);
 	return true;
