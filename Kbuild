@@ -11,8 +11,8 @@ compat-y := cgroup files kernel library task tracepoint
 compat-$(CONFIG_X86_64) += x86 x86_frames
 compat-$(CONFIG_ARM64) += arm64
 
-schedprobe-y := module/main.o module/build.o module/fs/build.o module/hooks/canary.o \
-	$(compat-y:%=module/compat/%.o)
+schedprobe-y := module/main.o module/build.o module/fs/build.o module/lookup/build.o \
+	module/hooks/canary.o $(compat-y:%=module/compat/%.o)
 
 # A function tracer must not come between a probe and its return address. Older
 # kernels go by the object's base name.

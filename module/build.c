@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The layers below fs/ are compiled as one unit, as kernel/sched/ is. A
+ * The layers that probes run in are compiled as one unit, as kernel/sched/ is. A
  * probe's whole path can be inlined, and the kernel's headers are read once and
  * not for every file, which makes a build several times faster.
  */
 #include "lib/hist.c"
+#include "lib/map.c"
 #include "lib/memory.c"
 #include "lib/pool.c"
 #include "lib/ring.c"
@@ -27,6 +28,7 @@
 #include "hooks/kprobe_set.c"
 #include "hooks/lock.c"
 #include "hooks/lock_wait.c"
+#include "hooks/loopback.c"
 #include "hooks/probe.c"
 #include "hooks/sched.c"
 #include "hooks/tick.c"
@@ -41,6 +43,7 @@
 #include "core/instance.c"
 #include "core/layout.c"
 #include "core/locals.c"
+#include "core/look.c"
 #include "core/names.c"
 #include "core/outage.c"
 #include "core/reclaim.c"

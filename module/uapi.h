@@ -14,6 +14,10 @@
  *		 forget it. Successive drains lose and repeat nothing.
  *   drain ongoing
  *		 The same, plus everything that is still going on.
+ *   look	 Take a snapshot of what blocked tasks wait for now, with the
+ *		 holders of kernel locks. It changes nothing.
+ *   look ongoing
+ *		 The same with all holders, for which every open file is looked at.
  *   default	 Take a snapshot of the default instance, with what is still
  *		 going on, and change nothing. Needs no "start".
  *
@@ -102,6 +106,8 @@ enum sp_rec_type {
 	SP_REC_MUTEX_HOLDER,	/* struct sp_holder_row */
 	SP_REC_MUTEX_OPEN,	/* struct sp_mutex_open */
 	SP_REC_THREAD,		/* struct sp_thread_row */
+	SP_REC_AWAITED,		/* struct sp_awaited */
+	SP_REC_OWNER,		/* struct sp_owner */
 	SP_NR_REC_TYPES
 };
 
@@ -155,10 +161,11 @@ struct sp_counter {
 /*
  * Names a kernel frame or a lock of this snapshot. @text is two strings: the
  * name and the module, which is "" for the kernel proper. Frames without a
- * symbol are "[unknown]" or "[unloaded]", and locks without one "mutex#ID".
+ * symbol are "[unknown]" or "[unloaded]", and locks without one "TYPE#ID".
  */
 struct sp_symbol {
 	__u64 address;
+	__u64 kinds;		/* of a function: see functions.h */
 	__u32 offset;
 	char text[];
 };
@@ -364,6 +371,22 @@ struct sp_span_sum {
 	__u64 max_ns;
 };
 
+/* A lock is its address, with one of these in the low bits. */
+enum sp_lock_type {
+	SP_LOCK_MUTEX,
+	SP_LOCK_RWSEM,
+	SP_LOCK_PERCPU_RWSEM,
+	SP_LOCK_SEMAPHORE,
+	SP_LOCK_RT_MUTEX,
+	SP_LOCK_TYPE_MASK = 7
+};
+
+enum sp_access {
+	SP_ACCESS_MUTEX,
+	SP_ACCESS_READ,		/* of an rwsem; only its waits are counted */
+	SP_ACCESS_WRITE,
+};
+
 /*
  * The kernel stack starts at the caller of mutex_lock(), and has at most
  * "mutex_depth" frames. An acquisition that did not wait counts as a wait of
@@ -371,7 +394,7 @@ struct sp_span_sum {
  * with "mutex_by_lock" for everything.
  */
 struct sp_mutex_row {
-	struct sp_party task;
+	struct sp_party task;	/* tag: enum sp_access */
 	__u64 lock;
 	struct sp_span_sum wait;
 	struct sp_span_sum hold;
@@ -404,15 +427,17 @@ enum sp_open_kind {
 };
 
 /*
- * A lock that is held or awaited now. Always SP_REC_ONGOING. The holder of an
+ * A lock that is held or awaited now. Always SP_REC_ONGOING. The owner of an
  * awaited lock is always listed, with SP_EVENT_CLIPPED if it was not seen to
- * take it: then @length_ns is how long it has been known to have it.
+ * take it: then @length_ns is how long it has been known to have it. A wait that
+ * began before the window has that flag too.
  */
 struct sp_mutex_open {
 	struct sp_party task;	/* tag: enum sp_activity */
 	__u64 lock;
 	__u64 length_ns;
-	__u32 kind;
+	__u16 kind;
+	__u16 access;
 	__u32 flags;
 };
 
@@ -428,8 +453,77 @@ struct sp_thread_row {
 	__u64 runq_ns;
 	__u64 blocked_ns[SP_NR_STATES];
 	__u64 switches;
+	__u64 read_bytes;	/* from storage */
+	__u64 written_bytes;	/* to it, or to pages that it will get */
 	__u32 parent_tgid;	/* when it was first seen */
 	__u32 exited;
+	/* Only an ongoing row has these. */
+	__u32 inner_tid;	/* in the thread's own PID namespace */
+	__u16 cpu;		/* the latest, plus 1 */
+	__u16 cpus_allowed;
+};
+
+enum sp_object_kind {
+	SP_OBJECT_NONE,
+	SP_OBJECT_KERNEL_LOCK,
+	SP_OBJECT_FILE_LOCK,
+	SP_OBJECT_FUTEX,
+	SP_OBJECT_PIPE,
+	SP_OBJECT_SOCKET,
+	SP_OBJECT_FILE,		/* its data, or whatever else its file system or driver needs */
+	SP_OBJECT_FROZEN_FS,
+	SP_OBJECT_FREEZER,	/* of the task's cgroup */
+};
+
+enum sp_awaited_flags {
+	SP_AWAITED_CLIPPED = 1,		/* the wait began before the window */
+	SP_AWAITED_INFERRED = 2,	/* a file that is known only from the task's stack */
+	SP_AWAITED_FULL = 4,		/* it waits to write to a pipe or a socket */
+	SP_AWAITED_SERVES = 8,		/* a socket that is a server's end, or has no other */
+	SP_AWAITED_STORED = 16,		/* a file whose data a disk or a server has */
+};
+
+#define SP_PATH_LEN	512
+#define SP_MAX_HOLDERS	8
+
+/*
+ * What a task waits for. It is SP_REC_ONGOING if the task has waited since before
+ * a "look ongoing" began. Devices are the kernel's numbers, with 20 bits of minor.
+ */
+struct sp_awaited {
+	struct sp_party task;	/* tag: enum sp_state; no user stack */
+	__u64 length_ns;
+	__u64 switches;		/* as in struct sp_user_copy */
+	__u64 lock;		/* a kernel lock, or 0 */
+	__u64 futex;		/* its address, and what the task found there */
+	__u32 futex_value;
+	__u32 key;		/* of its holders in this snapshot, or 0 */
+	__u64 inode;
+	__u32 fs_device;
+	__u32 block_device;	/* that of the file system, or the file itself; or 0 */
+	__u32 kind;
+	__u32 flags;
+	char syscall[24];	/* "" outside of one, and for a rare one */
+	char name[96];		/* of a lock that is a member of something, a pipe or a socket */
+	char fs_type[16];	/* "" if there is no file or file system to the object */
+	char fs_id[32];
+	char path[];		/* within that; it starts with "..." if it was cut */
+};
+
+/* Why a task is taken for a holder, the surest first. */
+enum sp_evidence {
+	SP_EVIDENCE_OWNER,	/* the lock says so */
+	SP_EVIDENCE_OPEN,	/* its process has the locked file open, or the other end */
+	SP_EVIDENCE_LAST_READER, /* it took the lock last, and its stack refers to that */
+	SP_EVIDENCE_STACK,	/* only the latter */
+	SP_EVIDENCE_GUESS,	/* only the former: it is running */
+};
+
+/* An object has up to SP_MAX_HOLDERS of these, and one more for its last reader. */
+struct sp_owner {
+	struct sp_party task;	/* tag: enum sp_evidence; no user stack */
+	__u32 key;
+	__u32 activity;
 };
 
 #endif /* SP_UAPI_H */

@@ -19,7 +19,8 @@ include $(wildcard workloads/*.mk)
 
 all: $(PROGRAMS) | $(BIN)
 
-$(BIN)/%: %.c $(wildcard workloads/*.h workloads/*.mk) ../module/uapi.h Makefile | $(BIN)
+$(BIN)/%: %.c $(wildcard workloads/*.h workloads/*.mk) ../module/uapi.h \
+	  ../module/functions.h Makefile | $(BIN)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LDLIBS)
 
 $(BIN):

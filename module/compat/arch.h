@@ -106,6 +106,17 @@ static inline bool sp_kernel_read(unsigned long *to, unsigned long address)
 	return !copy_from_kernel_nofault(to, (const void *)address, sizeof(*to));
 }
 
+/* Whether a kernel address is mapped, and as ordinary memory. Interrupts are off. */
+bool sp_is_memory(unsigned long address);
+
+#define SP_SYSCALL_ARGS	3
+
+/* The number of a 64-bit task's system call, and its first arguments; or -1. */
+long sp_native_syscall(const struct pt_regs *regs, unsigned long *args);
+
+/* The kernel stack pointer of a task that is not running. */
+unsigned long sp_saved_sp(const struct task_struct *p);
+
 #ifdef CONFIG_X86_64
 
 #ifndef HAVE_KERNEL_ARGUMENT

@@ -78,6 +78,32 @@ bool sp_follows_call(unsigned long address)
 	return sp_kernel_read(&code, address - 4) && (code & BL_MASK) == BL_OPCODE;
 }
 
+/* The CPU says how it would translate the address. A device's outer attributes are 0. */
+bool sp_is_memory(unsigned long address)
+{
+	u64 par;
+
+	if ((long)address >= 0)
+		return false;
+	asm volatile("at s1e1r, %0" : : "r" (address));
+	isb();
+	par = read_sysreg_par();
+	return !(par & SYS_PAR_EL1_F) && par >> 60 == 0xf;
+}
+
+long sp_native_syscall(const struct pt_regs *regs, unsigned long *args)
+{
+	args[0] = regs->orig_x0;
+	args[1] = regs->regs[1];
+	args[2] = regs->regs[2];
+	return compat_user_mode(regs) ? -1 : regs->syscallno;
+}
+
+unsigned long sp_saved_sp(const struct task_struct *p)
+{
+	return thread_saved_sp(p);
+}
+
 u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
 {
 	memcpy(dwarf, regs->regs, sizeof(regs->regs));

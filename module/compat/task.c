@@ -2,21 +2,31 @@
 #include <linux/mutex.h>
 #include <linux/uaccess.h>
 
-#ifdef CONFIG_PREEMPT_RT
-#define OWNER_AT	offsetof(struct mutex, rtmutex.owner)
-#else
-#define OWNER_AT	offsetof(struct mutex, owner)
-#endif
 #define OWNER_FLAGS	7UL
 
-const struct task_struct *sp_mutex_owner(unsigned long lock)
+static const struct task_struct *sp_owner_at(unsigned long address, unsigned long unless)
 {
 	unsigned long owner;
 
 	/* Past the end of a smaller lock, a sanitizer must not be asked. */
-	if (lock % sizeof(long) || !sp_kernel_read(&owner, lock + OWNER_AT))
+	if (address % sizeof(long) || !sp_kernel_read(&owner, address) || (owner & unless))
 		return NULL;
 	return (const struct task_struct *)(owner & ~OWNER_FLAGS);
+}
+
+const struct task_struct *sp_mutex_owner(unsigned long lock)
+{
+	return sp_owner_at(lock + SP_MUTEX_OWNER_AT, 0);
+}
+
+const struct task_struct *sp_rwsem_writer(unsigned long lock)
+{
+#ifdef SP_RWSEM_OWNER_AT
+	/* The lowest bit says that readers have it, but on an rt_mutex that it has waiters. */
+	return sp_owner_at(lock + SP_RWSEM_OWNER_AT, !IS_ENABLED(CONFIG_PREEMPT_RT));
+#else
+	return NULL;
+#endif
 }
 
 #ifndef EXPORTED_FIND_GE_PID

@@ -62,6 +62,16 @@ static inline bool sp_task_frozen(const struct task_struct *p)
 #endif
 }
 
+/* By either freezer. That of cgroup v2 counts a stopped task as frozen too. */
+static inline bool sp_task_cgroup_frozen(const struct task_struct *p)
+{
+#if defined(JOBCTL_TRAP_FREEZE) && defined(CONFIG_CGROUPS)
+	if (p->frozen && (READ_ONCE(p->jobctl) & JOBCTL_TRAP_FREEZE))
+		return true;
+#endif
+	return sp_task_frozen(p);
+}
+
 /*
  * Whether the freezer of those kernels takes the task's present sleep for as good
  * as frozen. Their hung-task check leaves such a task alone.
@@ -129,6 +139,16 @@ static inline u64 sp_task_pid_ns_ino(struct task_struct *p)
 #endif
 }
 
+#ifdef CONFIG_PREEMPT_RT
+#define SP_MUTEX_OWNER_AT	offsetof(struct mutex, rtmutex.owner)
+#define SP_RWSEM_OWNER_AT	offsetof(struct rw_semaphore, rwbase.rtmutex.owner)
+#else
+#define SP_MUTEX_OWNER_AT	offsetof(struct mutex, owner)
+#ifdef HAVE_RWSEM_OWNER
+#define SP_RWSEM_OWNER_AT	offsetof(struct rw_semaphore, owner)
+#endif
+#endif
+
 /**
  * sp_mutex_owner() - who has a mutex
  * @lock: its address; it may have been freed, or be a lock of another kind
@@ -137,5 +157,8 @@ static inline u64 sp_task_pid_ns_ino(struct task_struct *p)
  * Return: an address that is only to be compared, or NULL.
  */
 const struct task_struct *sp_mutex_owner(unsigned long lock);
+
+/* The same for who has an rwsem for writing. */
+const struct task_struct *sp_rwsem_writer(unsigned long lock);
 
 #endif /* SP_COMPAT_TASK_H */

@@ -56,6 +56,9 @@ do {								\
 #define SP_HAVE_CONTENTION	0
 #define sp_check_contention_probes(begin, end)	((void)(begin), (void)(end))
 #define LCB_F_SPIN	0
+#define LCB_F_READ	0
+#define LCB_F_WRITE	0
+#define LCB_F_PERCPU	0
 #define LCB_F_RT	0
 #define LCB_F_MUTEX	0
 #endif

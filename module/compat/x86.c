@@ -127,6 +127,30 @@ bool sp_follows_call(unsigned long address)
 	return sp_kernel_read(&code, address - CALL_BYTES) && (u8)code == CALL_OPCODE;
 }
 
+bool sp_is_memory(unsigned long address)
+{
+	unsigned int level;
+	const pte_t *pte;
+
+	if (address < PAGE_OFFSET || address >= MODULES_END)
+		return false;
+	pte = lookup_address(address, &level);
+	return pte && (pte_flags(*pte) & (_PAGE_PRESENT | _PAGE_PCD | _PAGE_PWT)) == _PAGE_PRESENT;
+}
+
+long sp_native_syscall(const struct pt_regs *regs, unsigned long *args)
+{
+	args[0] = regs->di;
+	args[1] = regs->si;
+	args[2] = regs->dx;
+	return regs->cs == __USER32_CS ? -1 : regs->orig_ax;
+}
+
+unsigned long sp_saved_sp(const struct task_struct *p)
+{
+	return READ_ONCE(p->thread.sp);
+}
+
 #ifdef HAVE_THREAD_USERSP
 /* The kernel's per-CPU variable, or NULL. */
 unsigned long __percpu *sp_syscall_sp;

@@ -92,6 +92,13 @@ void sp_capture_handler(struct sp_local *local, struct sp_party *party)
 						 settings->stack_depth);
 }
 
+void sp_capture_sender(struct sp_local *local, struct sp_party *party)
+{
+	sp_capture_handler(local, party);
+	if (local->inst->settings->user_stacks)
+		sp_capture_user(local, party);
+}
+
 void sp_capture_other(struct sp_local *local, struct task_struct *p,
 		      struct sp_party *party)
 {

@@ -15,7 +15,10 @@ void sp_capture_task(struct sp_local *local, struct sp_party *party);
 /* The same for the interrupt handler that is running. */
 void sp_capture_handler(struct sp_local *local, struct sp_party *party);
 
-/* The same for @p, which is not running. See sp_unwind_task(). */
+/* That handler's kernel stack, and the user stack of the current task, for which it runs. */
+void sp_capture_sender(struct sp_local *local, struct sp_party *party);
+
+/* The stacks of @p, which is not running. See sp_unwind_task(). */
 void sp_capture_other(struct sp_local *local, struct task_struct *p,
 		      struct sp_party *party);
 

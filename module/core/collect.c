@@ -6,6 +6,7 @@
 #include "copier.h"
 #include "counters.h"
 #include "filter.h"
+#include "look.h"
 #include "names.h"
 #include "outage.h"
 #include "reclaim.h"
@@ -160,6 +161,8 @@ static void sp_collect_consume(struct sp_instance *inst)
 static void sp_collect_fill(struct sp_snapshot *snap)
 {
 	struct sp_instance *inst = snap->inst;
+	/* The tool looks many times between two drains, which tell it the rest. */
+	bool described = !(inst->settings->private && (snap->flags & SP_SNAP_LOOK));
 	struct sp_header header = {
 		.protocol = SP_PROTOCOL,
 		.tracers = inst->tracers,
@@ -172,8 +175,11 @@ static void sp_collect_fill(struct sp_snapshot *snap)
 	memset(snap->sums, 0, sizeof(snap->sums));
 
 	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
-	sp_collect_add_status(snap);
-	if (inst->tracers)
+	if (described)
+		sp_collect_add_status(snap);
+	if (inst->tracers && (snap->flags & SP_SNAP_LOOK))
+		sp_look(snap);
+	else if (inst->tracers)
 		sp_collect_add_data(snap);
 
 	/* Last, so that nothing in the snapshot is longer than its window. */
@@ -184,8 +190,10 @@ static void sp_collect_fill(struct sp_snapshot *snap)
 	if (!snap->error)
 		memcpy(sp_payload(snap->data), &header, sizeof(header));
 
-	sp_counters_collect(snap);
-	sp_filter_collect(snap);
+	if (described) {
+		sp_counters_collect(snap);
+		sp_filter_collect(snap);
+	}
 	sp_names_add(snap);
 	sp_snapshot_add(snap, SP_REC_END, 0, "", 0);
 }

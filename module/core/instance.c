@@ -109,6 +109,7 @@ static void sp_announce_window(struct sp_instance *inst, bool opens)
 static int sp_instance_open_window(struct sp_instance *inst)
 {
 	const unsigned int early = BIT(SP_HOOK_SCHED) | BIT(SP_HOOK_WAKING);
+	const struct sp_tracer *tracer;
 	unsigned int id;
 
 	/* Pairs with sp_hook_enabled(). */
@@ -133,6 +134,11 @@ static int sp_instance_open_window(struct sp_instance *inst)
 	/* Pairs with sp_hook_enabled(). */
 	smp_store_release(&inst->enabled_hooks, inst->hooks);
 	preempt_enable();
+
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->opened)
+			tracer->opened(inst);
+	}
 	return 0;
 }
 

@@ -13,6 +13,7 @@
 
 #include "../hooks/hooks.h"
 #include "../hooks/probe.h"
+#include "../lib/work.h"
 #include "../stacks/store.h"
 #include "rows.h"
 #include "settings.h"
@@ -266,15 +267,5 @@ void sp_instance_destroy(struct sp_instance *inst);
 
 /* Drop a reference from kref_get(). The last one frees it. May sleep. */
 void sp_instance_put(struct sp_instance *inst);
-
-/*
- * For each step of a long walk: let others run, and say whether to give up,
- * because the caller is being killed or the module is being unloaded.
- */
-static inline bool sp_should_stop(void)
-{
-	cond_resched();
-	return fatal_signal_pending(current) || !module_is_live(THIS_MODULE);
-}
 
 #endif /* SP_INSTANCE_H */

@@ -2,13 +2,12 @@
 #include <linux/kallsyms.h>
 #include <linux/random.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
+#include "../functions.h"
 #include "../lib/memory.h"
+#include "../lib/symbol.h"
 #include "names.h"
 #include "unload.h"
-
-#define FIRST_BITS	10
 
 /* Makes a lock's id from its address, with no way back. */
 static siphash_key_t lock_secret;
@@ -19,60 +18,22 @@ static u64 sp_names_stack_key(u32 id)
 	return BIT_ULL(32) | id;
 }
 
-static struct sp_name_slot *sp_names_find_slot(struct sp_name_slot *slots,
-					       unsigned int bits, u64 key)
-{
-	size_t i = key * SP_HASH_FACTOR >> (64 - bits);
-
-	while (slots[i].at && slots[i].key != key)
-		i = (i + 1) & (BIT(bits) - 1);
-	return &slots[i];
-}
-
 static void *sp_names_find_name(const struct sp_snapshot *snap, u64 key)
 {
-	size_t at;
+	const struct sp_map_slot *slot = sp_map_find(&snap->names, key);
 
-	if (!snap->names)
-		return NULL;
-	at = sp_names_find_slot(snap->names, snap->name_bits, key)->at;
-	return at ? sp_payload(snap->data + at) : NULL;
-}
-
-static int sp_names_grow_names(struct sp_snapshot *snap)
-{
-	unsigned int bits = snap->names ? snap->name_bits + 1 : FIRST_BITS;
-	struct sp_name_slot *slots = sp_buffer_alloc(sizeof(*slots) << bits);
-	size_t i;
-
-	if (!slots)
-		return -ENOMEM;
-	for (i = 0; snap->names && i < BIT(snap->name_bits); i++) {
-		if (snap->names[i].at)
-			*sp_names_find_slot(slots, bits, snap->names[i].key) = snap->names[i];
-		cond_resched();
-	}
-	vfree(snap->names);
-	snap->names = slots;
-	snap->name_bits = bits;
-	return 0;
+	return slot ? sp_payload(snap->data + slot->value) : NULL;
 }
 
 /* Note that the record for @key was just added, at @at. */
 static void sp_names_note_name(struct sp_snapshot *snap, u64 key, size_t at)
 {
-	struct sp_name_slot *slot;
+	struct sp_map_slot *slot = snap->error ? NULL : sp_map_add(&snap->names, key);
 
-	if (!snap->error &&
-	    (!snap->names || snap->nr_names >= BIT(snap->name_bits - 1)))
-		snap->error = sp_names_grow_names(snap);
-	if (snap->error)
-		return;
-
-	slot = sp_names_find_slot(snap->names, snap->name_bits, key);
-	slot->key = key;
-	slot->at = at;
-	snap->nr_names++;
+	if (slot)
+		slot->value = at;
+	else if (!snap->error)
+		snap->error = -ENOMEM;
 }
 
 const struct sp_stack *sp_names_stack(const struct sp_snapshot *snap, u32 id)
@@ -92,10 +53,7 @@ static bool sp_names_look_up(char *text, unsigned long address, u32 *offset,
 {
 	char *rest = text, *field;
 
-	/* It reads a module's name after its look-up, when nothing else holds the module. */
-	preempt_disable();
-	sprint_symbol(text, address);
-	preempt_enable();
+	sp_sprint_symbol(text, address);
 	strsep(&rest, "+");
 	field = strsep(&rest, "/");
 	if (!rest || kstrtou32(field, 0, offset))
@@ -153,11 +111,17 @@ static void sp_names_name_frame(struct sp_namer *namer, u64 address)
 			address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]",
 			sizeof(namer->text));
 	}
+	/* Only report files need them: the tool has the table too. */
+	if (!namer->snap->inst->settings->private)
+		symbol.kinds = sp_function_kinds(namer->text);
 	sp_names_add_symbol(namer, &symbol, module);
 }
 
 static void sp_names_name_lock(struct sp_namer *namer, u64 address)
 {
+	static const char *const types[SP_LOCK_TYPE_MASK + 1] = {
+		"mutex", "rwsem", "percpu_rwsem", "semaphore", "rt_mutex"
+	};
 	struct sp_symbol symbol = { .address = address };
 	const char *module = "";
 
@@ -169,35 +133,30 @@ static void sp_names_name_lock(struct sp_namer *namer, u64 address)
 	 * Without lockdep its keys have no size, and share what follows them.
 	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
-	    !sp_names_look_up(namer->text, address, &symbol.offset, &module) ||
+	    !sp_names_look_up(namer->text, address & ~(u64)SP_LOCK_TYPE_MASK, &symbol.offset,
+			      &module) ||
 	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key") ||
 	    !sp_module_is_trusted(namer->snap, module)) {
 		symbol.offset = 0;
 		module = "";
-		snprintf(namer->text, sizeof(namer->text), "mutex#%012llx",
+		snprintf(namer->text, sizeof(namer->text), "%s#%012llx",
+			 types[address & SP_LOCK_TYPE_MASK] ?: "lock",
 			 siphash_1u64(address, &lock_secret) >> 16);
 	}
 	sp_names_add_symbol(namer, &symbol, module);
 }
 
-static bool sp_symbol_has_prefix(const struct sp_symbol *symbol, const char *const *prefixes)
+static bool sp_symbol_is_of(const struct sp_symbol *symbol, u64 kinds)
 {
-	if (!symbol || *sp_symbol_module(symbol))
-		return false;
-	for (; *prefixes; prefixes++) {
-		if (strstarts(symbol->text + strspn(symbol->text, "_"), *prefixes))
-			return true;
-	}
-	return false;
+	return symbol && (symbol->kinds & kinds) && !*sp_symbol_module(symbol);
 }
 
-void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack,
-			  const char *const *prefixes)
+void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack, u64 kinds)
 {
 	u32 skip = 0;
 
 	while (skip + 1 < stack->nr &&
-	       sp_symbol_has_prefix(sp_names_find_name(snap, stack->frames[skip]), prefixes))
+	       sp_symbol_is_of(sp_names_find_name(snap, stack->frames[skip]), kinds))
 		skip++;
 	stack->nr -= skip;
 	memmove(stack->frames, stack->frames + skip, stack->nr * sizeof(u64));
@@ -205,8 +164,6 @@ void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack
 
 static void sp_names_name_stack(struct sp_namer *namer, const struct sp_record_type *type, u32 id)
 {
-	/* These frames only show how the probe was reached. */
-	static const char *const tracepoint_glue[] = { "traceiter_", "trace_sched_", NULL };
 	struct sp_snapshot *snap = namer->snap;
 	struct sp_stack *stack = snap->stack;
 	size_t at;
@@ -219,7 +176,7 @@ static void sp_names_name_stack(struct sp_namer *namer, const struct sp_record_t
 	if (!(stack->flags & SP_STACK_USER)) {
 		for (i = 0; i < stack->nr; i++)
 			sp_names_name_frame(namer, stack->frames[i]);
-		sp_names_skip_frames(snap, stack, tracepoint_glue);
+		sp_names_skip_frames(snap, stack, SP_FN(TRACEPOINT));
 		if (type->trim_stack)
 			type->trim_stack(snap, stack);
 	}
@@ -265,9 +222,7 @@ void sp_names_add(struct sp_snapshot *snap)
 	const struct sp_record_type *type;
 	struct sp_rec rec;
 
-	vfree(snap->names);
-	snap->names = NULL;
-	snap->nr_names = 0;
+	sp_map_clear(&snap->names);
 	if (!namer) {
 		snap->error = -ENOMEM;
 		return;

@@ -25,11 +25,9 @@ const void *sp_namer_data(const struct sp_namer *namer, size_t at);
 
 /*
  * Drop the innermost frames of @stack while they are in functions of the kernel
- * proper whose names start with one of @prefixes, after any underscores. The list
- * ends in NULL. The last frame always stays.
+ * proper that have one of these SP_FN() @kinds. The last frame always stays.
  */
-void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack,
-			  const char *const *prefixes);
+void sp_names_skip_frames(const struct sp_snapshot *snap, struct sp_stack *stack, u64 kinds);
 
 void sp_names_init(void);
 

@@ -204,6 +204,6 @@ void sp_snapshot_free(struct sp_snapshot *snap)
 	for (id = 0; id < SP_NR_TRACERS; id++)
 		vfree(snap->scratch[id]);
 	vfree(snap->data);
-	vfree(snap->names);
+	sp_map_clear(&snap->names);
 	memset(snap, 0, sizeof(*snap));
 }

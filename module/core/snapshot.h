@@ -3,6 +3,7 @@
 #ifndef SP_SNAPSHOT_H
 #define SP_SNAPSHOT_H
 
+#include "../lib/map.h"
 #include "instance.h"
 
 struct sp_ring;
@@ -10,21 +11,14 @@ struct sp_ring;
 enum sp_snapshot_flags {
 	SP_SNAP_ONGOING = 1,	/* add what is not over yet */
 	SP_SNAP_DRAIN = 2,	/* forget the rest, if all went well */
-};
-
-/* Where in the snapshot a stack's or a symbol's record is. */
-struct sp_name_slot {
-	u64 key;
-	size_t at;
+	SP_SNAP_LOOK = 4,	/* in place of the tracers' data: see look.h */
 };
 
 struct sp_snapshot {
 	void *data;
 	size_t len;
 	size_t room;
-	struct sp_name_slot *names;
-	size_t nr_names;
-	unsigned int name_bits;
+	struct sp_map names;		/* where the record of a stack or a symbol is */
 	void *scratch[SP_NR_TRACERS];	/* for vfree(); kept from one taking to the next */
 
 	struct sp_tracer_settings settings[SP_NR_TRACERS];	/* of the instance */

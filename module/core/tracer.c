@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "look.h"
 #include "tracer.h"
 
 const struct sp_tracer *sp_tracers[SP_NR_TRACERS];
-static const struct sp_record_type *record_types[SP_NR_REC_TYPES];
+static const struct sp_record_type *record_types[SP_NR_REC_TYPES] = {
+	[SP_REC_AWAITED] = &sp_awaited_record,
+	[SP_REC_OWNER] = &sp_owner_record,
+};
 
 void sp_tracer_register(const struct sp_tracer *tracer)
 {

@@ -77,6 +77,9 @@ struct sp_tracer {
 	/* The CPU is gone, or the instance gets no more events. May sleep. */
 	void (*local_stop)(struct sp_local *local);
 
+	/* Once the window is open. May sleep. */
+	void (*opened)(struct sp_instance *inst);
+
 	/* Work that probes have put off, with sp_instance_kick(). Default instance only. */
 	void (*deferred)(struct sp_instance *inst);
 	/* Replace the addresses of a module that goes, outside of the store and the tables. */

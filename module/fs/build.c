@@ -8,6 +8,7 @@
 #include "print_filters.c"
 #include "private.c"
 #include "report.c"
+#include "report_blocked.c"
 #include "report_events.c"
 #include "report_mutex.c"
 #include "report_runqlat.c"

@@ -89,10 +89,10 @@ struct sp_settings *sp_default_settings(void)
 	return settings;
 }
 
-int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types)
+int sp_default_snapshot(struct sp_snapshot *snap, unsigned int flags, unsigned int types)
 {
 	struct sp_instance *inst = sp_default_get();
-	int err = sp_snapshot_take(snap, inst, SP_SNAP_ONGOING, types);
+	int err = sp_snapshot_take(snap, inst, SP_SNAP_ONGOING | flags, types);
 
 	sp_instance_put(inst);
 	return err;

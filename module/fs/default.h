@@ -20,6 +20,6 @@ void sp_default_show(const struct sp_setting *setting, struct seq_file *m);
 struct sp_settings *sp_default_settings(void);
 
 /* As sp_snapshot_take(), with what is ongoing. */
-int sp_default_snapshot(struct sp_snapshot *snap, unsigned int types);
+int sp_default_snapshot(struct sp_snapshot *snap, unsigned int flags, unsigned int types);
 
 #endif /* SP_DEFAULT_H */

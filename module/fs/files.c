@@ -13,6 +13,7 @@ static const struct sp_report_type *const reports[] = {
 	&sp_report_runqslower,
 	&sp_report_longrun,
 	&sp_report_mutex,
+	&sp_report_blocked,
 	&sp_report_stats,
 	NULL
 };

@@ -172,17 +172,18 @@ void sp_print_off(struct seq_file *m, const struct sp_report *report)
 {
 	const struct sp_report_type *type = report->type;
 	const struct sp_tracer_status *status = sp_report_status(report, type->tracer);
+	const char *name = sp_tracer_names[type->tracer];
 	unsigned int id;
 
 	if (status) {
 		seq_printf(m, "The %s tracer cannot run on this kernel: %s.\n",
-			   type->name, status->reason);
+			   name, status->reason);
 		return;
 	}
-	seq_printf(m, "The %s tracer is off. To turn it on:\n    echo ", type->name);
+	seq_printf(m, "The %s tracer is off. To turn it on:\n    echo ", name);
 	for (id = 0; id < SP_NR_TRACERS; id++) {
 		if (report->header->tracers & BIT(id))
 			seq_printf(m, "%s,", sp_tracer_names[id]);
 	}
-	seq_printf(m, "%s > /proc/schedprobe/tracers\n", type->name);
+	seq_printf(m, "%s > /proc/schedprobe/tracers\n", name);
 }

@@ -75,7 +75,7 @@ static int sp_private_take_snapshot(struct session *session, unsigned int flags)
 	session->sent = 0;
 	session->snap.len = 0;
 	if (!flags)
-		return sp_default_snapshot(&session->snap, ALL_TYPES);
+		return sp_default_snapshot(&session->snap, 0, ALL_TYPES);
 	return sp_snapshot_take(&session->snap, session->inst, flags, ALL_TYPES);
 }
 
@@ -91,6 +91,10 @@ static int sp_private_command(struct session *session, char *text)
 		return sp_private_take_snapshot(session, SP_SNAP_DRAIN);
 	if (!strcmp(text, "drain ongoing"))
 		return sp_private_take_snapshot(session, SP_SNAP_DRAIN | SP_SNAP_ONGOING);
+	if (!strcmp(text, "look"))
+		return sp_private_take_snapshot(session, SP_SNAP_LOOK);
+	if (!strcmp(text, "look ongoing"))
+		return sp_private_take_snapshot(session, SP_SNAP_LOOK | SP_SNAP_ONGOING);
 	if (!strcmp(text, "default"))
 		return sp_private_take_snapshot(session, 0);
 	if (strcmp(text, "stop") || !session->inst)

@@ -79,8 +79,8 @@ static int sp_report_by_key(const struct sp_item *a, const struct sp_item *b)
 
 static int sp_report_by_weight(const struct sp_item *a, const struct sp_item *b)
 {
-	return COMPARE(a->section, b->section) ?: COMPARE(b->weight, a->weight) ?:
-	       COMPARE(a, b);
+	return COMPARE(a->section, b->section) ?: COMPARE(b->first, a->first) ?:
+	       COMPARE(b->weight, a->weight) ?: COMPARE(a, b);
 }
 
 /* A merge sort, since the kernel's sort() can be neither paused nor given up. */
@@ -127,6 +127,10 @@ static void sp_report_sort(struct sp_report *report, size_t nr)
 		order[i]->twin = first->twin;
 		first->twin = order[i];
 	}
+	for (i = 0; i < report->nr && sp_snapshot_goes_on(&report->snap); i++) {
+		if (order[i]->section->comes_first)
+			order[i]->first = order[i]->section->comes_first(report, order[i]);
+	}
 	sp_sort_items(report, report->nr, sp_report_by_weight);
 }
 
@@ -134,34 +138,42 @@ static void sp_report_clear(struct sp_report *report)
 {
 	vfree(report->items);
 	report->items = NULL;
+	vfree(report->own);
+	report->own = NULL;
 	report->header = NULL;
 	report->nr = 0;
+}
+
+static void sp_report_arrange_items(struct sp_report *report)
+{
+	size_t nr = sp_report_gather(report);
+
+	if (!nr || report->snap.error)
+		return;
+	report->items = sp_buffer_alloc(nr * (sizeof(*report->items) + 2 * sizeof(*report->order)));
+	if (!report->items) {
+		report->snap.error = -ENOMEM;
+		return;
+	}
+	report->order = (void *)(report->items + nr);
+	report->spare = report->order + nr;
+	sp_report_sort(report, sp_report_gather(report));
 }
 
 static int sp_report_refresh(struct sp_report *report)
 {
 	const struct sp_section *section;
 	unsigned int types = 0;
-	size_t nr;
 	int err;
 
 	sp_report_clear(report);
 	for_each_section(section, report)
 		types |= BIT(section->type);
-	err = sp_default_snapshot(&report->snap, types);
+	err = sp_default_snapshot(&report->snap, report->type->snapshot, types);
 	if (err)
 		return err;
 
-	nr = sp_report_gather(report);
-	if (nr && !report->snap.error) {
-		report->items = sp_buffer_alloc(nr * (sizeof(*report->items) +
-						      2 * sizeof(*report->order)));
-		if (!report->items)
-			return -ENOMEM;
-		report->order = (void *)(report->items + nr);
-		report->spare = report->order + nr;
-		sp_report_sort(report, sp_report_gather(report));
-	}
+	(report->type->arrange ?: sp_report_arrange_items)(report);
 	if (report->snap.error)
 		return report->snap.error;
 	report->header = sp_payload(report->snap.data);
@@ -223,7 +235,7 @@ static int sp_report_show(struct seq_file *m, void *line)
 		if (type->head)
 			type->head(m, report);
 	} else if (pos <= report->nr) {
-		sp_report_show_item(m, report, pos - 1);
+		(type->show ?: sp_report_show_item)(m, report, pos - 1);
 	} else if (type->foot) {
 		type->foot(m, report);
 	}

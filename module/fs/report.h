@@ -23,6 +23,7 @@ struct sp_item {
 	const struct sp_stack *stacks[2];	/* of the parties */
 	sp_total_t weight;
 	bool ongoing;
+	bool first;				/* it comes before heavier ones that are not */
 	const void *row;
 	const struct sp_section *section;
 	struct sp_item *twin;			/* the next with this key */
@@ -39,6 +40,8 @@ struct sp_section {
 	bool (*fill)(const struct sp_report *report, struct sp_item *item);
 	void (*show)(struct seq_file *m, struct sp_report *report,
 		     const struct sp_item *item);
+	/* Optional. Is asked once for each item, with its twins. */
+	bool (*comes_first)(const struct sp_report *report, const struct sp_item *item);
 };
 
 struct sp_report_type {
@@ -46,6 +49,10 @@ struct sp_report_type {
 	const char *title;			/* NULL if it is no tracer's */
 	enum sp_tracer_id tracer;
 	const struct sp_section *sections;	/* ends in a type of 0 */
+	unsigned int snapshot;			/* more of enum sp_snapshot_flags */
+	/* Instead of items: sets report->nr and report->own, and shows each of those lines. */
+	void (*arrange)(struct sp_report *report);
+	void (*show)(struct seq_file *m, struct sp_report *report, size_t line);
 	void (*head)(struct seq_file *m, struct sp_report *report);
 	void (*foot)(struct seq_file *m, struct sp_report *report);
 };
@@ -58,12 +65,13 @@ struct sp_report {
 	struct sp_item **order;
 	struct sp_item **spare;			/* as large, for sorting */
 	size_t nr;				/* in @order */
+	void *own;				/* for vfree() */
 	struct sp_hist hist;			/* a buffer for show() */
 };
 
 extern const struct sp_report_type sp_report_offcpu, sp_report_offwake;
 extern const struct sp_report_type sp_report_runqlat, sp_report_runqslower;
 extern const struct sp_report_type sp_report_longrun, sp_report_mutex;
-extern const struct sp_report_type sp_report_stats;
+extern const struct sp_report_type sp_report_blocked, sp_report_stats;
 
 #endif /* SP_REPORT_H */

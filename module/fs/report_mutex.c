@@ -3,11 +3,14 @@
 #include "../tracers/mutex.h"
 #include "print.h"
 
+static const char *const access_marks[] = { "", " [read]", " [write]" };
+
 static bool sp_mutex_fill_wait(const struct sp_report *report, struct sp_item *item)
 {
 	const struct sp_mutex_row *row = item->row;
 
 	item->key.parties[0].kstack = row->task.kstack;
+	item->key.parties[0].tag = row->task.tag;
 	item->key.number = sp_mutex_settings_of(&report->snap)->by_lock ? row->lock : 0;
 	item->weight = row->wait.total_ns;
 	return row->wait.count;
@@ -46,7 +49,7 @@ static void sp_mutex_show_place(struct seq_file *m, const struct sp_report *repo
 		seq_puts(m, item->key.parties[0].kstack ? " on " : "");
 		sp_print_symbol(m, report, item->key.number);
 	}
-	seq_putc(m, '\n');
+	seq_printf(m, "%s\n", access_marks[item->key.parties[0].tag]);
 	for (i = 1; stack && i < stack->nr; i++) {
 		seq_printf(m, "%56s", "");
 		sp_print_symbol(m, report, stack->frames[i]);
@@ -137,7 +140,7 @@ static void sp_mutex_show_open(struct seq_file *m, struct sp_report *report,
 	sp_print_symbol(m, report, open->lock);
 	seq_puts(m, open->kind == SP_OPEN_HELD ? " held by " : " awaited by ");
 	sp_print_task(m, open->task.comm, open->task.tid);
-	seq_printf(m, "  %s%s\n", activities[open->task.tag],
+	seq_printf(m, "  %s%s%s\n", activities[open->task.tag], access_marks[open->access],
 		   open->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
 	sp_print_stack(m, report, item, 0);
 }

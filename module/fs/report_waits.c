@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The files "offcpu" and "offwake". */
+#include "../core/names.h"
+#include "../functions.h"
 #include "../tracers/waits.h"
 #include "print.h"
 
@@ -52,8 +54,29 @@ static void sp_waits_show_offcpu(struct seq_file *m, struct sp_report *report,
 	sp_waits_show_sleeper(m, report, item, offsetof(struct sp_offcpu_row, sum));
 }
 
+/* Whether most of the row's time was not the thread's own choice. */
+static bool sp_waits_was_held_up(const struct sp_report *report, const struct sp_item *item)
+{
+	const struct sp_stack *stack = item->stacks[0];
+	u32 state = item->key.parties[0].tag, i;
+	const struct sp_symbol *symbol;
+	const struct sp_item *each;
+	sp_total_t runq_ns = 0;
+	u64 kinds = 0;
+
+	for (i = 0; stack && i < stack->nr; i++) {
+		symbol = sp_names_symbol(&report->snap, stack->frames[i]);
+		kinds |= symbol ? symbol->kinds : 0;
+	}
+	sp_for_each_twin(each, item)
+		runq_ns += ((const struct sp_offcpu_row *)each->row)->sum.runq_ns;
+	return state == SP_STATE_UNINTERRUPTIBLE || runq_ns > item->weight / 2 ||
+	       (state == SP_STATE_SLEEPING && sp_sleep_is_forced(kinds));
+}
+
 static const struct sp_section offcpu_sections[] = {
-	{ .type = SP_REC_OFFCPU, .fill = sp_waits_fill_offcpu, .show = sp_waits_show_offcpu },
+	{ .type = SP_REC_OFFCPU, .fill = sp_waits_fill_offcpu, .show = sp_waits_show_offcpu,
+	  .comes_first = sp_waits_was_held_up },
 	{ }
 };
 

@@ -28,6 +28,8 @@ enum sp_lock_event {
 	SP_LOCK_TRY_FAILED,	/* it was a trylock, and did not */
 	SP_LOCK_WAIT,		/* has to wait; can come several times */
 	SP_LOCK_MAYBE_WAIT,	/* the same, if this lock is a mutex */
+	SP_LOCK_READ_WAIT,	/* has to wait for an rwsem, whose holds make no events */
+	SP_LOCK_WRITE_WAIT,
 	SP_LOCK_TAKEN,		/* the wait, or the try, ended with the lock */
 	SP_LOCK_GAVE_UP,	/* the wait ended without it */
 	SP_LOCK_UNLOCK,

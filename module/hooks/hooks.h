@@ -10,7 +10,7 @@ enum sp_hook_id {
 	SP_HOOK_WAKING,		/* where a wakeup starts */
 	SP_HOOK_TICK,
 	SP_HOOK_LOCK,		/* every mutex operation */
-	SP_HOOK_LOCK_WAIT,	/* waits for a mutex */
+	SP_HOOK_LOCK_WAIT,	/* waits for a mutex or an rwsem */
 	SP_NR_HOOKS
 };
 
@@ -62,5 +62,8 @@ void sp_hooks_uninit(void);
 
 /* Whether SP_HOOK_LOCK_WAIT cannot tell a mutex from other locks by itself. */
 bool sp_lock_wait_needs_entry(void);
+
+/* Whether it reports the end of a wait that began before it was attached. */
+bool sp_lock_wait_sees_all_ends(void);
 
 #endif /* SP_HOOKS_H */

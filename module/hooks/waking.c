@@ -4,6 +4,7 @@
 
 #include "events.h"
 #include "kprobe_set.h"
+#include "loopback.h"
 
 static noinline void sp_probe_waking(void *data, struct task_struct *p)
 {
@@ -58,14 +59,23 @@ static struct sp_kprobe_set waking_kprobes;
 
 static int sp_attach_waking(void)
 {
+	int err = sp_loopback_attach();
+
+	if (err)
+		return err;
 	sp_check_waking_probe(sp_probe_waking);
 	if (SP_HAVE_SCHED_WAKING && !sp_legacy)
-		return sp_tracepoints_attach(waking_tracepoints);
-	return sp_kprobe_set_attach(&waking_kprobes, waking_targets);
+		err = sp_tracepoints_attach(waking_tracepoints);
+	else
+		err = sp_kprobe_set_attach(&waking_kprobes, waking_targets);
+	if (err)
+		sp_loopback_detach();
+	return err;
 }
 
 static void sp_detach_waking(void)
 {
+	sp_loopback_detach();
 	if (waking_kprobes.nr)
 		sp_kprobe_set_detach(&waking_kprobes);
 	else

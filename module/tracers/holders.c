@@ -6,7 +6,7 @@
 #define HOLDER_KEY	offsetof(struct sp_holder_row, count)
 #define MAX_QUEUES	4096
 
-/* A mutex with waiters. A turn is the time for which one task holds it while they wait. */
+/* A lock with waiters. A turn is the time for which one task holds it while they wait. */
 struct queue {
 	u32 next;
 	u32 waiters;
@@ -17,6 +17,24 @@ struct queue {
 	sp_total_t waited_ns;			/* in it, up to @summed_ns */
 	u64 summed_ns;
 };
+
+static bool sp_is_mutex(u64 lock)
+{
+	return (lock & SP_LOCK_TYPE_MASK) == SP_LOCK_MUTEX;
+}
+
+static const struct task_struct *sp_lock_owner(u64 lock)
+{
+	if ((lock & SP_LOCK_TYPE_MASK) == SP_LOCK_RWSEM)
+		return sp_rwsem_writer(lock - SP_LOCK_RWSEM);
+	return sp_is_mutex(lock) ? sp_mutex_owner(lock) : NULL;
+}
+
+/* Without that, there is no telling when a holder's turn ends. */
+static bool sp_releases_are_seen(const struct sp_instance *inst, u64 lock)
+{
+	return sp_is_mutex(lock) && !sp_mutex_settings(inst)->contended;
+}
 
 static void sp_holders_merge(void *to, const void *data)
 {
@@ -186,7 +204,7 @@ static bool sp_holders_end_turn(const struct sp_holders *holders, struct sp_loca
 	struct sp_holder_row turn, *row;
 	struct holder_state seen;
 
-	if (sp_mutex_settings(inst)->contended ||
+	if (!sp_releases_are_seen(inst, queue->lock) ||
 	    !sp_holders_read_state(holders, inst, holder, now, &seen))
 		return true;
 
@@ -240,15 +258,15 @@ static bool sp_holders_change(struct sp_holders *holders, struct sp_local *local
 	if (event == SP_QUEUE_JOIN) {
 		if (!queue->waiters++ || queue->holder == current)
 			sp_holders_begin_turn(holders, local->inst, queue,
-					      sp_mutex_owner(queue->lock), now);
+					      sp_lock_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_TRY) {
 		/* If it fails, SP_QUEUE_JOIN or SP_QUEUE_MISS corrects this. */
-		if (!queue->holder && !sp_mutex_owner(queue->lock))
+		if (!queue->holder && !sp_lock_owner(queue->lock))
 			sp_holders_begin_turn(holders, local->inst, queue, current, now);
 	} else if (event == SP_QUEUE_MISS) {
-		if (queue->holder == current && sp_mutex_owner(queue->lock) != current)
+		if (queue->holder == current && sp_lock_owner(queue->lock) != current)
 			sp_holders_begin_turn(holders, local->inst, queue,
-					      sp_mutex_owner(queue->lock), now);
+					      sp_lock_owner(queue->lock), now);
 	} else if (event == SP_QUEUE_QUIT) {
 		if (!--queue->waiters)
 			done = sp_holders_end_turn(holders, local, task, queue, queue->holder);
@@ -310,14 +328,14 @@ static void sp_holders_add_holder(const struct sp_holders *holders, struct sp_sn
 {
 	const struct sp_instance *inst = snap->inst;
 	const struct task_struct *holder = queue->holder;
-	bool releases_seen = !sp_mutex_settings(inst)->contended;
+	bool releases_seen = sp_releases_are_seen(inst, queue->lock);
 	struct sp_mutex_open open = { .kind = SP_OPEN_HELD };
 	struct sp_holder_row row;
 	struct holder_state seen;
 	bool listed;
 
 	if (!holder || !releases_seen)
-		holder = sp_mutex_owner(queue->lock);
+		holder = sp_lock_owner(queue->lock);
 	if (!sp_holders_read_state(holders, inst, holder, snap->now_ns, &seen))
 		return;
 
@@ -332,6 +350,7 @@ static void sp_holders_add_holder(const struct sp_holders *holders, struct sp_sn
 	open.task = row.holder;
 	open.task.tag = seen.view.activity;
 	open.lock = queue->lock;
+	open.access = sp_is_mutex(queue->lock) ? SP_ACCESS_MUTEX : SP_ACCESS_WRITE;
 	open.flags = SP_EVENT_CLIPPED;
 	if (holder == queue->holder)
 		open.length_ns = sp_elapsed(queue->turn_ns, snap->now_ns);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The mutexes that each task holds or waits for, newest first.
+ * The mutexes that each task holds, and the lock that it waits for, newest first.
  *
  * Only the task itself changes its list. Others may read it at any time: links
  * are indices into one pool and a walk is bounded, so at worst they see a hold
@@ -28,9 +28,11 @@ struct sp_hold {
 	u64 lock;		/* 0 while the hold is free */
 	u64 since_ns;
 	u8 state;
+	u8 access;		/* enum sp_access */
 	bool selected;		/* by the filters, as it asked */
 	bool entered;		/* it was seen to ask, so its unlock will be seen */
 	bool queued;		/* it is counted among the lock's waiters */
+	bool found;		/* a wait that began before the window */
 };
 
 /* A task's times off the CPU so far. Only differences mean anything. */

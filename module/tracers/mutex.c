@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Mutex wait and hold times by caller.
+ * Wait and hold times of mutexes, and wait times of rwsems, by caller.
  *
  * Every task's locks are followed, because one that the filters leave out can
  * still be the holder that a selected one waits for.
  */
 #include "../core/capture.h"
 #include "../core/filter.h"
+#include "../core/look.h"
 #include "../core/names.h"
 #include "../core/sched.h"
 #include "../core/values.h"
+#include "../functions.h"
 #include "../hooks/own_locks.h"
 #include "../stacks/unwind.h"
 #include "holders.h"
@@ -17,7 +19,7 @@
 
 #define MUTEX_KEY	offsetof(struct sp_mutex_row, wait)
 /* The most frames that lie between the caller of a locking function and the probe of its wait. */
-#define LOCK_FRAMES	8
+#define LOCK_FRAMES	10
 
 static const struct sp_setting mutex_settings[] = {
 	SP_TRACER_SETTING(SP_TRACER_MUTEX, mutex, depth, number,
@@ -46,7 +48,7 @@ struct mutex_local {
 	sp_total_t hold_ns;
 };
 
-/* The current task, for the length of one event. */
+/* A task, for the length of one event. */
 struct mutex_ctx {
 	struct sp_local *local;
 	struct mutex_data *data;
@@ -90,13 +92,9 @@ static sp_total_t sp_mutex_weight(const void *data, u64 *count)
 
 void sp_mutex_trim_stack(const struct sp_snapshot *snap, struct sp_stack *stack)
 {
-	static const char *const locking_functions[] = {
-		"mutex_lock", "ww_mutex_lock", "rt_mutex_", "trace_contention", NULL
-	};
-
 	if (!(stack->flags & SP_STACK_IN_LOCK))
 		return;
-	sp_names_skip_frames(snap, stack, locking_functions);
+	sp_names_skip_frames(snap, stack, SP_FN(LOCKING));
 	stack->nr = min_t(u32, stack->nr, sp_mutex_settings_of(snap)->depth);
 	stack->flags = 0;
 }
@@ -227,7 +225,8 @@ static __always_inline u32 sp_mutex_caller_stack(struct sp_local *local, bool en
 }
 
 static __always_inline struct sp_hold *sp_mutex_begin(const struct mutex_ctx *ctx, u64 lock,
-						      enum sp_hold_state state, bool entered)
+						      enum sp_hold_state state, bool entered,
+						      enum sp_access access)
 {
 	struct sp_local *local = ctx->local;
 	struct sp_hold *hold;
@@ -242,7 +241,9 @@ static __always_inline struct sp_hold *sp_mutex_begin(const struct mutex_ctx *ct
 
 	hold->kstack = sp_mutex_caller_stack(local, entered);
 	hold->state = state;
+	hold->access = access;
 	hold->entered = entered;
+	hold->found = false;
 	hold->selected = local->selected &&
 			 sp_filter_selects(local->inst, ctx->task, current);
 	hold->since_ns = sp_probe_now(local->cpu);
@@ -252,14 +253,16 @@ static __always_inline struct sp_hold *sp_mutex_begin(const struct mutex_ctx *ct
 }
 
 static __always_inline struct sp_mutex_row *
-sp_mutex_row(const struct mutex_ctx *ctx, const struct sp_hold *hold, u64 lock, u64 ns)
+sp_mutex_row(const struct mutex_ctx *ctx, const struct task_struct *p, const struct sp_hold *hold,
+	     u64 lock, u64 ns)
 {
 	struct sp_instance *inst = ctx->local->inst;
 	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_CALLERS);
 	struct sp_mutex_row key, *row;
 
-	sp_party_of(&key.task, ctx->task, current);
+	sp_party_of(&key.task, ctx->task, p);
 	key.task.kstack = hold->kstack;
+	key.task.tag = hold->access;
 	key.lock = lock;
 	row = sp_rows_get(inst, ctx->task, rows, &key, MUTEX_KEY);
 	if (unlikely(!row))
@@ -279,7 +282,8 @@ static __always_inline void sp_mutex_enter(const struct mutex_ctx *ctx, u64 lock
 	if (unlikely(hold->lock == lock) && hold->state == SP_HOLD_ASSUMED_IO)
 		hold->state = SP_HOLD_ASSUMED;
 	else
-		sp_mutex_begin(ctx, lock, io ? SP_HOLD_ASSUMED_IO : SP_HOLD_ASSUMED, true);
+		sp_mutex_begin(ctx, lock, io ? SP_HOLD_ASSUMED_IO : SP_HOLD_ASSUMED, true,
+			       SP_ACCESS_MUTEX);
 }
 
 static __always_inline void sp_mutex_unlock(const struct mutex_ctx *ctx, u64 lock)
@@ -310,7 +314,7 @@ static __always_inline void sp_mutex_unlock(const struct mutex_ctx *ctx, u64 loc
 		ns = sp_duration(ctx->local, hold->since_ns, now);
 		ctx->own->waits += hold->state != SP_HOLD_WAITED;
 		ctx->own->hold_ns += ns;
-		row = sp_mutex_row(ctx, hold, settings->by_lock ? lock : 0, ns);
+		row = sp_mutex_row(ctx, current, hold, settings->by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;
 			sp_mutex_add_span(&row->hold, ns);
@@ -319,12 +323,16 @@ static __always_inline void sp_mutex_unlock(const struct mutex_ctx *ctx, u64 loc
 	sp_mutex_drop(ctx, link);
 }
 
-static void sp_mutex_begin_wait(const struct mutex_ctx *ctx, u64 lock, bool is_mutex)
+static void sp_mutex_begin_wait(const struct mutex_ctx *ctx, u64 lock, enum sp_lock_event event)
 {
+	enum sp_access access = event == SP_LOCK_READ_WAIT ? SP_ACCESS_READ :
+				event == SP_LOCK_WRITE_WAIT ? SP_ACCESS_WRITE : SP_ACCESS_MUTEX;
 	struct sp_hold *hold = sp_mutex_newest(ctx);
 
+	if (hold->lock != lock && event == SP_LOCK_MAYBE_WAIT)
+		return;
 	if (hold->lock != lock)
-		hold = is_mutex ? sp_mutex_begin(ctx, lock, SP_HOLD_ASSUMED, false) : NULL;
+		hold = sp_mutex_begin(ctx, lock, SP_HOLD_ASSUMED, false, access);
 	if (!hold || hold->state == SP_HOLD_WAITING)
 		return;
 
@@ -335,28 +343,30 @@ static void sp_mutex_begin_wait(const struct mutex_ctx *ctx, u64 lock, bool is_m
 		sp_mutex_update_holders(ctx, SP_QUEUE_MISS, lock);
 }
 
-/* The end of a wait, or of a try. */
-static void sp_mutex_end_wait(const struct mutex_ctx *ctx, u64 lock, bool taken)
+/* The end of a wait of @p, or of a try. The hook does not know the type of the lock at @address. */
+static void sp_mutex_end_wait(const struct mutex_ctx *ctx, const struct task_struct *p,
+			      u64 address, bool taken)
 {
 	u64 now = sp_probe_now(ctx->local->cpu), ns;
 	struct sp_hold *hold = sp_mutex_newest(ctx);
+	bool waited, owns = taken && !hold->access && p == current;
 	struct sp_mutex_row *row;
-	bool waited;
+	u64 lock = hold->lock;
 
-	if (hold->lock != lock || hold->state == SP_HOLD_WAITED)
+	if ((lock ^ address) > SP_LOCK_TYPE_MASK || hold->state == SP_HOLD_WAITED)
 		return;
 
 	waited = hold->state == SP_HOLD_WAITING;
 	if (waited && hold->queued)
-		sp_mutex_update_holders(ctx, taken ? SP_QUEUE_WIN : SP_QUEUE_QUIT, lock);
-	else if (sp_may_have_waiters(&ctx->data->holders, lock))
+		sp_mutex_update_holders(ctx, owns ? SP_QUEUE_WIN : SP_QUEUE_QUIT, lock);
+	else if (!hold->access && p == current && sp_may_have_waiters(&ctx->data->holders, lock))
 		sp_mutex_update_holders(ctx, taken ? SP_QUEUE_TAKE : SP_QUEUE_MISS, lock);
 
 	ns = sp_duration(ctx->local, hold->since_ns, now);
 	if (waited && hold->selected) {
-		ctx->own->waits++;
-		ctx->own->wait_ns += ns;
-		row = sp_mutex_row(ctx, hold, lock, ns);
+		ctx->own->waits += !hold->access;
+		ctx->own->wait_ns += hold->access ? 0 : ns;
+		row = sp_mutex_row(ctx, p, hold, lock, ns);
 		if (row) {
 			sp_mutex_add_span(&row->wait, ns);
 			row->interrupted += !taken;
@@ -377,10 +387,10 @@ static noinline void sp_mutex_contend(struct sp_local *local, struct sp_task *ta
 	struct mutex_ctx ctx;
 
 	sp_mutex_ctx_init(&ctx, local, task);
-	if (event == SP_LOCK_WAIT || event == SP_LOCK_MAYBE_WAIT)
-		sp_mutex_begin_wait(&ctx, lock, event == SP_LOCK_WAIT);
+	if (event >= SP_LOCK_WAIT && event <= SP_LOCK_WRITE_WAIT)
+		sp_mutex_begin_wait(&ctx, lock, event);
 	else
-		sp_mutex_end_wait(&ctx, lock, event == SP_LOCK_TAKEN);
+		sp_mutex_end_wait(&ctx, current, lock, event == SP_LOCK_TAKEN);
 }
 
 static __always_inline void sp_mutex_event(struct sp_local *local,
@@ -416,6 +426,46 @@ static noinline void sp_mutex_waited(struct sp_local *local, struct sp_task *tas
 	if (hold->lock && hold->state < SP_HOLD_WAITING &&
 	    task->self.tag == SP_STATE_PREEMPTED && sp_mutex_owner(hold->lock) != p)
 		hold->since_ns = wait->end_ns;
+	/* No kretprobe was there to see this one begin, so its first wakeup must do for its end. */
+	if (hold->lock && hold->found && !sp_lock_wait_sees_all_ends())
+		sp_mutex_end_wait(&ctx, p, hold->lock, true);
+}
+
+static void sp_mutex_found_wait(struct sp_local *local, struct sp_task *task, struct task_struct *p,
+				u64 lock, u64 kinds, const struct sp_trace *stack)
+{
+	enum sp_lock_type type = lock & SP_LOCK_TYPE_MASK;
+	struct sp_trace trace = *stack;
+	struct sp_hold *hold;
+	struct mutex_ctx ctx;
+
+	sp_mutex_ctx_init(&ctx, local, task);
+	if (type > SP_LOCK_PERCPU_RWSEM || ctx.locker->first || sp_lock_is_ours(lock))
+		return;
+	hold = sp_hold_push(&ctx.data->holds, &ctx.own->spares, ctx.locker);
+	if (!hold) {
+		ctx.own->lost_holds++;
+		return;
+	}
+
+	trace.flags = SP_STACK_IN_LOCK;
+	trace.nr = min_t(u32, trace.nr, sp_mutex_settings(local->inst)->depth + LOCK_FRAMES);
+	hold->kstack = sp_capture_store(local, &trace, trace.nr);
+	hold->state = SP_HOLD_WAITING;
+	hold->access = type == SP_LOCK_MUTEX ? SP_ACCESS_MUTEX :
+		       kinds & SP_FN(RWSEM_WRITE) ? SP_ACCESS_WRITE : SP_ACCESS_READ;
+	hold->entered = false;
+	hold->found = true;
+	hold->selected = local->selected && sp_filter_selects(local->inst, task, p);
+	hold->since_ns = local->inst->start_ns;
+	hold->queued = hold->selected && sp_mutex_update_holders(&ctx, SP_QUEUE_JOIN, lock);
+	/* Pairs with sp_holds_walk(). */
+	smp_store_release(&hold->lock, lock);
+}
+
+static void sp_mutex_opened(struct sp_instance *inst)
+{
+	sp_look_for_lock_waits(inst, sp_mutex_found_wait);
 }
 
 static noinline void sp_mutex_exited(struct sp_local *local, struct sp_task *task)
@@ -461,6 +511,8 @@ static void sp_mutex_ongoing(struct sp_snapshot *snap, const struct sp_task *vie
 			continue;
 		open.task.kstack = walk.hold.kstack;
 		open.lock = walk.hold.lock;
+		open.access = walk.hold.access;
+		open.flags = walk.hold.found ? SP_EVENT_CLIPPED : 0;
 		open.length_ns = sp_elapsed(walk.hold.since_ns, snap->now_ns);
 		open.kind = walk.hold.state == SP_HOLD_WAITING ? SP_OPEN_AWAITED :
 								 SP_OPEN_HELD;
@@ -519,6 +571,7 @@ static const struct sp_tracer sp_tracer_mutex = {
 	.bytes = sp_mutex_bytes,
 	.init = sp_mutex_setup,
 	.local_bytes = sp_mutex_local_bytes,
+	.opened = sp_mutex_opened,
 	.ongoing = sp_mutex_ongoing,
 	.collect = sp_mutex_collect,
 	.mark = sp_mutex_mark,

@@ -3,6 +3,7 @@
 #include "../core/capture.h"
 #include "../core/copier.h"
 #include "../core/sched.h"
+#include "../hooks/loopback.h"
 #include "waits.h"
 
 #define OFFWAKE_KEY	offsetof(struct sp_offwake_row, sum)
@@ -108,13 +109,17 @@ static __always_inline void sp_offwake_waking(struct sp_local *local, struct sp_
 	if (kind == SP_WAKER_TASK) {
 		sp_party_of_current(waker, local);
 		sp_capture_task(local, waker);
-		if (unlikely(local->copier) && sp_offwake_has_waited_long(local, task) &&
-		    !sp_copy_would_echo(local->inst, p))
-			sp_copy_current(local, waker);
+	} else if (kind == SP_WAKER_SOFTIRQ && in_serving_softirq() && sp_softirq_is_for_sender()) {
+		kind = SP_WAKER_TASK;
+		sp_party_of_current(waker, local);
+		sp_capture_sender(local, waker);
 	} else {
 		memset(waker, 0, sizeof(*waker));
 		sp_capture_handler(local, waker);
 	}
+	if (unlikely(local->copier) && kind == SP_WAKER_TASK &&
+	    sp_offwake_has_waited_long(local, task) && !sp_copy_would_echo(local->inst, p))
+		sp_copy_current(local, waker);
 	waker->tag = kind;
 }
 

@@ -19,6 +19,8 @@ static void sp_threads_merge(void *to, const void *data)
 	for (state = 0; state < SP_NR_STATES; state++)
 		into->blocked_ns[state] += from->blocked_ns[state];
 	into->switches += from->switches;
+	into->read_bytes += from->read_bytes;
+	into->written_bytes += from->written_bytes;
 	into->exited |= from->exited;
 }
 
@@ -44,15 +46,36 @@ static const struct sp_row_type threads_rows = {
 	.weight = sp_threads_weight,
 };
 
+struct threads_task {
+	u32 parent_tgid;	/* as it got its record: the kernel forgets one that exits */
+	u64 read_bytes;		/* its totals, as far as they are in rows */
+	u64 written_bytes;
+};
+
 static size_t sp_threads_task_bytes(const struct sp_instance *inst)
 {
-	return sizeof(u32);
+	return sizeof(struct threads_task);
 }
 
-/* The parent that a task had when it got its record: the kernel forgets one that exits. */
-static u32 *sp_threads_parent_of(const struct sp_instance *inst, const struct sp_task *task)
+static struct threads_task *sp_threads_of(const struct sp_instance *inst,
+					  const struct sp_task *task)
 {
-	return sp_task_data(inst, SP_TRACER_THREADS, task, u32);
+	return sp_task_data(inst, SP_TRACER_THREADS, task, struct threads_task);
+}
+
+/* Add the I/O that @p has caused since the last call to @row, if there is one. */
+static __always_inline void sp_threads_take_io(struct threads_task *own,
+					       const struct task_struct *p,
+					       struct sp_thread_row *row)
+{
+#ifdef CONFIG_TASK_IO_ACCOUNTING
+	if (row) {
+		row->read_bytes += p->ioac.read_bytes - own->read_bytes;
+		row->written_bytes += p->ioac.write_bytes - own->written_bytes;
+	}
+	own->read_bytes = p->ioac.read_bytes;
+	own->written_bytes = p->ioac.write_bytes;
+#endif
 }
 
 static void sp_threads_added(struct sp_local *local, struct sp_task *task,
@@ -65,7 +88,8 @@ static void sp_threads_added(struct sp_local *local, struct sp_task *task,
 	if (pid_alive(p))
 		tgid = task_tgid_nr_ns(rcu_dereference(p->real_parent), inst->pid_ns);
 	rcu_read_unlock();
-	WRITE_ONCE(*sp_threads_parent_of(inst, task), tgid);
+	WRITE_ONCE(sp_threads_of(inst, task)->parent_tgid, tgid);
+	sp_threads_take_io(sp_threads_of(inst, task), p, NULL);
 }
 
 /* The row for the @ns that @p has just spent. */
@@ -89,7 +113,7 @@ static struct sp_thread_row *sp_threads_thread_row(struct sp_local *local, struc
 	}
 	if (!row->last_ns) {
 		row->first_ns = now - ns;
-		row->parent_tgid = READ_ONCE(*sp_threads_parent_of(local->inst, task));
+		row->parent_tgid = READ_ONCE(sp_threads_of(local->inst, task)->parent_tgid);
 	}
 	row->last_ns = now;
 	return row;
@@ -129,6 +153,7 @@ static noinline void sp_threads_ran(struct sp_local *local, struct sp_task *task
 		row->switches++;
 		row->exited = last;
 	}
+	sp_threads_take_io(sp_threads_of(local->inst, task), p, row);
 }
 
 static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
@@ -146,8 +171,12 @@ static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *t
 
 	rcu_read_lock();
 	p = sp_task_live(inst, task);
-	if (p)
+	if (p) {
 		row.task.tag = !!(p->flags & PF_KTHREAD);
+		row.inner_tid = task_pid_nr_ns(p, task_active_pid_ns(p) ?: inst->pid_ns);
+		row.cpu = task_cpu(p) + 1;
+		row.cpus_allowed = READ_ONCE(p->nr_cpus_allowed);
+	}
 	if (p && !wait) {
 		selected = sp_filter_selects(inst, task, p);
 		sp_task_comm(row.task.comm, p);
@@ -158,7 +187,7 @@ static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *t
 
 	/* @task is a copy. Under the instance's lock, no record is freed. */
 	record = sp_task_find(&inst->tasks, task->key);
-	row.parent_tgid = record ? READ_ONCE(*sp_threads_parent_of(inst, record)) : 0;
+	row.parent_tgid = record ? READ_ONCE(sp_threads_of(inst, record)->parent_tgid) : 0;
 	row.last_ns = snap->now_ns;
 	row.first_ns = min(sp_clip(inst, task->since_ns), row.last_ns);
 	if (wait)

@@ -160,13 +160,13 @@ enable_aslr()
 # names_locks: whether static locks have symbols, as with CONFIG_KALLSYMS_ALL.
 names_locks()
 {
-	grep -q ' init_task$' /proc/kallsyms
+	has_config KALLSYMS_ALL
 }
 
 # lock_pattern SYMBOL: how reports name that lock.
 lock_pattern()
 {
-	names_locks && echo "$1" || echo 'mutex#[0-9a-f]+'
+	names_locks && echo "$1" || echo '(mutex|rwsem)#[0-9a-f]+'
 }
 
 # load_module [PARAMETER...]

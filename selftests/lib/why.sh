@@ -7,6 +7,11 @@ read_answer()
 {
 	cat answer
 	awk 'length > 79 || NR > 24 { exit 1 }' answer || fail "the answer does not fit 80 by 24"
+	join_lines
+}
+
+join_lines()
+{
 	awk 'NR == 1 { cause = 1 } !NF { cause = 0 }
 	     /^                [^ ]/ || (cause && NR > 1) { sub(/^ +/, ""); printf " %s", $0; next }
 	     { printf "%s%s", (NR > 1 ? "\n" : ""), $0 } END { print "" }' answer >joined
@@ -87,8 +92,8 @@ futex_convoy()
 	spawn convoy "$1"
 	wait_for test -e ready
 	ask $!
-	says "^Cause: a convoy of [456] threads at a futex; worker .* $2 .*$1_with_lock" \
-		'% worker .*, waiting for a lock in .*futex_wait < take_turns' '% handed around by worker'
+	says "^Cause: .* in a convoy of [456] threads .* worker .* $2 .*$1_with_lock" \
+		'% worker .*, waiting for the .*locks in .*futex_wait < take_turns' '% handed around by worker'
 	assert_grep ' 41 idle threads' joined
 	assert_no_grep pool joined
 }

@@ -54,7 +54,9 @@ plain_insmod_gives_finished_reports()
 	assert_sleeper subject
 	rows offcpu >lines
 	assert_grep "^[0-9]+ us  stuck \($stuck\)  uninterruptible .*still waiting.*fixture_sleep\+" lines
-	awk '/^[0-9]+ us / { print $1 }' lines | sort -c -rn || fail "the rows are not sorted"
+	# What was held up comes first, and each part has its longest first.
+	awk '/^[0-9]+ us / { rises += NR > 2 && $1 > last; last = $1 } END { exit rises > 1 }' lines ||
+		fail "the rows are not sorted"
 	# No stack starts in the tracer.
 	assert_no_grep 'runq=[^;]*; +[^;]*\[schedprobe\]' lines
 	rows offwake >lines
@@ -71,6 +73,21 @@ plain_insmod_gives_finished_reports()
 		assert_no_grep 'WARNING|ffff[0-9a-f]{12}|swapper/' "$report"
 	done
 	assert_no_grep '^[^ ]*$|^[^ ]+ .* ' stats
+}
+
+first_screen_shows_what_was_held_up()
+{
+	load_module
+	load_fixture
+	spawn act name=daemon threads=20 pause
+	sleep 1
+	act name=brief kernel=sleep:100
+	cat "$PROC/offcpu" >offcpu
+	rows offcpu | grep -E '^[0-9]+ us ' >lines
+	head -n 3 lines >first
+	assert_grep ' brief .*fixture_sleep' first
+	assert_no_grep 'sigsuspend|  idle  ' first
+	assert_grep ' daemon .*sigsuspend' lines
 }
 
 report_of_a_tracer_that_is_off_tells_how()
@@ -125,7 +142,8 @@ only_root_reads()
 	# As on hosts that have opened debugfs up.
 	defer "chmod $(stat -c %a "${DEBUGFS%/*}") ${DEBUGFS%/*}"
 	chmod 755 "${DEBUGFS%/*}"
-	for file in "$PROC/offcpu" "$PROC/instance" "$PROC/comm" "$DEBUGFS/offcpu" "$DEBUGFS/stats"; do
+	for file in "$PROC/offcpu" "$PROC/instance" "$PROC/comm" "$PROC/blocked" "$DEBUGFS/offcpu" \
+		    "$DEBUGFS/stats" "$DEBUGFS/blocked"; do
 		assert_fails nsenter -S 65534 -G 65534 cat "$file"
 		assert_grep 'Permission denied|not permitted' stderr
 	done
@@ -274,6 +292,7 @@ latest_events_are_kept()
 }
 
 check plain_insmod_gives_finished_reports
+check first_screen_shows_what_was_held_up
 check report_of_a_tracer_that_is_off_tells_how
 check idle_task_is_in_no_report
 check reports_need_no_debugfs

@@ -42,7 +42,7 @@ throttled_after_a_restart()
 	sleep 2
 	end_asking
 	read_answer
-	says "^Cause: limited \\($!\\) is throttled by the CPU limit of the cgroup $group\\.\$"
+	says "^Cause: limited \\($!\\) is throttled by the CPU limit of the cgroup $group \\("
 }
 
 # The bystander only has the time that the limit leaves.
@@ -59,7 +59,7 @@ throttled_and_gone_before_the_end()
 	mkdir "$group"
 	end_asking
 	read_answer
-	says "^Cause: limited \\($limited\\) is throttled by the CPU limit of the cgroup $group\\.\$"
+	says "^Cause: limited \\($limited\\) is throttled by the CPU limit of the cgroup $group \\("
 }
 
 check orphan_born_in_the_trace

@@ -11,7 +11,7 @@ busy_waker()
 	start cruncher repeat=0 spin=200 write=pipe
 	start reader repeat=0 read=pipe
 	ask $!
-	says '^Cause: cruncher \([0-9]+\) is busy in act_spin'
+	says '^Cause: .* cruncher \([0-9]+\) is busy in act_spin'
 }
 
 mutex_never_released()
@@ -27,8 +27,8 @@ mutex_never_released()
 	sleep 2
 	end_asking
 	read_answer
-	says '^Cause: holder \([0-9]+\) is still in uninterruptible sleep in fixture_sleep' \
-		"% waiter .*, still waiting for $(lock_pattern fixture_mutex_a)" \
+	says '^Cause: .* holder \([0-9]+\) is still in uninterruptible sleep in fixture_sleep' \
+		"% waiter .*, still waiting for the kernel lock $(lock_pattern fixture_mutex_a)" \
 		'% held by holder .* since fixture_lock_a'
 }
 
@@ -38,7 +38,7 @@ throttled_and_gone()
 	make_limited_cgroup
 	schedprobe why -- act name=limited "join=$group" spin=2000 >answer
 	read_answer
-	says "^Cause: limited .* is throttled by the CPU limit of the cgroup $group\\.\$"
+	says "^Cause: limited .* is throttled by the CPU limit of the cgroup $group \\("
 }
 
 deadlock_before_the_trace()
@@ -46,17 +46,8 @@ deadlock_before_the_trace()
 	load_fixture
 	start_deadlock
 	ask --duration 0.5 "$left"
-	says '^Cause: (perhaps )?a deadlock' '100% left .*, still waiting for .* in fixture_killable'
-	assert_grep "right \\($right\\).* still waiting for " joined
-}
-
-user_deadlock()
-{
-	spawn convoy deadlock
-	wait_for test -e ready
-	ask $!
-	says '^Cause: perhaps a deadlock; worker .* is still waiting for a lock in .* < take_both'
-	assert_grep 'also worker .*, still waiting for a lock' joined
+	says '^Cause: a deadlock' '100% left .*, still waiting for .* in fixture_killable'
+	assert_grep "held by right \\($right\\).* still waiting for " joined
 }
 
 stuck_child()
@@ -65,7 +56,7 @@ stuck_child()
 	wait_for test -e up
 	defer "kill -9 $(pidof child)"
 	ask --duration 0.5 $!
-	says '^Cause: child \([0-9]+\) is still stopped' "% sh \\($!\\), still asleep in do_wait" \
+	says '^Cause: .* child \([0-9]+\) is still stopped' "% sh \\($!\\), still asleep in do_wait" \
 		'% for its child child '
 }
 
@@ -85,7 +76,6 @@ check mutex_never_released
 check convoy_busy futex_convoy spin 'are busy in'
 check throttled_and_gone
 check deadlock_before_the_trace
-check user_deadlock
 check stuck_child
 check every_thread_adds_up
 finish

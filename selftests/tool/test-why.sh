@@ -20,9 +20,9 @@ start_pipeline()
 
 says_pipeline()
 {
-	says "^Cause: source \\($source\\) is waiting for a timer in .*nanosleep < act_sleep" \
-		"% sink \\($sink\\), asleep in .*pipe_read < act_read" \
-		"% woken by filter \\($filter\\), asleep in .*pipe_read < act_read" \
+	says "^Cause: .* source \\($source\\) is waiting for a timer in .*nanosleep < act_sleep" \
+		"% sink \\($sink\\), waiting to read from .* in .*pipe_read < act_read" \
+		"% woken by filter \\($filter\\), waiting to read from .* in .*pipe_read < act_read" \
 		"% woken by source \\($source\\), asleep in .*nanosleep < act_sleep" \
 		'woken by a timer: hrtimer_wakeup'
 }
@@ -54,8 +54,9 @@ program()
 		'yes | cat | act name=slow repeat=20 sleep=100; exit 3' || status=$?
 	assert_eq "$status" 3 status
 	cat answer
-	assert_grep '^Cause: slow \([0-9]+\) is waiting for a timer' answer
-	grep -A 1 '% yes .*, asleep in .*pipe_write' answer | grep -q '% woken by cat '
+	join_lines
+	assert_grep '^Cause: .* slow \([0-9]+\) is waiting for a timer' joined
+	grep -A 1 '% yes .*, waiting to write to pipe' joined | grep -q '% woken by cat '
 	assert_eq "$(awk '$NF == "exited" { print $6 }' answer | sort | xargs)" 'cat sh slow yes' threads
 }
 
@@ -66,7 +67,7 @@ cpu_hog()
 	renice -n -10 -p "$hog"
 	start victim cpu=0 spin=0
 	ask $!
-	says "^Cause: hog \\($hog\\) is taking the CPU in act_spin" \
+	says "^Cause: .* hog \\($hog\\) is taking the CPU in act_spin" \
 		'% victim \([0-9]+\), waiting for a CPU' '% taken by hog .*, running in act_spin'
 }
 
@@ -78,8 +79,8 @@ mutex_holder_asleep()
 	holder=$!
 	start waiter repeat=0 kernel=killable:a,unlock:a spin=20
 	ask $!
-	says "^Cause: holder \\($holder\\) is waiting for a timer in fixture_sleep" \
-		"% waiter .*, waiting for $(lock_pattern fixture_mutex_a) in fixture_killable" \
+	says "^Cause: .* holder \\($holder\\) is waiting for a timer in fixture_sleep" \
+		"% waiter .*, waiting for the kernel lock $(lock_pattern fixture_mutex_a) in fixture_killable" \
 		'% held by holder .* since fixture_lock_a, in uninterruptible sleep in fixture_sleep'
 }
 
@@ -89,8 +90,8 @@ slow_disk()
 	defer 'rmmod null_blk'
 	spawn dd if=/dev/nullb0 of=/dev/null bs=4096 iflag=direct
 	ask $!
-	says "^Cause: dd \\($!\\) is waiting for a disk's interrupt" \
-		'% dd .*, in uninterruptible sleep in ' "woken by a disk's interrupt: .* of null_blk"
+	says "^Cause: dd \\($!\\) is waiting in read for /dev/nullb0, on the disk nullb0" \
+		'% dd .*, waiting for /dev/nullb0 in ' 'held up by the disk nullb0, woken in .* of null_blk'
 	assert_grep "^ +[^ ]+ +[^ ]+ +[^ ]+ +[0-9.]+s +-  dd \\($!\\)" joined
 }
 
@@ -101,7 +102,7 @@ throttled_cgroup()
 	start neighbour cpu=0 spin=0
 	start limited cpu=0 "join=$group" spin=0
 	ask $!
-	says "^Cause: limited \\($!\\) is throttled by the CPU limit of the cgroup $group\\.\$" \
+	says "^Cause: limited \\($!\\) is throttled by the CPU limit of the cgroup $group \\(" \
 		'% limited .*, waiting for a CPU in act_spin'
 }
 
@@ -114,8 +115,9 @@ deadlock()
 	wait_for in_state $! D
 	end_asking
 	read_answer
-	lock_a=$(lock_pattern fixture_mutex_a) lock_b=$(lock_pattern fixture_mutex_b)
-	says "^Cause: a deadlock: right \\($right\\) waits for left \\($left\\), which waits for it" \
+	lock_a="the kernel lock $(lock_pattern fixture_mutex_a)"
+	lock_b="the kernel lock $(lock_pattern fixture_mutex_b)"
+	says "^Cause: a deadlock\\. .* right \\($right\\) waits .*, which left \\($left\\) holds" \
 		"% bystander .*, still waiting for $lock_a" \
 		"% held by left .* since fixture_lock_a, still waiting for $lock_b" \
 		"% held by right .* since fixture_lock_b, still waiting for $lock_a" \
@@ -164,13 +166,42 @@ times_add_up()
 	assert_range "$7" 290000000 $(($9 * 11 / 10)) "waiting for the mutex"
 }
 
+# After any subject a bare number is the duration, and so is a first word with a unit.
+subjects_and_durations()
+{
+	start app threads=2 name=helper pause
+	for arguments in "app 0.3" "-p $! 0.3" "--comm app 0.3" "$! 300ms" "300ms -p $!"; do
+		# shellcheck disable=SC2086
+		schedprobe why -K --contended $arguments >answer
+		assert_grep "^No stall: nothing holds the 3 threads of app \\($!\\) up" answer
+		assert_grep 'THREAD, over 3[0-9][0-9]ms' answer
+	done
+}
+
+hostile_file_name()
+{
+	file=$(printf 'a\033[2J\nCause: %%s"b')
+	start holder "flock=$file" touch=locked pause
+	wait_for test -e locked
+	start waiter "flock=$file"
+	load_module
+	ask $!
+	cat "$PROC/blocked" >blocked
+	schedprobe top -b -n 1 -d 0.3 >listing
+	for output in joined blocked listing; do
+		assert_grep 'lock on .*/a.x1b\[2J.x0aCause: %s"b' "$output"
+	done
+	schedprobe why --format json $! 0.3 >trace.json
+	expect 'eq("object"; .chains[0].object.name | sub(".*/"; ""); "a\\x1b[2J\\x0aCause: %s\"b")'
+}
+
 bad_input()
 {
-	assert_fails schedprobe why
-	assert_grep 'give a process' stderr
 	assert_fails schedprobe why 4000000
 	assert_grep 'no process 4000000' stderr
-	assert_fails schedprobe why nginx
+	assert_fails schedprobe why nginx 0.1
+	assert_grep 'no such thread.*nginx' stderr
+	assert_fails schedprobe why 0
 	assert_grep 'give ids above 0' stderr
 	assert_fails schedprobe why 1 -- true
 	assert_grep 'not both' stderr
@@ -188,5 +219,7 @@ check slow_disk
 check throttled_cgroup
 check deadlock
 check times_add_up
+check subjects_and_durations
+check hostile_file_name
 check bad_input
 finish

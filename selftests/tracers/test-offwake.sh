@@ -24,6 +24,24 @@ timer_wakeup_is_not_the_hogs()
 			      calls("run_timer_softirq")))'
 }
 
+loopback_wakeup_is_the_senders()
+{
+	prepare
+	mkfifo requests
+	spawn sh -c 'exec nc -l -p 7000 >/dev/null <>requests'
+	server=$!
+	wait_for grep -q ':1B58 ' /proc/net/tcp /proc/net/tcp6 2>/dev/null
+	start trace offwaketime -K
+	mkfifo lines
+	spawn sh -c 'exec nc 127.0.0.1 7000 <>lines'
+	client=$!
+	act repeat=5 sleep=300 write=lines end sleep=100
+	stop
+	expect 'at_least("wakeups by the client";
+		sum(.offwake[] | select(.tid == '"$server"' and .waker_kind == "task" and
+					.waker.tid == '"$client"' and (.waker | calls("tcp_v4_rcv"))).count); 5)'
+}
+
 interrupted_code_is_not_in_the_wakers_stack()
 {
 	prepare
@@ -112,6 +130,7 @@ cgroup_chooses_the_sleeper()
 }
 
 check timer_wakeup_is_not_the_hogs
+check loopback_wakeup_is_the_senders
 check interrupted_code_is_not_in_the_wakers_stack
 check waker_on_another_cpu
 check first_waker_counts

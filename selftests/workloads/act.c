@@ -19,6 +19,12 @@
  *		Run this in the fixture module: see fixture/steps.c.
  *   touch=FILE	Create it.
  *   grab=FILE	Keep an O_PATH descriptor of it, as number 9.
+ *   flock=FILE, lockf=FILE
+ *		Lock it in that way, for good.
+ *   append=FILE	Write 4 KiB to its end. fsync=FILE syncs it.
+ *   map=FILE	Map it. "scan" reads a byte of each page, and peek=PID one of that task's.
+ *   grow=MIB	Use so much more memory.
+ *   listen=PATH	Accept a connection on this socket. ask=PATH makes one, and awaits a byte.
  *   log=FILE	From here on, append a line of JSON for each step.
  *
  * These apply to the steps up to the matching "end", or else to all the rest:
@@ -45,15 +51,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define FIXTURE		"/dev/schedprobe_fixture"
 #define THREAD_STACK	(128 * 1024)
+#define MAPPING		0x10000000
+#define PAGE		4096
 
 struct block {
 	char **first;
@@ -61,6 +73,7 @@ struct block {
 };
 
 static int log_fd = -1;
+static long mapped;
 static __thread char kernel_steps[2560];
 
 static void run(const struct block *block);
@@ -240,6 +253,98 @@ static void act_grab(const char *path)
 	dup2(must_open(path, O_PATH), 9);
 }
 
+static void act_flock(const char *path)
+{
+	if (flock(must_open(path, O_RDWR | O_CREAT), LOCK_EX))
+		err(1, "%s", path);
+}
+
+static void act_lockf(const char *path)
+{
+	if (lockf(must_open(path, O_RDWR | O_CREAT), F_LOCK, 0))
+		err(1, "%s", path);
+}
+
+static void act_append(const char *path)
+{
+	int fd = must_open(path, O_WRONLY | O_CREAT | O_APPEND);
+	static const char zeros[PAGE];
+
+	if (write(fd, zeros, PAGE) != PAGE)
+		err(1, "%s", path);
+	close(fd);
+}
+
+static void act_fsync(const char *path)
+{
+	int fd = must_open(path, O_WRONLY);
+
+	if (fsync(fd))
+		err(1, "%s", path);
+	close(fd);
+}
+
+static void act_map(const char *path)
+{
+	int fd = must_open(path, O_RDONLY);
+
+	mapped = lseek(fd, 0, SEEK_END) ?: PAGE;
+	if (mmap((void *)MAPPING, mapped, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == MAP_FAILED)
+		err(1, "%s", path);
+}
+
+static void act_scan(const char *unused __attribute__((unused)))
+{
+	for (long at = 0; at < mapped; at += PAGE)
+		__atomic_load_n((char *)MAPPING + at, __ATOMIC_SEQ_CST);
+}
+
+static void act_peek(const char *pid)
+{
+	char path[64], byte;
+
+	snprintf(path, sizeof(path), "/proc/%s/mem", pid);
+	if (pread(must_open(path, O_RDONLY), &byte, 1, MAPPING) != 1)
+		err(1, "%s", path);
+}
+
+static void act_grow(const char *mib)
+{
+	long bytes = number(mib) * 1024 * 1024;
+	char *pages = mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED)
+		err(1, "grow=%s", mib);
+	for (long at = 0; at < bytes; at += PAGE)
+		pages[at] = 1;
+}
+
+static int socket_for(const char *path, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ AF_UNIX, "" };
+	snprintf(address->sun_path, sizeof(address->sun_path), "%s", path);
+	return socket(AF_UNIX, SOCK_STREAM, 0);
+}
+
+static void act_listen(const char *path)
+{
+	struct sockaddr_un address;
+	int fd = socket_for(path, &address);
+
+	if (bind(fd, &address, sizeof(address)) || listen(fd, 1) || accept(fd, NULL, NULL) < 0)
+		err(1, "%s", path);
+}
+
+static void act_ask(const char *path)
+{
+	struct sockaddr_un address;
+	int fd = socket_for(path, &address);
+	char byte;
+
+	if (connect(fd, &address, sizeof(address)) || read(fd, &byte, 1) != 1)
+		err(1, "%s", path);
+}
+
 static void act_log(const char *path)
 {
 	log_fd = must_open(path, O_WRONLY | O_CREAT | O_APPEND);
@@ -311,7 +416,9 @@ static const struct verb {
 #define BLOCK(verb)	{ .name = #verb, .block = act_##verb }
 	STEP(name), STEP(cpu), STEP(hop), STEP(fifo), STEP(join), STEP(sleep), STEP(spin),
 	STEP(yield), STEP(stop), STEP(pause), STEP(await), STEP(read), STEP(write),
-	STEP(signal), STEP(kernel), STEP(touch), STEP(grab), STEP(log),
+	STEP(signal), STEP(kernel), STEP(touch), STEP(grab), STEP(log), STEP(flock),
+	STEP(lockf), STEP(append), STEP(fsync), STEP(map), STEP(scan), STEP(peek), STEP(grow),
+	STEP(listen), STEP(ask),
 	BLOCK(repeat), BLOCK(threads), BLOCK(forks), BLOCK(series),
 	{ .name = "end" }, { .name = "exec" },
 };

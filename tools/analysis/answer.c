@@ -3,35 +3,41 @@
  * Each thread competes alone, so that the size of a pool counts for nothing,
  * and its time counts by how likely it is to be a problem.
  */
-#include "analysis/answer.h"
+#include "analysis/objects.h"
+#include "analysis/roots.h"
 
 #define MIN_POOL	3
 
 static const struct {
-	double stall, sleep, child, running, pool, unwoken, idle, never_ran;
+	double stall, sleep, child, running, pool, unwoken, idle, never_ran, worker;
 } weights = {
 	.stall = 1, .sleep = 0.9, .child = 0.55, .running = 0.5, .pool = 0.3, .unwoken = 0.25,
-	.idle = 0.05, .never_ran = 0.01,
+	.idle = 0.05, .never_ran = 0.01, .worker = 0.6,
 };
 
 /* Of two chains that explain as much, the one with more hops tells more. */
 #define HOP_BONUS	0.05
 /* A chain is left out if it counts for less than this, beside the first. */
 #define MIN_INTEREST	0.1
+/* One wait of this length is a stall, however long the trace. */
+#define LONG_WAIT_NS	(100 * NSEC_PER_MSEC)
 
 struct start {
 	const struct subject *subject;
 	struct wait_site site;
 	double interest;
+	bool notable;		/* it is forced, and long enough to be called a stall */
 };
 
 struct search {
 	struct answer *answer;
+	const bool *chosen;
 	struct follower *follower;
 	struct dict pools;		/* by place: the threads that hardly leave it */
 	struct place *homes;		/* that place, for each task */
 	struct start starts[MAX_CHAINS];
 	size_t nr_starts;
+	struct start stall;		/* the best that is notable */
 };
 
 static bool is_nearly_all(total_t ns, const struct task *task)
@@ -69,8 +75,7 @@ static bool is_in_pool(const struct search *s, const struct wait_kind *wait)
 
 static bool is_by_choice(const struct wait_kind *wait)
 {
-	return wait->part == PART_SLEEPING && !(wait->traits & WAIT_USER_LOCK) &&
-	       wait->row.state != SP_STATE_STOPPED;
+	return wait->part == PART_SLEEPING && !(wait->traits & WAIT_FORCED);
 }
 
 static bool is_idle_wait(const struct search *s, const struct wait_kind *wait)
@@ -79,8 +84,10 @@ static bool is_idle_wait(const struct search *s, const struct wait_kind *wait)
 
 	if (!is_by_choice(wait))
 		return false;
-	if (!(wait->traits & WAIT_FOR_WORK) && wait->row.state != SP_STATE_IDLE)
-		return is_unwoken(wait) && is_in_pool(s, wait);
+	if (wait->traits & WAIT_SERVES)
+		return true;
+	if (!(wait->traits & WAIT_FOR_WORK))
+		return is_unwoken(wait) && !wait->object.kind && is_in_pool(s, wait);
 	if (is_unwoken(wait) || kind == SP_WAKER_UNKNOWN || is_in_pool(s, wait))
 		return true;
 	return kind != SP_WAKER_TASK &&
@@ -116,11 +123,21 @@ static bool are_alike(const struct task *task, const struct party *other)
 	return task->tgid == other->tgid || task->comm == other->comm;
 }
 
+/* A tenth of the thread's time; or more than it runs, and not next to nothing. */
+static bool is_notable(const struct search *s, const struct task *task, total_t ns)
+{
+	return ns >= profile_window_ns(s->answer->tasks->profile) / 50 &&
+	       (ns >= task->life_ns / 10 || ns >= task->ns[PART_RUNNING]);
+}
+
 /* Keeps the best starts in order, and of those that are alike only one. */
-static void offer(struct search *s, struct subject *subject, struct wait_site site, double interest)
+static void offer(struct search *s, struct subject *subject, struct wait_site site, double interest,
+		  bool notable)
 {
 	size_t at;
 
+	if (notable && interest > s->stall.interest)
+		s->stall = (struct start){ subject, site, interest, true };
 	if (interest <= 0)
 		return;
 	if (interest > subject->interest)
@@ -141,7 +158,7 @@ static void offer(struct search *s, struct subject *subject, struct wait_site si
 		return;
 	for (; at && interest > s->starts[at - 1].interest; at--)
 		s->starts[at] = s->starts[at - 1];
-	s->starts[at] = (struct start){ subject, site, interest };
+	s->starts[at] = (struct start){ subject, site, interest, notable };
 }
 
 static void offer_all(struct search *s, struct subject *subject)
@@ -152,24 +169,32 @@ static void offer_all(struct search *s, struct subject *subject)
 	struct wait_group group = {};
 
 	subject->idle = !deadlocked && is_idle(s, task);
-	s->answer->nr_idle += subject->idle;
 	while (task_next_group(task, &group)) {
+		total_t forced_ns = 0;
 		double interest = 0;
+		bool is_long = false;
 
 		for (const struct wait_kind *wait = group.first; wait < group.end; wait++) {
 			interest += weight_of(s, subject, wait) * (double)wait->blocked_ns;
 			/* However late it began, it will not end. */
 			if (deadlocked && is_unwoken(wait))
 				interest += 2 * window_ns;
+			if (wait->traits & WAIT_FORCED) {
+				forced_ns += wait->blocked_ns;
+				is_long |= wait->row.sum.max_ns >= LONG_WAIT_NS &&
+					   wait->blocked_ns >= LONG_WAIT_NS;
+			}
 		}
-		offer(s, subject, site_of(group.first), interest);
+		offer(s, subject, site_of(group.first), interest,
+		      is_long || deadlocked || is_notable(s, task, forced_ns));
 	}
-	if (subject->idle)
-		return;
-	offer(s, subject, (struct wait_site){ .part = PART_RUNQ },
-	      weights.stall * (double)task->ns[PART_RUNQ]);
-	offer(s, subject, (struct wait_site){ .part = PART_RUNNING },
-	      weights.running * (double)task->ns[PART_RUNNING]);
+	if (!subject->idle || is_notable(s, task, task->ns[PART_RUNQ]))
+		offer(s, subject, (struct wait_site){ .part = PART_RUNQ },
+		      weights.stall * (double)task->ns[PART_RUNQ],
+		      is_notable(s, task, task->ns[PART_RUNQ]));
+	if (!subject->idle)
+		offer(s, subject, (struct wait_site){ .part = PART_RUNNING },
+		      weights.running * (double)task->ns[PART_RUNNING], false);
 }
 
 /* Whether an earlier chain has told what @chain starts with. */
@@ -189,29 +214,162 @@ static bool is_told(const struct answer *answer, const struct chain *chain)
 	return false;
 }
 
+/* Whether @client has waited at its end of a socket until a thread of @server woke it. */
+static bool is_client(const struct search *s, const struct hop *client, const struct hop *server)
+{
+	const struct task *task = tasks_find(s->answer->tasks, client->task.tid);
+	const struct wait_kind *wait;
+
+	task_for_each_wait(wait, task) {
+		if (wait->object.kind == SP_OBJECT_SOCKET && !(wait->traits & WAIT_SERVES) &&
+		    wait->row.waker.tgid == server->task.tgid)
+			return true;
+	}
+	return false;
+}
+
+static bool is_at_ease(const struct chain *chain)
+{
+	const struct hop *last = last_hop(chain);
+
+	if (last->part == PART_RUNNING)
+		return chain->cause == CAUSE_BUSY && last->link != LINK_CPU;
+	return last->part == PART_SLEEPING && !(last->traits & WAIT_FORCED) &&
+	       chain->cause != CAUSE_DISK;
+}
+
+/* Whether the first thread of @chain is held up, and not only running or waiting for work. */
+static bool is_stall(const struct search *s, const struct start *start, const struct chain *chain)
+{
+	const struct hop *first = chain->hops;
+
+	if (first->part == PART_RUNNING)
+		return chain->cause != CAUSE_BUSY;
+	if (first->part != PART_SLEEPING || (first->traits & WAIT_FORCED))
+		return start->notable || !start->subject->idle;
+	if (chain->cause == CAUSE_TIMER && chain->nr == 1)
+		return first->object.kind;
+	if (!(first->traits & WAIT_FOR_WORK))
+		return !start->subject->idle;
+	if ((first->traits & WAIT_SERVES) || (chain->nr > 1 && is_client(s, first + 1, first)))
+		return false;
+	return !is_at_ease(chain) || (chain->cause == CAUSE_BUSY && !start->subject->idle);
+}
+
+/* Whether @chain is to be the answer in place of a larger one that is no stall. */
+static bool overrules(const struct search *s, const struct start *start, const struct chain *chain)
+{
+	if (!is_stall(s, start, chain) || start->notable)
+		return start->notable;
+	/* To wait for a fellow thread or a child that is at ease is part of the work. */
+	return chain->hops->ns >= profile_window_ns(s->answer->tasks->profile) / 5 &&
+	       !(is_at_ease(chain) && s->chosen[tasks_find(s->answer->tasks,
+			last_hop(chain)->task.tid) - s->answer->tasks->tasks]);
+}
+
+static void keep_stall(struct search *s)
+{
+	if (!s->stall.subject)
+		return;
+	for (size_t i = 0; i < s->nr_starts; i++) {
+		if (s->starts[i].notable)
+			return;
+	}
+	s->starts[s->nr_starts < MAX_CHAINS ? s->nr_starts++ : MAX_CHAINS - 1] = s->stall;
+}
+
+static size_t find_best(const struct search *s, const struct chain *found, bool overruling)
+{
+	size_t best = s->nr_starts;
+
+	for (size_t i = 0; i < s->nr_starts; i++) {
+		if ((best == s->nr_starts || s->starts[i].interest > s->starts[best].interest) &&
+		    (!overruling || overrules(s, &s->starts[i], &found[i])))
+			best = i;
+	}
+	return best;
+}
+
+/* The subjects that spend most of their time as the first of @chain does. */
+static void count_fellows(const struct answer *answer, struct chain *chain)
+{
+	const struct hop *first = chain->hops;
+
+	for (size_t i = 0; i < answer->nr_subjects; i++) {
+		struct wait_group group = task_main_group(answer->subjects[i].task);
+
+		if (answer->subjects[i].task->tid == first->task.tid) {
+			chain->held.nr_threads++;
+			chain->held.ns += first->ns;
+		} else if (group.ns >= first->ns / 2 && group.ns &&
+			   group.first->part == first->part &&
+			   same_place(group.first->place, first->place) &&
+			   same_object(&group.first->object, &first->object)) {
+			chain->held.nr_threads++;
+			chain->held.ns += group.ns;
+		}
+	}
+}
+
+static bool is_imposed(enum cause_kind cause)
+{
+	return cause >= CAUSE_FROZEN || cause == CAUSE_DISK;
+}
+
+/* By what following the chains has shown. */
+static void weigh_again(struct search *s, const struct chain *found)
+{
+	double own[MAX_CHAINS];
+
+	for (size_t i = 0; i < s->nr_starts; i++) {
+		const struct hop *last = last_hop(&found[i]);
+
+		own[i] = s->starts[i].interest * (1 + HOP_BONUS * (double)min_u64(found[i].nr, 8));
+		if (found[i].hops->part == PART_RUNNING && found[i].cause != CAUSE_BUSY)
+			own[i] *= weights.stall / weights.running;
+		/* The kernel's workers mostly do what the task's other waits are for. */
+		if (found[i].cause == CAUSE_BUSY && last->link == LINK_CPU &&
+		    tasks_find(s->answer->tasks, last->task.tid)->kthread)
+			own[i] *= weights.worker;
+	}
+	/* One disk or limit holds a thread up in several places. */
+	for (size_t i = 0; i < s->nr_starts; i++) {
+		s->starts[i].interest = own[i];
+		for (size_t j = 0; j < s->nr_starts; j++) {
+			if (own[j] < own[i] && s->starts[j].subject == s->starts[i].subject &&
+			    found[j].cause == found[i].cause && is_imposed(found[i].cause))
+				s->starts[i].interest += own[j];
+		}
+	}
+}
+
 static void choose_chains(struct search *s)
 {
-	struct chain *found = xreallocarray(NULL, s->nr_starts, sizeof(*found));
 	struct answer *answer = s->answer;
+	struct chain *found;
 	double least = 0;
+	size_t best;
 
-	answer->chains = xreallocarray(NULL, s->nr_starts, sizeof(*found));
-	for (size_t i = 0; i < s->nr_starts; i++) {
+	keep_stall(s);
+	found = xreallocarray(NULL, s->nr_starts, sizeof(*found));
+	answer->chains = xreallocarray(answer->chains, s->nr_starts, sizeof(*found));
+	for (size_t i = 0; i < s->nr_starts; i++)
 		chain_follow(s->follower, s->starts[i].subject->task, s->starts[i].site, &found[i]);
-		s->starts[i].interest *= 1 + HOP_BONUS * (double)min_u64(found[i].nr, 8);
-	}
+	weigh_again(s, found);
 	for (size_t round = 0; round < s->nr_starts; round++) {
-		struct start *best = s->starts;
-
-		for (size_t i = 0; i < s->nr_starts; i++) {
-			if (s->starts[i].interest > best->interest)
-				best = &s->starts[i];
+		best = find_best(s, found, false);
+		if (!round) {
+			if (!is_stall(s, &s->starts[best], &found[best]) &&
+			    find_best(s, found, true) < s->nr_starts)
+				best = find_best(s, found, true);
+			answer->stalled = is_stall(s, &s->starts[best], &found[best]);
+			least = s->starts[best].interest * MIN_INTEREST;
 		}
-		if (!round)
-			least = best->interest * MIN_INTEREST;
-		if (best->interest >= least && !is_told(answer, &found[best - s->starts]))
-			answer->chains[answer->nr_chains++] = found[best - s->starts];
-		best->interest = -1;
+		if (s->starts[best].interest >= least && !is_told(answer, &found[best])) {
+			count_fellows(answer, &found[best]);
+			answer->chains[answer->nr_chains++] = found[best];
+		}
+		s->starts[best].interest = -1;
 	}
 	free(found);
 }
@@ -227,10 +385,12 @@ static int compare_subjects(const void *left, const void *right)
 	return compare_u64(a->task->tid, b->task->tid);
 }
 
-void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen)
+void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen,
+		 bool whole_host)
 {
 	struct search s = {
 		.answer = answer,
+		.chosen = chosen,
 		.follower = follower_create(tasks),
 		.homes = xzalloc(tasks->nr * sizeof(*s.homes)),
 	};
@@ -243,7 +403,15 @@ void answer_find(struct answer *answer, const struct tasks *tasks, const bool *c
 	find_pools(&s);
 	for (size_t i = 0; i < answer->nr_subjects; i++)
 		offer_all(&s, &answer->subjects[i]);
-	choose_chains(&s);
+	answer->whole_host = whole_host;
+	if (whole_host)
+		roots_find(answer, s.follower);
+	if (!answer->nr_chains)
+		choose_chains(&s);
+	if (whole_host)
+		answer->stalled = answer->nr_held;
+	for (size_t i = 0; i < answer->nr_subjects; i++)
+		answer->nr_idle += answer->subjects[i].idle;
 	qsort(answer->subjects, answer->nr_subjects, sizeof(*answer->subjects), compare_subjects);
 
 	follower_free(s.follower);

@@ -20,10 +20,14 @@ struct answer {
 	size_t nr_idle;
 	struct chain *chains;		/* the first is the answer */
 	size_t nr_chains;
+	bool stalled;			/* that one holds up its first thread */
+	bool whole_host;
+	size_t nr_held;			/* of the whole host: the threads that are held up */
 };
 
 /* @chosen says for each of @tasks whether it is asked about. */
-void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen);
+void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen,
+		 bool whole_host);
 void answer_free(struct answer *answer);
 
 #endif /* SP_ANSWER_H */

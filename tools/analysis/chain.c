@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds what is behind a hop: the threads of the next one, or the cause. */
 #include "analysis/follow.h"
+#include "analysis/objects.h"
 
 static struct task_family family_of_waker(const struct profile *profile,
 					  const struct offwake_row *row)
@@ -13,7 +14,15 @@ static struct task_family family_of_waker(const struct profile *profile,
 
 static bool is_in_convoy(const struct wait_kind *wait, const struct hop *hop)
 {
+	if (wait->object.name && hop->object.name)
+		return same_object(&wait->object, &hop->object);
 	return same_place(wait->place, hop->place) || (wait->traits & hop->traits & WAIT_USER_LOCK);
+}
+
+/* A timer that ends a wait for a lock only makes the thread try again. */
+static bool is_retry(const struct wait_kind *wait)
+{
+	return (wait->traits & WAIT_USER_LOCK) && wait->row.waker_kind != SP_WAKER_TASK;
 }
 
 /* Enlists the threads that wake each other at a futex, if the foremost is among them. */
@@ -28,7 +37,7 @@ static bool find_convoy(struct follower *f, const struct hop *hop, struct place 
 	group_for_each_wait(wait, task, &f->next) {
 		const struct task *waker = waker_of(f, wait);
 
-		if (!is_in_convoy(wait, hop) || is_unwoken(wait))
+		if (!is_in_convoy(wait, hop) || is_unwoken(wait) || is_retry(wait))
 			continue;
 		all_ns += wait->blocked_ns;
 		if (!waker)
@@ -61,15 +70,15 @@ static void add_suspects(struct follower *f, const struct hop *hop)
 				     task->tgid == hop->task.tgid &&
 				     (wait->traits & hop->traits & WAIT_USER_LOCK);
 			struct hop suspect = {
-				.task = wait->row.task, .nr_threads = 1, .part = wait->part,
-				.ongoing = true, .traits = wait->traits, .ns = wait->blocked_ns,
-				.life_ns = task->life_ns, .place = wait->place,
+				.nr_threads = 1, .part = wait->part, .ongoing = true,
+				.ns = wait->blocked_ns, .place = wait->place,
 			};
 			u32 at = 0;
 
-			if (!alike || !is_unwoken(wait) || task->tid == hop->task.tid ||
+			if (!alike || !is_unwoken(wait) || role_of(f, task)->in_chain ||
 			    wait->blocked_ns < hop->ns / hop->nr_threads / 2)
 				continue;
+			hop_take_wait(f, &suspect, wait);
 			evidence_add(&suspect.evidence, wait);
 			/* One for each place, or a queue of fellow waiters would hide the holder. */
 			while (at < chain->nr_suspects &&
@@ -102,24 +111,27 @@ static bool follow_unwoken(struct follower *f, const struct hop *hop)
 	return end(f, CAUSE_STUCK);
 }
 
-static bool end_at_interrupt(struct follower *f, const struct wait_kind *wait)
+static bool end_at_interrupt(struct follower *f, const struct hop *hop,
+			     const struct wait_kind *wait)
 {
 	static const enum cause_kind causes[] = {
 		[SOURCE_OTHER] = CAUSE_INTERRUPT,
 		[SOURCE_TIMER] = CAUSE_TIMER,
-		[SOURCE_DISK] = CAUSE_DISK,
 		[SOURCE_NETWORK] = CAUSE_NETWORK,
 	};
 
 	f->chain->source = source_of(f->profile, wait->row.waker.kstack);
-	return end(f, causes[f->chain->source.kind]);
+	if (f->chain->source.kind != SOURCE_DISK)
+		return end(f, causes[f->chain->source.kind]);
+	end_at_device(f, hop, CAUSE_DISK);
+	return false;
 }
 
 /* Whether @wait says who ends the waits of @hop. */
 static bool is_witness(const struct follower *f, const struct wait_kind *wait,
 		       const struct hop *hop)
 {
-	if (is_unwoken(wait) || wait->row.waker_kind == SP_WAKER_UNKNOWN)
+	if (is_unwoken(wait) || wait->row.waker_kind == SP_WAKER_UNKNOWN || is_retry(wait))
 		return false;
 	if (!hop->ongoing)
 		return is_of_hop(f, wait, hop);
@@ -157,14 +169,21 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 
 	task = longest ? waker_of(f, longest) : NULL;
 	/* What has stopped coming, or is gone, is not what it waits for. */
-	if (hop->ongoing && (!task || task->exited || (hop->traits & (WAIT_CHILD | WAIT_MUTEX)))) {
+	if (hop->ongoing && (!task || task->exited || (hop->traits & (WAIT_CHILD | WAIT_MUTEX)) ||
+			     hop->object.kind == SP_OBJECT_KERNEL_LOCK)) {
 		dismiss(f);
 		return follow_unwoken(f, hop);
 	}
 	if (!longest)
-		return end(f, CAUSE_UNKNOWN);
+		return end(f, hop->traits & WAIT_USER_LOCK ? CAUSE_LOCK : CAUSE_UNKNOWN);
 	if (longest->row.waker_kind != SP_WAKER_TASK)
-		return end_at_interrupt(f, longest);
+		return end_at_interrupt(f, hop, longest);
+	/* A worker that completes a request has only been told to. */
+	if (task && task->kthread &&
+	    source_of(f->profile, longest->row.waker.kstack).kind == SOURCE_DISK) {
+		end_at_device(f, hop, CAUSE_DISK);
+		return false;
+	}
 	if (task && role_of(f, task)->in_chain)
 		return end_at(f, CAUSE_CYCLE, &longest->row.waker);
 	set_link(f, hop->ongoing ? hop->ns : ns, count, hop->ongoing);
@@ -174,17 +193,33 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 
 static bool follow(struct follower *f, struct hop *hop)
 {
+	const struct role *role = role_of(f, tasks_find(f->tasks, hop->task.tid));
 	struct place release = {};
 
 	if (hop->part == PART_RUNNING)
-		return end(f, CAUSE_BUSY);
+		return follow_running(f, hop);
 	if (hop->part == PART_RUNQ)
 		return follow_cpu(f, hop);
-	if (hop->part == PART_MUTEX)
-		return follow_mutex(f, hop);
+	if (ends_frozen(f, hop))
+		return false;
 	/* Whoever let it continue was not what held it up. */
 	if (hop->traits & WAIT_JOB_CONTROL)
 		return end(f, CAUSE_STOPPED);
+
+	if (hop->ongoing && role->lock) {
+		hop->lock = hop->part == PART_MUTEX ? role->lock : 0;
+		if (!hop->object.name)
+			hop->object =
+				(struct object){ SP_OBJECT_KERNEL_LOCK, role->lock, role->lock };
+	}
+	if (hop->ongoing && role->holding.nr_holders)
+		return follow_standing(f, hop);
+	if (ends_at_hung_device(f, hop) || ends_short_of_memory(f, hop) || ends_at_storage(f, hop))
+		return false;
+	if (hop->part == PART_MUTEX && !hop->ongoing)
+		return follow_mutex(f, hop);
+	if (hop->object.kind == SP_OBJECT_KERNEL_LOCK && !hop->ongoing)
+		return follow_sampled(f, hop);
 	if ((hop->traits & WAIT_FUTEX) && !hop->ongoing && hop->link != LINK_CONVOY &&
 	    find_convoy(f, hop, &release)) {
 		/* One of them has its turn at any time. */

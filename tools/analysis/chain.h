@@ -7,13 +7,16 @@
 
 #define MAX_HOPS	64
 #define MAX_SUSPECTS	3
+#define MAX_CODE	4
+#define MAX_NAMED	3
 
 /* What a hop's task is to the one before. */
 enum link_kind {
 	LINK_START,
 	LINK_WAKER,
 	LINK_LAST_WAKER,	/* it ended earlier waits there, but not this one */
-	LINK_HOLDER,		/* of a kernel mutex */
+	LINK_HOLDER,		/* of a lock */
+	LINK_PEER,		/* it has the other end, or serves the file system */
 	LINK_CONVOY,		/* threads that hand a futex around */
 	LINK_CHILD,
 	LINK_CPU,		/* it had the CPU */
@@ -34,7 +37,37 @@ enum cause_kind {
 	CAUSE_STUCK,
 	CAUSE_STOPPED,
 	CAUSE_UNTRACED,
+	CAUSE_LOCK,		/* in timed waits, and its owner is not known */
+	/* From here on the kernel imposes the wait, at any number of places. */
+	CAUSE_FROZEN,
+	CAUSE_MEMORY_HIGH,
+	CAUSE_MEMORY,
+	CAUSE_DIRTY,
+	CAUSE_JOURNAL,
+	CAUSE_IO_LIMIT,
+	CAUSE_SERVER,		/* of a file system */
+	CAUSE_INTERRUPT_LOAD,
+	CAUSE_STEAL,
 	NR_CAUSES
+};
+
+enum shortage { SHORT_RECLAIM, SHORT_IN_CGROUP, SHORT_COMPACTION, SHORT_SWAP, SHORT_REFAULT };
+
+/* Why a step is taken for true that was not seen. */
+enum inference {
+	OBSERVED,
+	INFERRED_EARLIER_WAKER,
+	INFERRED_CONVOY,
+	INFERRED_CHILD,
+	INFERRED_LAST_READER,
+	INFERRED_FROM_STACK,
+	INFERRED_THREAD,
+	INFERRED_OBJECT,
+	INFERRED_LOCK,
+	INFERRED_SOLE_DEVICE,
+	INFERRED_FROM_COUNTERS,
+	INFERRED_IDLE_CPU,
+	NR_INFERENCES
 };
 
 /* One thread, or several in the same role, and what took most of their time. */
@@ -47,25 +80,66 @@ struct hop {
 	bool stopped;		/* by a signal or a debugger */
 	u32 traits;		/* enum wait_traits */
 	total_t ns;
-	total_t life_ns;		/* of all these threads */
 	struct place place;	/* that its waits are grouped by */
 	struct evidence evidence;	/* for showing it */
 	u32 lock;		/* a string: the kernel mutex that it waits for */
 	struct place via;	/* where it took the mutex, or woke the task before */
+	enum inference inference;	/* of the link */
+
+	/* If it waits. */
+	struct object object;
+	const char *syscall;
+	u64 kinds;		/* of its kernel stack; if it runs, of a good part of the samples */
+
+	/* If it runs. */
+	u32 code[MAX_CODE];	/* strings: functions that most samples share, innermost first */
+	struct source interrupt;	/* that many samples were in */
+
+	/* If it was found holding something when the trace ended. */
+	u32 nr_holders;
+	total_t held_ns;	/* at least; or 0 */
+	struct party process;	/* which is all that is known of the holder; or all zeros */
+};
+
+/* The threads that one root holds up. */
+struct held_up {
+	size_t nr_threads;
+	total_t ns;
+	const struct task *named[MAX_NAMED];
 };
 
 struct chain {
 	struct hop hops[MAX_HOPS];
 	u32 nr;
 	enum cause_kind cause;
+	enum inference inference;	/* of the cause */
 	struct source source;	/* of an interrupt */
 	struct party other;	/* who closes a cycle, or was not traced */
-	u32 cgroup;		/* a string: the one that was throttled, if known */
-	total_t throttled_ns;
-	bool crowded;		/* with CAUSE_CPU: many tasks had it, and none for long */
 	struct hop suspects[MAX_SUSPECTS];	/* stuck as well, with CAUSE_STUCK */
 	u32 nr_suspects;
+	struct held_up held;	/* of the whole host; else only the threads like the first */
+
+	u32 cgroup;		/* strings: the one whose limit it is, if known, and that limit */
+	u32 limit;
+	enum limit_kind limit_kind;
+	total_t throttled_ns;
+	enum shortage shortage;
+	struct device_row device;
+	struct party culprit;	/* who, with its namesakes, spends the limit or loads the disk */
+	total_t culprit_amount;	/* in nanoseconds or bytes */
+
+	bool crowded;		/* with CAUSE_CPU: many tasks had it, and none for long */
+	struct cpu_row cpu;	/* that interrupts or the hypervisor took */
+	const struct task *pinned;	/* it waits for a CPU, and may not use @idle_cpu */
+	struct cpu_row idle_cpu;
 };
+
+static inline const struct hop *last_hop(const struct chain *chain)
+{
+	return &chain->hops[chain->nr - 1];
+}
+
+bool is_hung(const struct device_row *device);
 
 /* What following needs to know of a profile. It serves any number of chains. */
 struct follower;
@@ -73,7 +147,7 @@ struct follower;
 struct follower *follower_create(const struct tasks *tasks);
 void follower_free(struct follower *f);
 
-/* Whether the thread awaits a kernel mutex that will never be released. */
+/* Whether the thread awaits a lock that will never be released. */
 bool is_deadlocked(const struct follower *f, const struct task *task);
 void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
 		  struct chain *chain);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is behind a wait for a CPU: other tasks, or a limit. */
+/* What is behind a wait for a CPU: other tasks, interrupts, or a limit. */
 #include "analysis/follow.h"
 
 /* Whether a cgroup's limit accounts for most of the foremost thread's wait for a CPU. */
@@ -12,12 +12,85 @@ static bool find_throttle(struct follower *f, const struct task *task)
 		if (row->tid == task->tid && row->throttled_ns > chain->throttled_ns &&
 		    row->throttled_ns > task->ns[PART_RUNQ] / 2) {
 			chain->cgroup = row->cgroup;
+			chain->limit = row->limit;
 			chain->throttled_ns = row->throttled_ns;
 		}
 	}
 	/* The cgroup's time is a sum over CPUs, and begins before the window. */
 	chain->throttled_ns = min_total(chain->throttled_ns, task->ns[PART_RUNQ]);
 	return chain->throttled_ns;
+}
+
+static void find_spender(struct follower *f)
+{
+	struct chain *chain = f->chain;
+	const struct throttle *row;
+	struct tally spenders = {};
+
+	table_for_each(row, &f->profile->tables[TABLE_THROTTLES]) {
+		const struct task *task = tasks_find(f->tasks, row->tid);
+		struct task_family family;
+
+		if (!task || row->cgroup != chain->cgroup || row->kind != LIMIT_CPU)
+			continue;
+		family = family_of_name(f->profile, task->comm);
+		if (tally_add(&spenders, &family, sizeof(family), task->ns[PART_RUNNING])) {
+			chain->culprit = (struct party){ task->comm, task->tid, task->tgid };
+			chain->culprit_amount = spenders.best->total;
+		}
+	}
+	tally_free(&spenders);
+}
+
+static void find_pinning(struct follower *f, const struct task *task)
+{
+	const struct cpu_row *row, *idlest = NULL;
+
+	if (!task->cpus_allowed || task->cpus_allowed >= f->profile->host.cpus)
+		return;
+	table_for_each(row, &f->profile->tables[TABLE_CPUS]) {
+		if (row->cpu + 1 != task->cpu && (!idlest || row->idle_ns > idlest->idle_ns))
+			idlest = row;
+	}
+	if (idlest && idlest->idle_ns > idlest->all_ns / 3) {
+		f->chain->pinned = task;
+		f->chain->idle_cpu = *idlest;
+	}
+}
+
+/* Ends the chain if interrupts or the hypervisor took a quarter of the hop's CPU. */
+static bool ends_without_cpu(struct follower *f, const struct hop *hop)
+{
+	const struct task *task = tasks_find(f->tasks, hop->task.tid);
+	const struct cpu_row *row;
+
+	table_for_each(row, &f->profile->tables[TABLE_CPUS]) {
+		u64 least_ns = row->all_ns / 4;
+		/* What a task sends over loopback is received in its own time. */
+		bool interrupted = row->irq_ns + row->softirq_ns > least_ns &&
+				   !(hop->kinds & SP_FN(BH_ENABLE));
+
+		if (row->cpu + 1 != task->cpu || (!interrupted && row->steal_ns <= least_ns))
+			continue;
+		f->chain->cpu = *row;
+		if (interrupted)
+			f->chain->source = hop->interrupt;
+		if (!f->chain->source.handler)
+			f->chain->inference = INFERRED_FROM_COUNTERS;
+		return !end(f, interrupted ? CAUSE_INTERRUPT_LOAD : CAUSE_STEAL);
+	}
+	return false;
+}
+
+bool follow_running(struct follower *f, const struct hop *hop)
+{
+	bool is_rival = hop->link == LINK_CPU;
+
+	if ((!is_rival || tasks_find(f->tasks, hop->task.tid)->kthread) && ends_without_cpu(f, hop))
+		return false;
+	if (!is_rival && ends_short_of_memory(f, hop))
+		return false;
+	return end(f, CAUSE_BUSY);
 }
 
 #define wait_for_each_occupant(occupant, wait, profile)					\
@@ -90,12 +163,16 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
+	const struct task *task = tasks_find(f->tasks, hop->task.tid);
 	total_t seen_ns = 0, idle_ns = 0, least_ns;
 	const struct runq_wait *wait;
 	struct rivals rivals;
 
-	if (find_throttle(f, tasks_find(f->tasks, hop->task.tid)))
+	if (find_throttle(f, task)) {
+		find_spender(f);
 		return end(f, CAUSE_THROTTLED);
+	}
+	find_pinning(f, task);
 
 	table_for_each(wait, &f->profile->tables[TABLE_RUNQ_WAITS]) {
 		if (is_in_group(f, wait->event.task.tid)) {
@@ -103,13 +180,16 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 			idle_ns += wait->idle_ns;
 		}
 	}
+	rivals = find_rivals(f, false);
+	/* An idle CPU is as good as taken while it serves interrupts. */
+	if (rivals.ran_ns < hop->ns / 2 && ends_without_cpu(f, hop))
+		return false;
 	if (seen_ns <= hop->ns / 4)
 		return end(f, CAUSE_CPU);
-
-	rivals = find_rivals(f, false);
 	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
 		f->chain->throttled_ns = idle_ns;
+		f->chain->inference = INFERRED_IDLE_CPU;
 		return end(f, CAUSE_THROTTLED);
 	}
 	if (!rivals.ran_ns)
@@ -128,7 +208,8 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	if (!is_news(f, rivals.likely_ns)) {
 		hop->part = PART_RUNNING;
 		hop->ns = f->running_ns;
-		return end(f, CAUSE_BUSY);
+		f->chain->pinned = NULL;
+		return follow_running(f, hop);
 	}
 	set_link(f, rivals.ran_ns, 0, false);
 	return go_on(f, LINK_CPU, &rivals.one, (struct place){});

@@ -45,32 +45,14 @@ bool is_best(const struct tally *tally, const void *key)
 
 struct follower *follower_create(const struct tasks *tasks)
 {
-	const struct table *locks = &tasks->profile->tables[TABLE_OPEN_LOCKS];
 	struct follower *f = xzalloc(sizeof(*f));
-	const struct open_lock *open;
-	struct dict held = {};
 
 	f->tasks = tasks;
 	f->profile = tasks->profile;
 	f->roles = xzalloc(tasks->nr * sizeof(*f->roles));
 	f->group.tasks = xzalloc(tasks->nr * sizeof(void *));
 	f->next.tasks = xzalloc(tasks->nr * sizeof(void *));
-
-	for (size_t i = 0; i < locks->nr; i++) {
-		open = table_row(locks, i);
-		if (open->kind == SP_OPEN_HELD)
-			dict_add(&held, &open->lock, sizeof(u32))->value = i;
-	}
-	table_for_each(open, locks) {
-		const struct dict_entry *entry = dict_find(&held, &open->lock, sizeof(u32));
-		const struct task *task = tasks_find(tasks, open->task.tid);
-
-		if (open->kind == SP_OPEN_AWAITED && task) {
-			role_of(f, task)->awaits = open;
-			role_of(f, task)->holder = entry ? table_row(locks, entry->value) : NULL;
-		}
-	}
-	dict_clear(&held);
+	holders_find(f);
 	return f;
 }
 
@@ -117,7 +99,6 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 {
 	const struct task *task, *foremost = f->next.nr ? f->next.tasks[0] : NULL;
 	struct task_group spare = f->group;
-	total_t life_ns = 0;
 
 	if (!foremost)
 		return end_at(f, CAUSE_UNTRACED, known);
@@ -131,7 +112,6 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 			foremost = task;
 		role_of(f, task)->in_group = true;
 		role_of(f, task)->in_chain = true;
-		life_ns += task->life_ns;
 	}
 	f->group = f->next;
 	dismiss(f);
@@ -143,8 +123,11 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 		.link = link,
 		.task = { foremost->comm, foremost->tid, foremost->tgid },
 		.nr_threads = (u32)f->group.nr,
-		.life_ns = life_ns,
 		.via = via,
+		.syscall = "",
+		.inference = link == LINK_LAST_WAKER ? INFERRED_EARLIER_WAKER :
+			     link == LINK_CONVOY ? INFERRED_CONVOY :
+			     link == LINK_CHILD && f->group.nr > 1 ? INFERRED_CHILD : OBSERVED,
 	};
 	return true;
 }

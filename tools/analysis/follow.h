@@ -18,10 +18,26 @@ struct task_family {
 	char stem[SP_COMM_LEN];
 };
 
+/* Who had what a task was waiting for when the trace ended. */
+struct holding {
+	struct party holder;	/* with the stack at which it took a mutex */
+	const struct task *thread;	/* NULL if it was not traced */
+	u32 nr_holders;		/* 0 if none is known */
+	u32 evidence;		/* enum sp_evidence */
+	bool of_several;	/* @thread is only the likeliest of its process */
+	bool exact;		/* only @thread can end the wait */
+	u64 held_ns;
+};
+
 /* What is known of a task beside its times. */
 struct role {
-	const struct open_lock *awaits;
-	const struct open_lock *holder;	/* of that lock */
+	u32 lock;			/* a string: the mutex tracer's name for what it awaits */
+	struct holding holding;
+	const struct task *anchor;	/* where going from holder to holder ends, or comes round */
+	u32 depth;			/* the steps to there */
+	bool deadlocked;
+	bool in_deadlock;		/* and not only behind one */
+	bool visited;
 	bool in_chain;
 	bool in_group;
 	u64 weight;			/* of its part in the link to the group */
@@ -85,11 +101,24 @@ bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const str
 /* Fills @hop with what the group did. */
 void hop_describe(struct follower *f, struct hop *hop);
 void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site);
+void hop_take_wait(const struct follower *f, struct hop *hop, const struct wait_kind *wait);
+/* For a hop that runs, or waits for a CPU. */
+void hop_find_code(const struct follower *f, struct hop *hop);
+
+/* Fills in the roles' holders. */
+void holders_find(struct follower *f);
 
 /* Adds a thread, unless it is NULL, to the group of the next hop. */
 void add_to_next(struct follower *f, const struct task *task, total_t weight);
 void dismiss(struct follower *f);
 void set_link(struct follower *f, total_t ns, u64 count, bool ongoing);
+
+/* Each of these ends the chain if that is what holds up @hop, and returns whether it did. */
+bool ends_frozen(struct follower *f, struct hop *hop);
+bool ends_short_of_memory(struct follower *f, const struct hop *hop);
+bool ends_at_hung_device(struct follower *f, const struct hop *hop);
+bool ends_at_storage(struct follower *f, const struct hop *hop);
+void end_at_device(struct follower *f, const struct hop *hop, enum cause_kind cause);
 
 /* The rest return whether the chain goes on. */
 
@@ -98,7 +127,11 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 bool end(struct follower *f, enum cause_kind cause);
 bool end_at(struct follower *f, enum cause_kind cause, const struct party *other);
 
+bool follow_running(struct follower *f, const struct hop *hop);
 bool follow_cpu(struct follower *f, struct hop *hop);
+/* To the holder at the end of the trace, which must be known; and to those that looks met. */
+bool follow_standing(struct follower *f, const struct hop *hop);
+bool follow_sampled(struct follower *f, const struct hop *hop);
 bool follow_mutex(struct follower *f, struct hop *hop);
 bool follow_waker(struct follower *f, const struct hop *hop);
 

@@ -5,6 +5,7 @@
  * that wait, and takes the largest of the rest.
  */
 #include "analysis/follow.h"
+#include "analysis/objects.h"
 
 const struct task *waker_of(const struct follower *f, const struct wait_kind *wait)
 {
@@ -21,9 +22,22 @@ static bool is_woken_by_chain(const struct follower *f, const struct wait_kind *
 	return waker && role_of(f, waker)->in_chain;
 }
 
+/* A kernel lock is held within one system call, and after it has been waited for. */
+static bool is_outside_lock(const struct follower *f, const struct wait_kind *wait)
+{
+	const struct hop *hop = last_hop(f->chain);
+
+	if (hop->link != LINK_HOLDER || is_unwoken(wait) || !hop[-1].object.name)
+		return false;
+	return same_object(&wait->object, &hop[-1].object) ||
+	       (hop[-1].object.kind == SP_OBJECT_KERNEL_LOCK && hop[-1].part != PART_MUTEX &&
+		(wait->place.kernel == hop[-1].place.kernel ||
+		 (wait->traits & (WAIT_FOR_WORK | WAIT_CHILD | WAIT_USER_LOCK))));
+}
+
 bool can_explain(const struct follower *f, const struct wait_kind *wait)
 {
-	if (!wait->blocked_ns)
+	if (!wait->blocked_ns || is_outside_lock(f, wait))
 		return false;
 	/* A thread's last wait began after all the wakeups that it made. */
 	if (is_unwoken(wait))
@@ -98,6 +112,13 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 	return best_worth;
 }
 
+static total_t weight_of(const struct wait_kind *wait)
+{
+	if (wait->traits & WAIT_FORCED)
+		return 4 * wait->blocked_ns;
+	return wait->traits & WAIT_FOR_WORK ? wait->blocked_ns : 2 * wait->blocked_ns;
+}
+
 /* The wait that one of the group is in now, if that explains the link. */
 static const struct wait_kind *find_stuck(const struct follower *f)
 {
@@ -111,7 +132,7 @@ static const struct wait_kind *find_stuck(const struct follower *f)
 			continue;
 		if (is_deadlocked(f, task))
 			return wait;
-		if (!longest || wait->blocked_ns > longest->blocked_ns)
+		if (!longest || weight_of(wait) > weight_of(longest))
 			longest = wait;
 	}
 	return longest && longest->blocked_ns >= f->link_ns / 2 ? longest : NULL;
@@ -125,9 +146,19 @@ static bool is_more_typical(const struct wait_kind *wait, const struct wait_kind
 	return wait->blocked_ns > other->blocked_ns;
 }
 
+void hop_take_wait(const struct follower *f, struct hop *hop, const struct wait_kind *wait)
+{
+	hop->task = wait->row.task;
+	hop->traits = wait->traits;
+	hop->stopped = wait->row.state == SP_STATE_STOPPED;
+	hop->object = wait->object;
+	hop->syscall = wait->syscall;
+	hop->kinds = stack_kinds(f->profile, wait->row.task.kstack);
+}
+
 static void describe_wait(const struct follower *f, struct hop *hop, struct wait_site site)
 {
-	const struct wait_kind *wait, *longest = NULL;
+	const struct wait_kind *wait, *longest = NULL, *unwoken = NULL;
 	const struct task *task;
 	total_t ongoing_ns = 0;
 
@@ -138,66 +169,25 @@ static void describe_wait(const struct follower *f, struct hop *hop, struct wait
 		if (!is_of_hop(f, wait, hop))
 			continue;
 		hop->ns += wait->blocked_ns;
-		ongoing_ns += is_unwoken(wait) ? wait->blocked_ns : 0;
 		evidence_add(&hop->evidence, wait);
 		if (!longest || is_more_typical(wait, longest))
 			longest = wait;
-	}
-	if (longest) {
-		hop->task = longest->row.task;
-		hop->traits = longest->traits;
-		hop->stopped = longest->row.state == SP_STATE_STOPPED;
-	}
-	hop->ongoing = ongoing_ns > hop->ns / 2;
-}
-
-static void vote(const struct follower *f, struct tally *votes, struct hop *hop,
-		 struct party party, u64 count)
-{
-	struct place place = place_of(f->profile, &party);
-
-	if ((place.kernel || place.user) && tally_add(votes, &place, sizeof(place), count)) {
-		hop->place = place;
-		hop->evidence = (struct evidence){ place };
-		hop->task.kstack = party.kstack;
-		hop->task.ustack = party.ustack;
-	}
-}
-
-/*
- * Preemptions by interrupts and the backtraces of long runs are samples of where
- * a task runs. Other preemptions only show where it wakes somebody.
- */
-static void find_code(const struct follower *f, struct hop *hop)
-{
-	const struct table *tables = f->profile->tables;
-	struct tally votes = {};
-	const struct task *task;
-	const struct wait_kind *wait;
-	const struct run *run;
-
-	group_for_each_wait(wait, task, &f->group) {
-		if (wait->traits & WAIT_AT_RANDOM)
-			vote(f, &votes, hop, wait->row.task, wait->row.sum.count);
-	}
-	table_for_each(run, &tables[TABLE_RUNS]) {
-		if (!is_in_group(f, run->event.task.tid))
+		if (!is_unwoken(wait))
 			continue;
-		for (u32 i = 0; i < run->samples.nr; i++) {
-			const struct run_sample *sample =
-				table_row(&tables[TABLE_RUN_SAMPLES], run->samples.first + i);
-
-			vote(f, &votes, hop,
-			     (struct party){ .kstack = sample->kstack, .ustack = sample->ustack },
-			     max_u64(run->nr_taken / run->samples.nr, 1));
-		}
+		ongoing_ns += wait->blocked_ns;
+		if (!unwoken || is_more_typical(wait, unwoken))
+			unwoken = wait;
 	}
-	tally_free(&votes);
+	/* However late a deadlock began, it is what counts. */
+	hop->ongoing = ongoing_ns > hop->ns / 2 ||
+		       (unwoken && is_deadlocked(f, tasks_find(f->tasks, unwoken->row.task.tid)));
+	if (longest)
+		hop_take_wait(f, hop, hop->ongoing ? unwoken : longest);
 }
 
 void hop_describe(struct follower *f, struct hop *hop)
 {
-	total_t running_ns = 0, runq_ns = 0, blocked_worth;
+	total_t running_ns = 0, runq_ns = 0, running_worth, blocked_worth;
 	const struct wait_kind *stuck = find_stuck(f);
 	const struct task *task;
 	struct wait_site site = {};
@@ -208,8 +198,11 @@ void hop_describe(struct follower *f, struct hop *hop)
 	}
 	if (stuck) {
 		describe_wait(f, hop, site_of(stuck));
-		hop->task = stuck->row.task;
+		hop_take_wait(f, hop, stuck);
 		hop->ongoing = true;
+		/* Nobody takes a lock in their sleep. */
+		if (hop->nr_holders && hop->link == LINK_HOLDER && !hop->process.tid)
+			hop->held_ns = max_total(hop->held_ns, stuck->blocked_ns);
 		return;
 	}
 
@@ -224,7 +217,11 @@ void hop_describe(struct follower *f, struct hop *hop)
 		runq_ns = f->held.runnable_ns;
 		blocked_worth = blocked_worth ? f->held.blocked_ns : 0;
 	}
-	if (blocked_worth > max_total(running_ns, runq_ns)) {
+	running_worth = max_total(running_ns, runq_ns);
+	/* A holder that looks met has spent the rest of its running time without the lock. */
+	if (hop->link == LINK_HOLDER && !f->held.count && !hop->nr_holders)
+		running_worth = fit(running_worth, f->link_ns);
+	if (blocked_worth > running_worth) {
 		describe_wait(f, hop, site);
 		return;
 	}
@@ -232,7 +229,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 	f->running_ns = running_ns;
 	hop->part = is_news(f, runq_ns) ? PART_RUNQ : PART_RUNNING;
 	hop->ns = hop->part == PART_RUNQ ? runq_ns : running_ns;
-	find_code(f, hop);
+	hop_find_code(f, hop);
 }
 
 void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site)
@@ -243,9 +240,8 @@ void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site si
 		f->running_ns = 0;
 		hop->part = site.part;
 		hop->ns = task->ns[site.part];
-		find_code(f, hop);
+		hop_find_code(f, hop);
 	} else {
 		describe_wait(f, hop, site);
-		hop->ongoing |= site.part == PART_MUTEX && is_deadlocked(f, task);
 	}
 }

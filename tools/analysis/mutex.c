@@ -1,19 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is behind a wait for a kernel mutex: its holder, or a deadlock. */
+/* What is behind the waits for a kernel mutex that have ended: its holders. */
 #include "analysis/follow.h"
-
-/* A walk from waiter to holder that does not end has come into a cycle. */
-bool is_deadlocked(const struct follower *f, const struct task *task)
-{
-	for (int i = 0; i < MAX_HOPS; i++) {
-		const struct role *role = task ? role_of(f, task) : NULL;
-
-		if (!role || !role->awaits || !role->holder || role->awaits->activity != SP_BLOCKED)
-			return false;
-		task = tasks_find(f->tasks, role->holder->task.tid);
-	}
-	return true;
-}
 
 /* The mutex that the group waited for longest at the hop's place, or 0. */
 static u32 find_lock(const struct follower *f, const struct hop *hop)
@@ -30,24 +17,6 @@ static u32 find_lock(const struct follower *f, const struct hop *hop)
 	}
 	tally_free(&locks);
 	return lock;
-}
-
-static bool go_to_holder(struct follower *f, const struct holder_row *held)
-{
-	f->held = *held;
-	return go_on(f, LINK_HOLDER, &held->task, place_of(f->profile, &held->task));
-}
-
-static bool follow_open_lock(struct follower *f, const struct task *task)
-{
-	const struct open_lock *holder = role_of(f, task)->holder;
-
-	if (is_in_chain(f, holder->task.tid))
-		return end_at(f, is_deadlocked(f, task) ? CAUSE_DEADLOCK : CAUSE_CYCLE,
-			      &holder->task);
-	add_to_next(f, tasks_find(f->tasks, holder->task.tid), 0);
-	set_link(f, min_u64(role_of(f, task)->awaits->length_ns, holder->length_ns), 1, true);
-	return go_to_holder(f, &(struct holder_row){ holder->task, .lock = holder->lock });
 }
 
 static bool kept_waiting(const struct follower *f, const struct holder_row *row, u32 lock)
@@ -116,17 +85,13 @@ static bool was_interrupted(const struct follower *f, u32 lock)
 
 bool follow_mutex(struct follower *f, struct hop *hop)
 {
-	const struct task *task = tasks_find(f->tasks, hop->task.tid);
-	const struct role *role = role_of(f, task);
 	struct holder_row held;
 	bool interrupted;
 
-	if (hop->ongoing) {
-		hop->lock = role->awaits ? role->awaits->lock : 0;
-		return role->holder ? follow_open_lock(f, task) : follow_waker(f, hop);
-	}
 	/* Without the mutex tracer's word, the waker is the last holder. */
 	hop->lock = find_lock(f, hop);
+	if (hop->lock && hop->lock != hop->object.id)
+		hop->object = (struct object){ SP_OBJECT_KERNEL_LOCK, hop->lock, hop->lock };
 	/* The waker of an interrupted wait only sent a signal, as to end a deadlock. */
 	interrupted = hop->lock && was_interrupted(f, hop->lock);
 	if (!interrupted && (!hop->lock || was_followed(f->chain, hop->lock)))
@@ -139,5 +104,6 @@ bool follow_mutex(struct follower *f, struct hop *hop)
 		return end_at(f, CAUSE_CYCLE, &held.task);
 	}
 	set_link(f, held.running_ns + held.runnable_ns + held.blocked_ns, held.count, false);
-	return go_to_holder(f, &held);
+	f->held = held;
+	return go_on(f, LINK_HOLDER, &held.task, place_of(f->profile, &held.task));
 }

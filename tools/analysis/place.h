@@ -3,7 +3,7 @@
 #ifndef SP_PLACE_H
 #define SP_PLACE_H
 
-#include "model/profile.h"
+#include "analysis/frames.h"
 
 /* The frame of each stack that tells most. Both are strings, and "" for none. */
 struct place {
@@ -14,11 +14,16 @@ struct place {
 enum wait_traits {
 	WAIT_MUTEX = 1,		/* for a kernel mutex */
 	WAIT_FUTEX = 2,
-	WAIT_USER_LOCK = 4,	/* a futex that is known to be a lock */
+	WAIT_USER_LOCK = 4,	/* a lock of the program's own */
 	WAIT_CHILD = 8,		/* for a child process */
 	WAIT_FOR_WORK = 16,	/* where threads with nothing to do are found */
 	WAIT_AT_RANDOM = 32,	/* a preemption by an interrupt, wherever the task was */
 	WAIT_JOB_CONTROL = 64,	/* stopped by a signal */
+	WAIT_FORCED = 128,	/* not by the task's own choice */
+	WAIT_FULL = 256,	/* to write to a pipe or a socket */
+	WAIT_SERVES = 512,	/* at a server's end of a socket */
+	WAIT_OBJECT_GUESSED = 1024,	/* its object is known only from the task's stack */
+	WAIT_LOCK_GUESSED = 2048,	/* only the futex's value says that it is a lock */
 };
 
 enum source_kind { SOURCE_OTHER, SOURCE_TIMER, SOURCE_DISK, SOURCE_NETWORK };
@@ -40,7 +45,7 @@ struct stack user_gist(const struct profile *profile, u32 ustack, u32 *frames, u
 bool has_user_place(const struct profile *profile, const struct party *party);
 /* Whether frames are missing before it gets there. */
 bool has_user_gap(const struct profile *profile, u32 ustack);
-u32 wait_traits_of(const struct profile *profile, const struct party *party, bool preempted);
+u32 wait_traits_of(const struct profile *profile, const struct party *party, u32 state);
 struct source source_of(const struct profile *profile, u32 kstack);
 /* Whether two stacks have a function in common, by the same rule. */
 bool stacks_meet(const struct profile *profile, u32 a, u32 b);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/tasks.h"
+#include "analysis/objects.h"
 
 const char *const part_names[NR_PARTS] = { "running", "runq", "sleeping", "io", "mutex" };
 
@@ -29,6 +29,12 @@ static void add_thread(struct tasks *tasks, const struct thread_row *row)
 	task->older |= row->first_ns <= tasks->profile->start_ns;
 	task->exited |= !!row->exited;
 	task->switches += row->switches;
+	task->read_bytes += row->read_bytes;
+	task->written_bytes += row->written_bytes;
+	if (row->ongoing) {
+		task->cpu = row->cpu;
+		task->cpus_allowed = row->cpus_allowed;
+	}
 	task->ns[PART_RUNNING] += row->running_ns;
 	task->ns[PART_RUNQ] += row->runq_ns;
 	for (u32 state = 0; state < SP_NR_STATES; state++)
@@ -61,12 +67,16 @@ static struct wait_kind make_wait(const struct profile *profile, struct task *ta
 		.blocked_ns = excess_total(row->sum.total_ns, row->runq_ns),
 		.place = place_of(profile, &row->task),
 		.part = part_of(row->state),
+		.traits = wait_traits_of(profile, &row->task, row->state),
+		.syscall = stack_syscall(profile, row->task.kstack),
 	};
 	total_t moved;
 
 	if (wait.part == PART_RUNQ)
 		wait.blocked_ns = 0;
-	wait.traits = wait_traits_of(profile, &row->task, wait.part == PART_RUNQ);
+	/* Kernel threads each have a function of their own to wait for work in. */
+	if (task->kthread && wait.part == PART_SLEEPING && !wait.traits)
+		wait.traits = WAIT_FOR_WORK;
 	if (wait.traits & WAIT_MUTEX) {
 		moved = min_total(wait.blocked_ns, task->ns[wait.part]);
 		task->ns[wait.part] -= moved;
@@ -162,12 +172,14 @@ void tasks_init(struct tasks *tasks, const struct profile *profile)
 			task->life_ns += task->ns[part];
 	}
 	add_waits(tasks);
+	objects_attach(tasks);
 }
 
 void tasks_free(struct tasks *tasks)
 {
 	free(tasks->tasks);
 	free(tasks->waits);
+	free(tasks->awaited);
 	dict_clear(&tasks->by_tid);
 	*tasks = (struct tasks){};
 }

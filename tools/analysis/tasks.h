@@ -26,6 +26,8 @@ struct wait_kind {
 	bool borrowed;		/* the user frame of @place is from another wait */
 	u32 traits;		/* enum wait_traits */
 	enum part part;		/* of @blocked_ns; PART_RUNQ for a preemption */
+	struct object object;	/* without a name if it was one of several */
+	const char *syscall;	/* "" if it is not known */
 };
 
 /* Time of one kind at one place. It has no padding. */
@@ -46,8 +48,15 @@ struct task {
 	total_t life_ns;		/* their sum: its life within the window */
 	u64 switches;
 	u64 last_ns;
+	u64 read_bytes;
+	u64 written_bytes;
+	u32 cpu;		/* as in struct thread_row */
+	u32 cpus_allowed;
 	struct wait_kind *waits;
 	size_t nr_waits;
+	const struct awaited_row *awaited;	/* the ongoing ones first */
+	size_t nr_awaited;
+	const struct wait_kind *standing;	/* the wait that those are of, or NULL */
 };
 
 struct tasks {
@@ -55,6 +64,7 @@ struct tasks {
 	struct task *tasks;
 	size_t nr;
 	struct wait_kind *waits;	/* by thread */
+	struct awaited_row *awaited;	/* the same */
 	struct dict by_tid;	/* its ids index @tasks */
 };
 
@@ -63,6 +73,9 @@ struct tasks {
 
 #define task_for_each_wait(wait, task) \
 	for ((wait) = (task)->waits; (wait) < (task)->waits + (task)->nr_waits; (wait)++)
+
+#define task_for_each_awaited(row, task) \
+	for ((row) = (task)->awaited; (row) < (task)->awaited + (task)->nr_awaited; (row)++)
 
 void tasks_init(struct tasks *tasks, const struct profile *profile);
 void tasks_free(struct tasks *tasks);

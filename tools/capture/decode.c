@@ -278,7 +278,7 @@ static void read_runq_group(struct reader *r)
 	add_group(r, group, from->buckets, (u32)from->octave * SP_HIST_STEPS, SP_HIST_STEPS);
 }
 
-void decode_record(struct reader *r, const struct sp_rec *record)
+void decode_record(struct reader *r, const struct sp_rec *record, void *unused)
 {
 	static void (*const others[SP_NR_REC_TYPES])(struct reader *) = {
 		[SP_REC_HEADER] = read_header,
@@ -291,7 +291,7 @@ void decode_record(struct reader *r, const struct sp_rec *record)
 	if (record->type < SP_NR_REC_TYPES && others[record->type])
 		others[record->type](r);
 	for (enum table_id id = 0; id < NR_TASK_TABLES; id++) {
-		if (schemas[id].record == record->type)
+		if (schemas[id].record && schemas[id].record == record->type)
 			read_row(r, id, record->flags & SP_REC_ONGOING);
 	}
 }

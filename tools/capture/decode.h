@@ -18,9 +18,14 @@ u32 reader_stack(struct reader *reader, u32 id, bool user);
 u32 reader_take_frames(struct reader *reader, u32 nr, bool truncated);
 u32 reader_lock(struct reader *reader, __u64 address);
 
+/* Reads a snapshot's names, and calls @visit with each record at hand. Returns the fault. */
+typedef void record_fn(struct reader *reader, const struct sp_rec *record, void *context);
+const char *reader_visit(struct reader *reader, const struct snapshot *snapshot, record_fn *visit,
+			 void *context);
+
 /* decode.c */
 
 /* Adds the record at hand to the profile, unless it is a name or of an unknown type. */
-void decode_record(struct reader *reader, const struct sp_rec *record);
+void decode_record(struct reader *reader, const struct sp_rec *record, void *unused);
 
 #endif /* SP_DECODE_H */

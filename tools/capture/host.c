@@ -20,7 +20,7 @@ void host_describe(struct profile *profile)
 	};
 }
 
-char *host_find_hierarchy(bool v1)
+char *host_find_hierarchy(const char *v1_controller)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");
 	const struct mntent *mount;
@@ -29,8 +29,9 @@ char *host_find_hierarchy(bool v1)
 	if (!mounts)
 		return NULL;
 	while (!path && (mount = getmntent(mounts))) {
-		if (v1 ? streq(mount->mnt_type, "cgroup") && hasmntopt(mount, "cpu") :
-			 streq(mount->mnt_type, "cgroup2"))
+		if (v1_controller ?
+			    streq(mount->mnt_type, "cgroup") && hasmntopt(mount, v1_controller) :
+			    streq(mount->mnt_type, "cgroup2"))
 			path = xasprintf("%s", mount->mnt_dir);
 	}
 	endmntent(mounts);
@@ -39,7 +40,7 @@ char *host_find_hierarchy(bool v1)
 
 bool host_has_cpu_cgroup1(void)
 {
-	char *path = host_find_hierarchy(true);
+	char *path = host_find_hierarchy("cpu");
 	bool found = path;
 
 	free(path);
@@ -78,7 +79,7 @@ void host_name_cgroups(struct profile *profile, bool v1)
 		if (group->by == BY_CGROUP && !group->name)
 			dict_add(&unnamed, &group->id, sizeof(group->id));
 	}
-	top = unnamed.nr ? host_find_hierarchy(v1) : NULL;
+	top = unnamed.nr ? host_find_hierarchy(v1 ? "cpu" : NULL) : NULL;
 	if (top)
 		walk_hierarchy(profile, top, &unnamed);
 	free(top);

@@ -7,8 +7,8 @@
 
 void host_describe(struct profile *profile);
 
-/* Where cgroup v2, or the cpu controller of v1, is mounted. To be freed; NULL if nowhere. */
-char *host_find_hierarchy(bool v1);
+/* Where a controller of cgroup v1 is mounted, or with NULL, v2. To be freed; NULL if nowhere. */
+char *host_find_hierarchy(const char *v1_controller);
 /* Whether the scheduler's groups are those of a cgroup v1 hierarchy. */
 bool host_has_cpu_cgroup1(void);
 /* Names the groups of run-queue waits that are cgroups and still exist. */

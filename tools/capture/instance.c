@@ -237,13 +237,12 @@ void instance_stop_in(u64 ns)
 	setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-struct snapshot instance_snapshot(const char *command)
+static struct snapshot read_snapshot(void)
 {
 	struct snapshot snapshot = {};
 	size_t room = 0;
 	ssize_t got;
 
-	instance_command(command);
 	do {
 		snapshot.data = grow(snapshot.data, &room, snapshot.size + 65536, 1);
 		got = read(instance, (char *)snapshot.data + snapshot.size, room - snapshot.size);
@@ -255,6 +254,17 @@ struct snapshot instance_snapshot(const char *command)
 
 	instance_check(snapshot_check(&snapshot));
 	return snapshot;
+}
+
+struct snapshot instance_snapshot(const char *command)
+{
+	instance_command(command);
+	return read_snapshot();
+}
+
+struct snapshot instance_try_snapshot(const char *command)
+{
+	return try_command(command) ? read_snapshot() : (struct snapshot){};
 }
 
 void instance_check(const char *fault)

@@ -217,11 +217,11 @@ u32 reader_lock(struct reader *r, __u64 address)
 	return id;
 }
 
-const char *reader_add_rows(struct reader *r, const struct snapshot *snapshot, bool may_fetch)
+const char *reader_visit(struct reader *r, const struct snapshot *snapshot, record_fn *visit,
+			 void *context)
 {
 	const struct sp_rec *record;
 
-	r->may_fetch = may_fetch && r->fetch_copies;
 	snapshot_for_each(record, snapshot) {
 		begin_record(r, record);
 		if (record->type == SP_REC_SYMBOL)
@@ -234,11 +234,17 @@ const char *reader_add_rows(struct reader *r, const struct snapshot *snapshot, b
 	}
 	snapshot_for_each(record, snapshot) {
 		begin_record(r, record);
-		decode_record(r, record);
+		visit(r, record, context);
 	}
 	dict_clear(&r->symbols);
 	dict_clear(&r->stacks);
 	return r->fault;
+}
+
+const char *reader_add_rows(struct reader *r, const struct snapshot *snapshot, bool may_fetch)
+{
+	r->may_fetch = may_fetch && r->fetch_copies;
+	return reader_visit(r, snapshot, decode_record, NULL);
 }
 
 /*

@@ -4,6 +4,8 @@
 
 #include "capture/host.h"
 #include "capture/instance.h"
+#include "capture/load.h"
+#include "capture/look.h"
 #include "capture/program.h"
 #include "capture/reader.h"
 #include "capture/session.h"
@@ -26,7 +28,9 @@ struct session {
 	struct program program;
 	struct sp_symbols *symbols;	/* NULL without user stacks */
 	struct snapshot held;		/* its copies are read, but not its rows */
-	struct throttles *throttles;	/* NULL if no view can use them */
+	struct looks *looks;		/* these are NULL if no view can use them */
+	struct throttles *throttles;
+	struct load *load;
 	struct dict seen, seen_now;	/* ongoing events that were given already */
 	int instance;
 	bool cgroup1;
@@ -66,7 +70,7 @@ static void add_held_rows(struct session *s)
 static bool has_findings(const struct profile *chunk)
 {
 	for (int i = 0; i < NR_TASK_TABLES; i++) {
-		if (i != TABLE_THREADS && chunk->tables[i].nr)
+		if (i != TABLE_THREADS && i != TABLE_AWAITED && chunk->tables[i].nr)
 			return true;
 	}
 	return chunk->tables[TABLE_RUNQ_GROUPS].nr;
@@ -74,8 +78,14 @@ static bool has_findings(const struct profile *chunk)
 
 static void drain_module(struct session *s, bool ongoing)
 {
-	struct snapshot snapshot = instance_snapshot(ongoing ? "drain ongoing" : "drain");
+	struct snapshot snapshot;
 
+	/* These first: naming the stacks can take long, and the host moves on meanwhile. */
+	if (ongoing && s->looks)
+		looks_take_last(s->looks);
+	if (ongoing && s->load)
+		load_update(s->load);
+	snapshot = instance_snapshot(ongoing ? "drain ongoing" : "drain");
 	instance_check(reader_add_copies(&s->reader, &snapshot));
 	add_held_rows(s);
 	instance_check(reader_add_rows(&s->reader, &snapshot, true));
@@ -84,6 +94,8 @@ static void drain_module(struct session *s, bool ongoing)
 		add_held_rows(s);
 	if (ongoing)
 		reader_clip(&s->reader);
+	if (ongoing && s->looks)
+		looks_add_last(s->looks);
 	s->has_ongoing = ongoing;
 	s->found |= has_findings(&s->chunk);
 
@@ -97,7 +109,7 @@ static void drain_module(struct session *s, bool ongoing)
 	/* Ending the trace takes one more drain: a snapshot like this one, and its rows. */
 	s->out_of_memory = s->out_of_memory || memory_outgrown(3 * snapshot.size);
 	if (s->throttles)
-		throttles_update(s->throttles, !s->chunk.partial);
+		throttles_update(s->throttles, ongoing);
 	s->drained_ns = monotonic_ns();
 }
 
@@ -161,6 +173,8 @@ static bool wait_a_little(struct session *s)
 
 	if (s->pace.wake)
 		wake_ns = min_u64(wake_ns, now + WAKE_PERIOD_NS);
+	if (s->looks)
+		wake_ns = min_u64(wake_ns, looks_due_ns(s->looks));
 	if (s->out_of_memory) {
 		notice("warning: memory is running out, so the trace ends here; narrow it with a filter");
 		return false;
@@ -173,6 +187,8 @@ static bool wait_a_little(struct session *s)
 	now = monotonic_ns();
 	if (has_ended(s))
 		return false;
+	if (s->looks && now >= looks_due_ns(s->looks))
+		looks_take(s->looks);
 	/* At the end of a chunk a drain comes anyway. */
 	if (now < limit_ns && (fds[0].revents || now >= s->drained_ns + DRAIN_PERIOD_NS))
 		drain_module(s, false);
@@ -257,6 +273,11 @@ static struct profile *next_chunk(struct series *series, bool more)
 	return &s->chunk;
 }
 
+static bool has_tracer(const struct query *query, enum sp_tracer_id id)
+{
+	return query->tracers & BIT(id);
+}
+
 struct session *session_start(const struct query *query)
 {
 	struct session *s = xzalloc(sizeof(*s));
@@ -289,9 +310,13 @@ struct session *session_start(const struct query *query)
 		s->symbols = user_symbols_create(query);
 		s->reader.user_stack = user_stack;
 	}
-	if ((query->tracers & BIT(SP_TRACER_THREADS)) &&
-	    (query->tracers & BIT(SP_TRACER_RUNQSLOWER)))
+	/* What top and why need. */
+	if (has_tracer(query, SP_TRACER_THREADS) && has_tracer(query, SP_TRACER_OFFWAKE))
+		s->looks = looks_begin(&s->reader, s->symbols, query->duration_ns);
+	if (has_tracer(query, SP_TRACER_THREADS) && has_tracer(query, SP_TRACER_RUNQSLOWER)) {
 		s->throttles = throttles_begin(&s->chunk);
+		s->load = load_begin(&s->chunk);
+	}
 
 	instance_command("start");
 	s->start_ns = monotonic_ns();
@@ -329,7 +354,9 @@ int session_end(struct session *s)
 	fflush(stdout);
 	instance_close();
 	status = program_wait(&s->program);
+	looks_free(s->looks);
 	throttles_free(s->throttles);
+	load_free(s->load);
 	dict_clear(&s->seen);
 	profile_free(&s->chunk);
 	free(s);

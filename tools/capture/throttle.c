@@ -9,13 +9,20 @@
 #define LOOK_PERIOD_NS	(200 * NSEC_PER_MSEC)
 #define REST_FACTOR	50
 
+#define NO_NUMBER	UINT64_MAX
+
+enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_FREEZER, NR_CONTROLLERS };
+
 struct throttles {
-	char *top;
-	bool v1;
-	struct dict before;	/* by inode_of(): its throttled time at the last look */
+	struct {
+		char *top;	/* NULL if the host has none */
+		bool v1;
+	} trees[NR_CONTROLLERS];
+	struct dict before;	/* by controller and inode: a counter at the last look */
 	struct dict now;
 	u64 next_look_ns;
 	struct profile *profile;	/* NULL during the first look */
+	bool v1;		/* of the tree at hand */
 	struct throttle row;
 };
 
@@ -45,29 +52,50 @@ static FILE *open_in(const char *directory, const char *name)
 	return file;
 }
 
-static u64 read_throttled_ns(const struct throttles *t, const char *directory)
+/* The @nth number after @key, on the last line that starts with that; or NO_NUMBER. */
+static u64 read_number(const char *directory, const char *name, const char *key, int nth)
 {
-	const char *key = t->v1 ? "throttled_time " : "throttled_usec ";
-	FILE *file = open_in(directory, "cpu.stat");
-	char line[128];
-	u64 time = 0;
+	FILE *file = open_in(directory, name);
+	u64 number = NO_NUMBER;
+	char line[128], *text, *end;
 
-	if (!file)
-		return 0;
-	while (fgets(line, sizeof(line), file)) {
-		if (starts_with(line, key))
-			time = strtoull(line + strlen(key), NULL, 10);
+	while (file && fgets(line, sizeof(line), file)) {
+		if (!starts_with(line, key))
+			continue;
+		text = line + strlen(key);
+		for (int i = 0; i < nth; i++)
+			text = strchrnul(text + 1, ' ');
+		number = strtoull(text, &end, 10);
+		number = end == text ? NO_NUMBER : number;
 	}
-	fclose(file);
-	return t->v1 ? time : time * NSEC_PER_USEC;
+	if (file)
+		fclose(file);
+	return number;
 }
 
-/* A cgroup that is made anew at the same path is another, and counts from 0. */
-static u64 inode_of(const char *directory)
+static u64 read_value(const char *directory, const char *name)
 {
+	return read_number(directory, name, "", 0);
+}
+
+/* By how much a cgroup's counter has risen; with @known_only, 0 if this is its first value. */
+static u64 rise(struct throttles *t, enum controller id, const char *directory, u64 value,
+		bool known_only)
+{
+	const struct dict_entry *before;
+	u64 key[2] = { id };
 	struct stat status;
 
-	return stat(directory, &status) ? 0 : status.st_ino;
+	/* A cgroup that is made anew at the same path is another, and counts from 0. */
+	if (value == NO_NUMBER || (!value && !known_only) || stat(directory, &status))
+		return 0;
+	key[1] = status.st_ino;
+	dict_add(&t->now, key, sizeof(key))->value = value;
+	before = dict_find(&t->before, key, sizeof(key));
+	/* Old kernels use an inode's number again, and then only a fall tells. */
+	if (before && before->value <= value)
+		return value - before->value;
+	return known_only ? 0 : value;
 }
 
 static void add_members(struct throttles *t, const char *directory)
@@ -85,41 +113,118 @@ static void add_members(struct throttles *t, const char *directory)
 	fclose(file);
 }
 
-static void note_now(struct throttles *t, const char *directory)
+/* Adds @row for each thread in or below @directory. Frees @limit. */
+static void add_cgroup(struct throttles *t, const char *directory, struct throttle row, char *limit)
 {
-	u64 ns = read_throttled_ns(t, directory), inode = ns ? inode_of(directory) : 0;
-	const struct dict_entry *before = dict_find(&t->before, &inode, sizeof(inode));
+	if (t->profile) {
+		t->row = row;
+		t->row.cgroup = profile_add_name(t->profile, directory, strlen(directory));
+		t->row.limit = profile_add_string(t->profile, limit);
+		walk(t, directory, add_members);
+	}
+	free(limit);
+}
+
+static void note_cpu(struct throttles *t, const char *directory)
+{
+	u64 time = read_number(directory, "cpu.stat", t->v1 ? "throttled_time " : "throttled_usec ",
+			       0);
+	u64 ns = rise(t, CONTROLLER_CPU, directory, time, false) * (t->v1 ? 1 : NSEC_PER_USEC);
+	u64 quota_us, period_us;
 
 	if (!ns)
 		return;
-	dict_add(&t->now, &inode, sizeof(inode))->value = ns;
-	/* Old kernels use an inode's number again, and then only a fall tells. */
-	t->row.throttled_ns = before && before->value <= ns ? ns - before->value : ns;
-	if (!t->row.throttled_ns || !t->profile)
+	quota_us = read_value(directory, t->v1 ? "cpu.cfs_quota_us" : "cpu.max");
+	period_us = read_number(directory, t->v1 ? "cpu.cfs_period_us" : "cpu.max", "", !t->v1);
+	add_cgroup(t, directory, (struct throttle){ .kind = LIMIT_CPU, .throttled_ns = ns },
+		   quota_us == NO_NUMBER || period_us == NO_NUMBER ?
+			   xzalloc(1) :
+			   xasprintf("%g ms in every %g ms", (double)quota_us / 1000,
+				     (double)period_us / 1000));
+}
+
+static void note_memory(struct throttles *t, const char *directory)
+{
+	u64 high = t->v1 ? NO_NUMBER : read_value(directory, "memory.high");
+	u64 max = read_value(directory, t->v1 ? "memory.limit_in_bytes" : "memory.max");
+	u64 limit = min_u64(high, max), refaults;
+
+	/* Without a limit, v1 has the largest multiple of a page. */
+	if (limit > INT64_MAX / 2 ||
+	    read_value(directory, t->v1 ? "memory.usage_in_bytes" : "memory.current") <
+		    limit / 4 * 3)
 		return;
-	t->row.cgroup = profile_add_name(t->profile, directory, strlen(directory));
-	walk(t, directory, add_members);
+	/* Later kernels have a line for anonymous pages, and then one for files. */
+	refaults = read_number(
+		directory, "memory.stat",
+		t->v1 ? "total_workingset_refault_file " : "workingset_refault_file ", 0);
+	if (refaults == NO_NUMBER)
+		refaults = read_number(directory, "memory.stat", "workingset_refault ", 0);
+	/* Old kernels say only how many pages it gave up, which is at least as many. */
+	if (refaults == NO_NUMBER)
+		refaults = read_number(directory, "memory.stat", "total_pgpgout ", 0);
+	add_cgroup(t, directory, (struct throttle){
+			.kind = high < max ? LIMIT_MEMORY_HIGH : LIMIT_MEMORY_MAX,
+			.refaults = rise(t, CONTROLLER_MEMORY, directory, refaults, true),
+		   }, xasprintf("%.5g MiB", (double)limit / MIB));
+}
+
+static void note_frozen(struct throttles *t, const char *directory)
+{
+	if (read_value(directory, t->v1 ? "freezer.self_freezing" : "cgroup.freeze") == 1)
+		add_cgroup(t, directory, (struct throttle){ .kind = LIMIT_FROZEN }, xzalloc(1));
+}
+
+static void walk_tree(struct throttles *t, enum controller id, visit_fn *visit)
+{
+	t->v1 = t->trees[id].v1;
+	if (t->trees[id].top)
+		walk(t, t->trees[id].top, visit);
+}
+
+static bool is_any_frozen(const struct profile *profile)
+{
+	const struct awaited_row *row;
+
+	table_for_each(row, &profile->tables[TABLE_AWAITED]) {
+		if (row->object.kind == SP_OBJECT_FREEZER)
+			return true;
+	}
+	return false;
 }
 
 static void look(struct throttles *t)
 {
-	walk(t, t->top, note_now);
+	char *unified;
+
+	walk_tree(t, CONTROLLER_CPU, note_cpu);
+	walk_tree(t, CONTROLLER_MEMORY, note_memory);
 	dict_clear(&t->before);
 	t->before = t->now;
 	t->now = (struct dict){};
+	if (!t->profile || !is_any_frozen(t->profile))
+		return;
+
+	/* Cgroup v2 can freeze whether or not v1 has its freezer too. */
+	walk_tree(t, CONTROLLER_FREEZER, note_frozen);
+	unified = t->v1 ? host_find_hierarchy(NULL) : NULL;
+	t->v1 = false;
+	if (unified)
+		walk(t, unified, note_frozen);
+	free(unified);
 }
 
 struct throttles *throttles_begin(struct profile *profile)
 {
-	bool v1 = host_has_cpu_cgroup1();
-	char *top = host_find_hierarchy(v1);
-	struct throttles *t;
+	static const char *const names[NR_CONTROLLERS] = { "cpu", "memory", "freezer" };
+	struct throttles *t = xzalloc(sizeof(*t));
 
-	if (!top)
-		return NULL;
-	t = xzalloc(sizeof(*t));
-	t->top = top;
-	t->v1 = v1;
+	for (int i = 0; i < NR_CONTROLLERS; i++) {
+		t->trees[i].top = host_find_hierarchy(names[i]);
+		t->trees[i].v1 = t->trees[i].top;
+		if (!t->trees[i].v1)
+			t->trees[i].top = host_find_hierarchy(NULL);
+	}
 	look(t);
 	t->profile = profile;
 	return t;
@@ -141,6 +246,7 @@ void throttles_free(struct throttles *t)
 	if (!t)
 		return;
 	dict_clear(&t->before);
-	free(t->top);
+	for (int i = 0; i < NR_CONTROLLERS; i++)
+		free(t->trees[i].top);
 	free(t);
 }

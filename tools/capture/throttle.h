@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The scheduler shows a task that its cgroup's CPU limit holds back as merely
- * runnable. The cgroups' own counters tell the two apart.
+ * The limits of cgroups. The scheduler shows a task that its CPU limit holds back as merely
+ * runnable, and one that is short of memory as waiting for a disk; their own counters tell.
+ *
+ * The cgroups are found by walking their trees. Asking /proc for a task's would take the
+ * kernel's cgroup_mutex, which may be just what is stuck.
  */
 #ifndef SP_THROTTLE_H
 #define SP_THROTTLE_H
@@ -10,11 +13,10 @@
 
 struct throttles;
 
-/* Returns NULL if the host has no such cgroups. */
 struct throttles *throttles_begin(struct profile *profile);
 /*
- * Adds the time since the last look to TABLE_THROTTLES. That is skipped if it was
- * just done, unless this is the @last look.
+ * Adds what has happened since the last look to TABLE_THROTTLES. That is skipped if it was
+ * just done, unless this is the @last look of a chunk.
  */
 void throttles_update(struct throttles *throttles, bool last);
 /* @throttles can be NULL. */

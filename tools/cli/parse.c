@@ -114,6 +114,16 @@ static size_t find_index(const struct parser *parser, int code)
 	return i;
 }
 
+static size_t find_meaning(struct parser *parser, size_t index, const char *arg)
+{
+	const char *name = parser->flags[index]->stands_for(parser->options, arg);
+
+	parser->given[index] = true;
+	for (index = 0; !streq(parser->flags[index]->name, name); index++)
+		;
+	return index;
+}
+
 static void describe_flags(const struct parser *parser, char *letters, struct option *names)
 {
 	letters = stpcpy(letters, "-:h");
@@ -169,6 +179,8 @@ static char **parse_args(struct parser *parser, char **args)
 		}
 		if (index == parser->nr)
 			refuse(command->name, code, argv[optind - 1]);
+		if (parser->flags[index]->stands_for)
+			index = find_meaning(parser, index, optarg);
 		take(parser, index, optarg);
 		if (code == POSITIONAL && (command->traits & COMMAND_TAKES_REST) &&
 		    next_positional(parser) == parser->nr)

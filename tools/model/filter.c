@@ -78,6 +78,7 @@ static void choose_rows(struct filter *f, struct table *tables)
 	table_filter(&tables[TABLE_RUNS], is_chosen, f);
 	table_filter(&tables[TABLE_MUTEX], is_chosen, f);
 	table_filter(&tables[TABLE_THREADS], is_chosen, f);
+	table_filter(&tables[TABLE_AWAITED], is_chosen, f);
 
 	table_for_each(row, &tables[TABLE_MUTEX])
 		dict_add(&f->locks, &row->lock, sizeof(row->lock));

@@ -21,6 +21,18 @@ static const char *const waker_names[] = {
 	"unknown", "task", "hardirq", "softirq", "preempted", "still blocked", NULL
 };
 
+const char *const access_names[] = { "mutex", "read", "write", NULL };
+
+const char *const object_names[] = {
+	"none", "kernel lock", "file lock", "futex", "pipe", "socket", "file", "file system",
+	"cgroup", NULL
+};
+
+static const char *const evidence_names[] = {
+	"owner", "open", "last reader", "stack", "guess", NULL
+};
+
+static const char *const limit_names[] = { "cpu", "memory.high", "memory.max", "frozen", NULL };
 static const char *const open_names[] = { "held", "awaited", NULL };
 const char *const counter_names[] = { "gauge", "total", "loss", NULL };
 
@@ -155,6 +167,8 @@ static const struct field run_fields[] = {
 
 static const struct field mutex_fields[] = {
 	{ "", FIELD_STRUCT, .fields = task_fields },
+	{ "access", FIELD_ENUM, AT(mutex_row, access), TAG(sp_mutex_row, task),
+	  .names = access_names },
 	{ "lock", FIELD_STRING, AT(mutex_row, lock), FROM(sp_mutex_row, lock) },
 	{ "wait", FIELD_STRUCT, AT(mutex_row, wait), FROM(sp_mutex_row, wait),
 	  .fields = sum_fields },
@@ -185,6 +199,8 @@ static const struct field open_fields[] = {
 	  .names = activity_names },
 	{ "clipped", FIELD_BOOL, AT(open_lock, clipped), FLAG(sp_mutex_open, SP_EVENT_CLIPPED) },
 	{ "length_ns", FIELD_U64, AT(open_lock, length_ns), FROM(sp_mutex_open, length_ns) },
+	{ "access", FIELD_ENUM, AT(open_lock, access), FROM(sp_mutex_open, access),
+	  .names = access_names },
 	{}
 };
 
@@ -208,6 +224,69 @@ static const struct field thread_fields[] = {
 	THREAD_SUM("idle_ns", blocked_ns[SP_STATE_IDLE]),
 	THREAD_SUM("stopped_ns", blocked_ns[SP_STATE_STOPPED]),
 	THREAD_SUM("switches", switches),
+	{ "read_bytes", FIELD_COUNT, AT(thread_row, read_bytes), FROM(sp_thread_row, read_bytes) },
+	{ "written_bytes", FIELD_COUNT, AT(thread_row, written_bytes),
+	  FROM(sp_thread_row, written_bytes) },
+	{ "inner_tid", FIELD_U32, AT(thread_row, inner_tid), FROM(sp_thread_row, inner_tid) },
+	{ "cpu_plus_1", FIELD_U32, AT(thread_row, cpu), FROM(sp_thread_row, cpu) },
+	{ "cpus_allowed", FIELD_U32, AT(thread_row, cpus_allowed),
+	  FROM(sp_thread_row, cpus_allowed) },
+	{}
+};
+
+static const struct field object_fields[] = {
+	{ "kind", FIELD_ENUM, AT(object, kind), .names = object_names },
+	{ "name", FIELD_STRING, AT(object, name) },
+	{ "id", FIELD_STRING, AT(object, id) },
+	{ "mount", FIELD_STRING, AT(object, mount) },
+	{ "source", FIELD_STRING, AT(object, source) },
+	{ "fs_type", FIELD_STRING, AT(object, fs_type) },
+	{ "device", FIELD_STRING, AT(object, device) },
+	{}
+};
+
+static const struct field holder_task_fields[] = {
+	{ "comm", FIELD_STRING, AT(party, comm) },
+	{ "tid", FIELD_U32, AT(party, tid) },
+	{ "pid", FIELD_U32, AT(party, tgid) },
+	{}
+};
+
+static const struct field awaited_fields[] = {
+	{ "", FIELD_STRUCT, .fields = task_fields },
+	{ "object", FIELD_STRUCT, AT(awaited_row, object), .fields = object_fields },
+	{ "syscall", FIELD_STRING, AT(awaited_row, syscall) },
+	{ "inferred", FIELD_BOOL, AT(awaited_row, inferred) },
+	{ "full", FIELD_BOOL, AT(awaited_row, full) },
+	{ "serves", FIELD_BOOL, AT(awaited_row, serves) },
+	{ "holder", FIELD_STRUCT, AT(awaited_row, holder), .fields = holder_task_fields },
+	{ "evidence", FIELD_ENUM, AT(awaited_row, evidence), .names = evidence_names },
+	{ "rank", FIELD_U32, AT(awaited_row, rank) },
+	{ "count", FIELD_COUNT, AT(awaited_row, count) },
+	{ "length_ns", FIELD_MAX, AT(awaited_row, length_ns) },
+	{}
+};
+
+static const struct field device_fields[] = {
+	{ "name", FIELD_STRING, AT(device_row, name) },
+	{ "label", FIELD_STRING, AT(device_row, label) },
+	{ "suspended", FIELD_BOOL, AT(device_row, suspended) },
+	{ "in_flight", FIELD_U32, AT(device_row, in_flight) },
+	{ "requests", FIELD_COUNT, AT(device_row, requests) },
+	{ "bytes", FIELD_COUNT, AT(device_row, bytes) },
+	{ "request_ns", FIELD_COUNT, AT(device_row, request_ns) },
+	{ "busy_ns", FIELD_COUNT, AT(device_row, busy_ns) },
+	{}
+};
+
+static const struct field cpu_fields[] = {
+	{ "cpu", FIELD_U32, AT(cpu_row, cpu) },
+	{ "softirq", FIELD_STRING, AT(cpu_row, softirq) },
+	{ "all_ns", FIELD_COUNT, AT(cpu_row, all_ns) },
+	{ "idle_ns", FIELD_COUNT, AT(cpu_row, idle_ns) },
+	{ "irq_ns", FIELD_COUNT, AT(cpu_row, irq_ns) },
+	{ "softirq_ns", FIELD_COUNT, AT(cpu_row, softirq_ns) },
+	{ "steal_ns", FIELD_COUNT, AT(cpu_row, steal_ns) },
 	{}
 };
 
@@ -222,7 +301,10 @@ static const struct field counter_fields[] = {
 static const struct field throttle_fields[] = {
 	{ "tid", FIELD_U32, AT(throttle, tid) },
 	{ "cgroup", FIELD_STRING, AT(throttle, cgroup) },
+	{ "kind", FIELD_ENUM, AT(throttle, kind), .names = limit_names },
+	{ "limit", FIELD_STRING, AT(throttle, limit) },
 	{ "throttled_ns", FIELD_SUM, AT(throttle, throttled_ns) },
+	{ "refaults", FIELD_COUNT, AT(throttle, refaults) },
 	{}
 };
 
@@ -260,6 +342,7 @@ const struct schema schemas[NR_TABLES] = {
 			       OF(MUTEX), RECORD(MUTEX_OPEN, sp_mutex_open) },
 	[TABLE_THREADS] = { "threads", thread_fields, KEYED_ROWS(thread_row, ongoing),
 			    OF(THREADS), RECORD(THREAD, sp_thread_row) },
+	[TABLE_AWAITED] = { "awaited", awaited_fields, KEYED_ROWS(awaited_row, rank), OF(THREADS) },
 	[TABLE_RUNQ_GROUPS] = { "runq_groups", group_fields, KEYED_ROWS(runq_group, by),
 				OF(RUNQLAT) },
 	[TABLE_RUNQ_BUCKETS] = { "runq_buckets", bucket_fields, KEYED_ROWS(runq_bucket, bucket),
@@ -267,8 +350,10 @@ const struct schema schemas[NR_TABLES] = {
 	[TABLE_OCCUPANTS] = { "occupants", occupant_fields, ROWS(occupant), OF(RUNQSLOWER) },
 	[TABLE_RUN_SAMPLES] = { "run_samples", sample_fields, ROWS(run_sample), OF(LONGRUN) },
 	[TABLE_COUNTERS] = { "counters", counter_fields, KEYED_ROWS(counter, name) },
-	[TABLE_THROTTLES] = { "throttles", throttle_fields, KEYED_ROWS(throttle, cgroup),
+	[TABLE_THROTTLES] = { "throttles", throttle_fields, KEYED_ROWS(throttle, kind),
 			      OF(THREADS) },
+	[TABLE_DEVICES] = { "devices", device_fields, KEYED_ROWS(device_row, name), OF(THREADS) },
+	[TABLE_CPUS] = { "cpus", cpu_fields, KEYED_ROWS(cpu_row, cpu), OF(THREADS) },
 	[TABLE_SETTINGS] = { "settings", setting_fields, KEYED_ROWS(setting_row, name) },
 	[TABLE_CLOCKS] = { "clocks", clock_fields, ROWS(clock_row) },
 };

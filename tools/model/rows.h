@@ -21,6 +21,7 @@ enum table_id {
 	TABLE_HOLDERS,		/* struct holder_row */
 	TABLE_OPEN_LOCKS,	/* struct open_lock */
 	TABLE_THREADS,		/* struct thread_row */
+	TABLE_AWAITED,		/* struct awaited_row */
 	NR_TASK_TABLES,		/* rows of the above start with struct task_row */
 
 	TABLE_RUNQ_GROUPS = NR_TASK_TABLES,	/* struct runq_group */
@@ -29,6 +30,8 @@ enum table_id {
 	TABLE_RUN_SAMPLES,	/* struct run_sample */
 	TABLE_COUNTERS,		/* struct counter */
 	TABLE_THROTTLES,	/* struct throttle */
+	TABLE_DEVICES,		/* struct device_row */
+	TABLE_CPUS,		/* struct cpu_row */
 	TABLE_SETTINGS,		/* struct setting_row */
 	TABLE_CLOCKS,		/* struct clock_row */
 	NR_TABLES
@@ -52,6 +55,8 @@ enum time_unit { UNIT_NS, UNIT_US, UNIT_MS };
 extern const char *const tracer_names[];	/* enum sp_tracer_id */
 extern const char *const state_names[];		/* enum sp_state */
 extern const char *const activity_names[];	/* enum sp_activity */
+extern const char *const object_names[];	/* enum sp_object_kind */
+extern const char *const access_names[];	/* enum sp_access */
 extern const char *const counter_names[];	/* enum sp_counter_kind */
 extern const char *const runq_by_names[];
 extern const char *const unit_names[];
@@ -168,6 +173,7 @@ struct run {
 struct mutex_row {
 	struct party task;
 	u32 ongoing;
+	u32 access;		/* enum sp_access */
 	u32 lock;		/* "" if it was not kept apart */
 	struct span_sum wait;
 	struct span_sum hold;
@@ -194,6 +200,7 @@ struct open_lock {
 	u32 activity;
 	u32 clipped;
 	u64 length_ns;
+	u32 access;		/* enum sp_access */
 };
 
 struct thread_row {
@@ -208,13 +215,77 @@ struct thread_row {
 	u64 runq_ns;
 	u64 blocked_ns[SP_NR_STATES];
 	u64 switches;
+	u64 read_bytes;		/* from storage */
+	u64 written_bytes;
+	/* These are 0 unless it is ongoing. */
+	u32 inner_tid;		/* in the thread's own PID namespace */
+	u32 cpu;		/* the latest, plus 1 */
+	u32 cpus_allowed;
 };
 
-/* A thread in or below a cgroup that its CPU limit held back. */
+/* What a task waits for. But for the kind, these are strings, and "" where they do not apply. */
+struct object {
+	u32 kind;		/* enum sp_object_kind */
+	u32 name;		/* a file's path, or words such as "lock on PATH" */
+	u32 id;			/* tells objects of one name apart */
+	u32 mount;		/* where its file system is mounted */
+	u32 source;		/* and what: a server's export, say */
+	u32 fs_type;
+	u32 device;		/* the name of a struct device_row */
+};
+
+/*
+ * A task was found waiting for @object in @count looks. It has a row for each holder, or
+ * one with a holder of all zeros. Ongoing rows are from the look at the window's end.
+ */
+struct awaited_row {
+	struct party task;	/* no user stack */
+	u32 ongoing;
+	struct object object;
+	u32 syscall;		/* a string */
+	u32 inferred;		/* the object was only found on the task's stack */
+	u32 full;		/* it waits to write to a pipe or a socket */
+	u32 serves;		/* at a server's end of a socket */
+	struct party holder;	/* no stacks */
+	u32 evidence;		/* enum sp_evidence */
+	u32 rank;		/* of the holder, from 0 */
+	u64 count;
+	u64 length_ns;		/* the longest that the wait was seen to be */
+};
+
+enum limit_kind { LIMIT_CPU, LIMIT_MEMORY_HIGH, LIMIT_MEMORY_MAX, LIMIT_FROZEN };
+
+/* A thread in or below a cgroup that is held back by a limit, or is at one. */
 struct throttle {
 	u32 tid;
 	u32 cgroup;		/* its directory */
-	u64 throttled_ns;	/* the cgroup's, summed over the CPUs */
+	u32 kind;		/* enum limit_kind */
+	u32 limit;		/* a string, such as "32 MiB" */
+	u64 throttled_ns;	/* by LIMIT_CPU: the cgroup's, summed over the CPUs */
+	u64 refaults;		/* pages that the cgroup read again after it had to give them up */
+};
+
+/* A disk that did or had something to do. */
+struct device_row {
+	u32 name;		/* the kernel's */
+	u32 label;		/* the device mapper's */
+	u32 suspended;
+	u32 in_flight;		/* requests, at the end */
+	u64 requests;		/* completed */
+	u64 bytes;
+	u64 request_ns;		/* summed over those */
+	u64 busy_ns;
+};
+
+/* Where a CPU's time went. The kernel samples these. */
+struct cpu_row {
+	u32 cpu;
+	u32 softirq;		/* a string: the kind that seems to take most */
+	u64 all_ns;
+	u64 idle_ns;
+	u64 irq_ns;
+	u64 softirq_ns;
+	u64 steal_ns;
 };
 
 struct counter {

@@ -77,11 +77,25 @@ static void add_events(struct import *import, enum table_id id, bool trace_ends)
 	}
 }
 
+/* What was so at the end of a chunk need not be at the end of the sum. */
+static void forget_present(struct profile *chunk)
+{
+	struct device_row *device;
+	struct awaited_row *row;
+
+	table_for_each(row, &chunk->tables[TABLE_AWAITED])
+		row->ongoing = false;
+	table_for_each(device, &chunk->tables[TABLE_DEVICES])
+		device->in_flight = 0;
+}
+
 /* @next is NULL at the end. */
 static void add_last(struct sum *sum, const struct profile *next)
 {
 	struct import import;
 
+	if (next)
+		forget_present(&sum->last);
 	import_begin(&import, &sum->total, &sum->last);
 	add_header(sum, &import, next && sum->nr_chunks == 1);
 	carry_join(&sum->carry, &import);

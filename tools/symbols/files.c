@@ -152,10 +152,11 @@ static bool is_fault_of_file(int err)
 }
 
 static int ask_worker(struct sp_symbols *s, struct sym_image *image, u64 offset,
-		      bool is_return, struct sym_site_reply *reply)
+		      bool is_return, u64 code_end, struct sym_site_reply *reply)
 {
 	struct sym_request request = {
 		.question = SYM_ASK_SITE, .address = offset, .is_return = is_return,
+		.code_end = code_end,
 		.image = image->serial, .kind = image->kind, .version = image->version,
 		.owner = image->owner, .demangle = !s->options.no_demangle,
 	};
@@ -197,7 +198,8 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 
 	if (known)
 		return known;
-	if (image->broken || image->rewritten || ask_worker(s, image, offset, is_return, &reply))
+	if (image->broken || image->rewritten ||
+	    ask_worker(s, image, offset, is_return, 0, &reply))
 		return NULL;
 	ops = reply.site.nr_ops * sizeof(*reply.ops);
 	name = strnlen(reply.name, sizeof(reply.name));
@@ -208,6 +210,21 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 	known->name = memcpy((char *)known->ops + ops, reply.name, name);
 	s->nr_sites++;
 	return known;
+}
+
+char *sym_image_variable(struct sp_symbols *s, struct sym_image *image, u64 offset,
+			 u64 code_end)
+{
+	struct sym_site_reply reply;
+	char *name;
+
+	if (image->broken || image->rewritten || !image->is_elf ||
+	    ask_worker(s, image, offset, false, code_end, &reply) || !reply.name[0])
+		return NULL;
+	name = xasprintf("%.*s", (int)sizeof(reply.name), reply.name);
+	if (reply.site.offset)
+		append(&name, "+0x%" PRIx64, reply.site.offset);
+	return name;
 }
 
 static void forget_sites(struct sp_symbols *s, struct sym_image *image)

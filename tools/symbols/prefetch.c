@@ -184,13 +184,13 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 	return file->image;
 }
 
-/* Returns how many bytes from the stack pointer on are now in s->stack. */
-size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
-		       const struct sp_user_copy *copy)
+/* Returns how many bytes from @address on are now in s->stack. */
+size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
+			const struct sp_sleeper_id *sleeper, u64 address, size_t size)
 {
 	struct sym_request request = {
-		.question = SYM_ASK_MEMORY, .tgid = (pid_t)copy->tgid, .tid = (pid_t)copy->tid,
-		.address = copy->sp, .size = SP_MAX_COPY_BYTES, .switches = copy->switches,
+		.question = SYM_ASK_MEMORY, .tgid = sleeper->tgid, .tid = sleeper->tid,
+		.address = address, .size = size, .switches = sleeper->switches,
 	};
 	struct sym_answer answer;
 	int err = -ESRCH;
@@ -199,10 +199,8 @@ size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
 		err = sym_call(s, &s->fetcher, &request, NULL, &answer);
 	if (err == -ETIME)
 		space->stuck_until_ns = monotonic_ns() + STUCK_NS;
-	if (err || answer.size > SP_MAX_COPY_BYTES) {
-		sym_count(s, SYM_COPIES_MISSED);
+	if (err || answer.size > size)
 		return 0;
-	}
 	memcpy(s->stack, answer.bytes, answer.size);
 	return answer.size;
 }

@@ -83,6 +83,11 @@ struct sym_request {
 	struct sym_jit_owner owner;
 	bool is_return;		/* @address is a return address */
 	bool demangle;
+	/*
+	 * If not 0, the offset at which a mapping of code ends. @address is then where a
+	 * variable would be if that mapping went on.
+	 */
+	u64 code_end;
 
 	char path[PATH_MAX];	/* sent as far as it is used */
 };

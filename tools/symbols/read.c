@@ -175,6 +175,29 @@ static int describe_elf(struct object *object, const struct sym_request *request
 	return 0;
 }
 
+static int describe_variable(struct object *object, const struct sym_request *request,
+			     struct sym_site_reply *reply)
+{
+	struct sym_function variable;
+	GElf_Phdr segment = {}, each;
+	u64 address;
+
+	for (int i = 0; gelf_getphdr(object->elf, i, &each); i++) {
+		if (each.p_type == PT_LOAD && (each.p_flags & PF_X) &&
+		    each.p_offset < request->code_end)
+			segment = each;
+	}
+	if (!segment.p_type)
+		return -ENOEXEC;
+	address = request->address - segment.p_offset + segment.p_vaddr;
+	if (sym_find_variable(object->debug, address, &variable) ||
+	    sym_find_variable(object->elf, address, &variable)) {
+		sym_function_name(&variable, request->demangle, reply->name, sizeof(reply->name));
+		reply->site.offset = address - variable.start;
+	}
+	return 0;
+}
+
 static int describe_jit(struct object *object, const struct sym_exchange *exchange,
 			struct sym_site_reply *reply)
 {
@@ -222,6 +245,8 @@ static int describe(struct object *object, struct sym_exchange *exchange)
 	exchange->size = sizeof(*reply);
 	if (request->kind == SYM_IMAGE_JIT)
 		err = describe_jit(object, exchange, reply);
+	else if (request->code_end)
+		err = describe_variable(object, request, reply);
 	else
 		err = describe_elf(object, request, reply);
 	return object->symtab.no_memory || object->jitmap.no_memory ? -ENOMEM : err;

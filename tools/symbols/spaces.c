@@ -169,6 +169,29 @@ bool sym_space_find(const struct sym_space *space, u64 time_ns, u64 address,
 	return false;
 }
 
+static void find_nearer(const struct sym_mappings *mappings, u64 address, struct sym_mapping *best)
+{
+	for (size_t i = 0; i < mappings->nr; i++) {
+		const struct sym_mapping *mapping = &mappings->items[i];
+
+		if (mapping->file && mapping->start <= address && mapping->start >= best->start)
+			*best = *mapping;
+	}
+}
+
+/* The nearest code of a file below @address. A file's variables come after its code. */
+bool sym_space_find_below(const struct sym_space *space, u64 address, struct sym_mapping *mapping)
+{
+	struct sym_mapping nearest = {};
+
+	for (const struct sym_space *each = space; each; each = each->parent) {
+		find_nearer(&each->listed, address, &nearest);
+		find_nearer(&each->changes, address, &nearest);
+	}
+	return nearest.file && sym_space_find(space, SYM_NOW, nearest.start, mapping) &&
+	       mapping->file;
+}
+
 static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {

@@ -192,6 +192,7 @@ void sym_spaces_handle(void *symbols, const struct sym_event *event);
 struct sym_space *sym_space_at(struct sp_symbols *s, pid_t tgid, u64 time_ns);
 bool sym_space_find(const struct sym_space *space, u64 time_ns, u64 address,
 		    struct sym_mapping *mapping);
+bool sym_space_find_below(const struct sym_space *space, u64 address, struct sym_mapping *mapping);
 void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 			  const struct sym_answer *answer);
 void sym_space_put(struct sym_space *space);
@@ -206,6 +207,9 @@ struct sym_image *sym_image_of_file(struct sp_symbols *s, struct sym_answer *ans
 struct sym_image *sym_image_of_jit(struct sp_symbols *s, struct sym_answer *answer);
 const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_image *image,
 					    u64 offset, bool is_return);
+/* See code_end in struct sym_request. To be freed; NULL if there is no such symbol. */
+char *sym_image_variable(struct sp_symbols *s, struct sym_image *image, u64 offset,
+			 u64 code_end);
 void sym_files_collect(struct sp_symbols *s);
 void sym_files_free(struct sp_symbols *s);
 
@@ -218,7 +222,7 @@ bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space);
 struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 				  const struct sym_mapping *mapping);
 struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space);
-size_t sym_fetch_stack(struct sp_symbols *s, struct sym_space *space,
-		       const struct sp_user_copy *copy);
+size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
+			const struct sp_sleeper_id *sleeper, u64 address, size_t size);
 
 #endif /* SYM_STATE_H */

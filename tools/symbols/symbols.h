@@ -99,6 +99,19 @@ struct sp_user_frames sp_symbols_stack(struct sp_symbols *symbols,
 struct sp_user_frames sp_symbols_copy(struct sp_symbols *symbols,
 				      const struct sp_user_copy *copy);
 
+/* A thread that is asleep for as long as its context switches add up to @switches. */
+struct sp_sleeper_id {
+	pid_t tgid;
+	pid_t tid;
+	u64 switches;
+};
+
+/* Reads a few bytes of its process. Fails if it has run, or if that would take long. */
+bool sp_symbols_read(struct sp_symbols *symbols, const struct sp_sleeper_id *sleeper, u64 address,
+		     void *to, size_t size);
+/* The name of the variable that a process has at @address, to be freed; or NULL. */
+char *sp_symbols_variable(struct sp_symbols *symbols, pid_t tgid, u64 address);
+
 /*
  * Call when all stacks of a snapshot are resolved. What is known of a process
  * is dropped a few snapshots after its end.

@@ -191,6 +191,33 @@ const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, u64 
 	return NULL;
 }
 
+/* Few are ever asked for, so they are not kept. */
+bool sym_find_variable(Elf *elf, u64 address, struct sym_function *variable)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *data;
+
+	while (elf && (section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; i < MAX_SYMBOLS && gelf_getsym(data, i, &symbol); i++) {
+			if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+			    symbol.st_shndx == SHN_UNDEF ||
+			    address - symbol.st_value >= symbol.st_size)
+				continue;
+			variable->start = symbol.st_value;
+			variable->name = elf_strptr(elf, header.sh_link, symbol.st_name);
+			if (variable->name)
+				return true;
+		}
+	}
+	return false;
+}
+
 void sym_function_name(const struct sym_function *function, bool demangle, char *name, size_t size)
 {
 	static char mangled[MAX_MANGLED];

@@ -31,6 +31,8 @@ struct sym_symtab {
 void sym_symtab_load(struct sym_symtab *symtab, Elf *elf, Elf *debug);
 void sym_symtab_free(struct sym_symtab *symtab);
 const struct sym_function *sym_symtab_find(const struct sym_symtab *symtab, u64 address);
+/* The variable at @address, as if it were a function. Returns false if there is none. */
+bool sym_find_variable(Elf *elf, u64 address, struct sym_function *variable);
 void sym_function_name(const struct sym_function *function, bool demangle, char *name, size_t size);
 
 Elf_Scn *sym_elf_section(Elf *elf, const char *name);

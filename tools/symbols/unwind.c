@@ -354,8 +354,15 @@ struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user
 	if (!begin(&walk, s, (pid_t)copy->tgid, copy->time_ns, copy->ip, &place))
 		return end(&walk);
 	if (copy->flags & SP_COPY_REMOTE) {
-		memory.size = sym_fetch_stack(s, walk.space, copy);
+		const struct sp_sleeper_id sleeper = {
+			(pid_t)copy->tgid, (pid_t)copy->tid, copy->switches
+		};
+
+		memory.size =
+			sym_fetch_memory(s, walk.space, &sleeper, copy->sp, SP_MAX_COPY_BYTES);
 		memory.bytes = s->stack;
+		if (!memory.size)
+			sym_count(s, SYM_COPIES_MISSED);
 	}
 	unwind(&walk, place, copy, &memory);
 	return end(&walk);

@@ -39,6 +39,8 @@ struct flag {
 	const char *const *words;
 	u64 min, max, unit_ns;
 	void (*parse)(struct options *options, const char *arg);
+	/* Of a positional that can be several things: the name of the flag that @arg is for. */
+	const char *(*stands_for)(const struct options *options, const char *arg);
 };
 
 #define OPTION(member)	offsetof(struct options, member)

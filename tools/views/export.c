@@ -147,7 +147,7 @@ static void put_ongoing(struct metrics *m)
 	u64 mutex_ns = 0;
 
 	table_for_each(open, &tables[TABLE_OPEN_LOCKS]) {
-		if (open->kind == SP_OPEN_AWAITED)
+		if (open->kind == SP_OPEN_AWAITED && open->access == SP_ACCESS_MUTEX)
 			mutex_ns = max_u64(mutex_ns, open->length_ns);
 	}
 	begin(m, "longest_ongoing_seconds", "gauge", "The longest wait or run that has not ended.");

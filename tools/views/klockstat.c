@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* klockstat: wait and hold times of kernel mutexes, and who held them. */
+/* klockstat: wait times of kernel mutexes and rwsems, hold times of mutexes, and who held them. */
 #include "views/view.h"
 
 #define MAX_FRAMES	64
@@ -85,6 +85,8 @@ static void klockstat_prepare(struct options *options)
 struct site {
 	struct party task;	/* no stacks; all 0 unless by thread */
 	u32 frames;		/* in view.frames */
+	u32 access;		/* enum sp_access */
+	u32 zero;
 	struct span_sum sum;
 };
 
@@ -175,7 +177,7 @@ static void sum_sites(struct view *view, enum side side)
 	sites->schema = &site_schema;
 	table_for_each(row, &view->rows) {
 		struct stack stack = cut_stack(view, row->task.kstack);
-		struct site site = { .sum = *side_sum(row, side) };
+		struct site site = { .access = row->access, .sum = *side_sum(row, side) };
 
 		if (!is_shown(view, row, side))
 			continue;
@@ -297,6 +299,12 @@ static void print_outer_frames(FILE *out, const struct view *view, struct stack 
 	}
 }
 
+static void print_access(FILE *out, enum sp_access access)
+{
+	if (access != SP_ACCESS_MUTEX)
+		fprintf(out, " [%s]", access_names[access]);
+}
+
 static void print_sites(FILE *out, const struct view *view, enum side side)
 {
 	const char *const *headings = sides[side].headings;
@@ -313,6 +321,7 @@ static void print_sites(FILE *out, const struct view *view, enum side side)
 					      nth_frame(view, stack, 0));
 		fprintf(out, " %10" PRIu64 " %6" PRIu64 " %10" PRIu64 " %10s",
 			mean_ns(sum), sum->count, sum->max_ns, total_text(sum->total_ns).text);
+		print_access(out, site->access);
 		print_outer_frames(out, view, stack);
 	}
 }
@@ -359,6 +368,7 @@ static void print_open(FILE *out, const struct view *view)
 			row->kind == SP_OPEN_HELD ? "holder" : "waiter",
 			activity_names[row->activity], row->length_ns,
 			row->clipped ? " or more" : "");
+		print_access(out, row->access);
 		print_outer_frames(out, view, stack);
 	}
 }
@@ -394,6 +404,7 @@ static void json_site(struct json *json, const struct view *view, const struct s
 		json_stack(json, "kernel_stack", stack);
 		free(caller);
 	}
+	json_string(json, "access", access_names[site->access]);
 	json_span_sum(json, &site->sum);
 	json_close(json, '}');
 }
@@ -467,7 +478,7 @@ static void klockstat_banner(FILE *out, const struct options *options)
 
 const struct command klockstat_command = {
 	.name = "klockstat",
-	.summary = "Wait and hold times of kernel mutexes, and who held them",
+	.summary = "Wait and hold times of kernel locks, and who held them",
 	.traits = COMMAND_TRACES | COMMAND_REPORTS,
 	.tracers = BIT(SP_TRACER_MUTEX),
 	.flags = flags,

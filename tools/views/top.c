@@ -101,8 +101,11 @@ static void top_json(struct json *json, const struct profile *profile,
 
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < nr; i++) {
+		struct object object = listing_object(listing.rows[i]);
+
 		json_open(json, NULL, '{');
 		view_task_json(json, listing.rows[i]);
+		view_object_json(json, &object);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

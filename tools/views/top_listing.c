@@ -137,19 +137,41 @@ char *listing_heading(bool with_pid, enum column column, int *start, int *length
 }
 
 /* Where it stalled longest, or if it hardly did, where it slept longest. */
-static struct evidence main_place(const struct task *task)
+static struct wait_group main_waits(const struct task *task)
 {
-	bool stalled = task->ns[PART_IO] + task->ns[PART_MUTEX] > task->life_ns / 20;
-	struct wait_group group = {}, best = {};
-	struct evidence evidence = {};
+	struct wait_group group = {}, longest = {}, forced = {};
 
 	while (task_next_group(task, &group)) {
-		if (group.ns > best.ns && (!stalled || group.first->part != PART_SLEEPING))
-			best = group;
+		if (group.ns > longest.ns)
+			longest = group;
+		if (group.ns > forced.ns && (group.first->traits & WAIT_FORCED))
+			forced = group;
 	}
-	for (const struct wait_kind *wait = best.first; wait != best.end; wait++)
+	return forced.ns > task->life_ns / 20 ? forced : longest;
+}
+
+struct object listing_object(const struct task *task)
+{
+	struct wait_group waits = main_waits(task);
+
+	return waits.ns ? waits.first->object : (struct object){};
+}
+
+static char *main_place(const struct profile *profile, const struct task *task)
+{
+	struct wait_group waits = main_waits(task);
+	struct object object = listing_object(task);
+	struct evidence evidence = {};
+	char *text;
+
+	for (const struct wait_kind *wait = waits.first; wait != waits.end; wait++)
 		evidence_add(&evidence, wait);
-	return evidence;
+	text = evidence_text(profile, &evidence);
+	if (object.kind == SP_OBJECT_FREEZER || object.kind == SP_OBJECT_FROZEN_FS)
+		append(&text, " [frozen]");
+	if (object.name || object.mount)
+		append(&text, ": %s", profile_string(profile, object.name ?: object.mount));
+	return text;
 }
 
 static int count_characters(const char *text)
@@ -164,8 +186,7 @@ static int count_characters(const char *text)
 char *listing_row(const struct listing *listing, const struct task *task, bool with_pid)
 {
 	const char *comm = profile_string(listing->tasks->profile, task->comm);
-	struct evidence evidence = main_place(task);
-	char *place = evidence_text(listing->tasks->profile, &evidence), *row;
+	char *place = main_place(listing->tasks->profile, task), *row;
 	char numbers[128];
 	int at;
 

@@ -44,6 +44,9 @@ char *listing_row(const struct listing *listing, const struct task *task, bool w
 /* Sets @start and @length to where the title of @column is. */
 char *listing_heading(bool with_pid, enum column column, int *start, int *length);
 
+/* What the thread waits for at the place that its row shows. */
+struct object listing_object(const struct task *task);
+
 void listing_print_stacks(FILE *out, const struct listing *listing, const struct task *task);
 
 #endif /* SP_LISTING_H */

@@ -96,3 +96,13 @@ char *view_word(const char *text)
 {
 	return escape(text, strlen(text), " ");
 }
+
+void view_object_json(struct json *json, const struct object *object)
+{
+	json_open(json, "object", '{');
+	json_string(json, "kind", object_names[object->kind]);
+	json_id(json, "name", object->name);
+	json_id(json, "mount", object->mount);
+	json_id(json, "device", object->device);
+	json_close(json, '}');
+}

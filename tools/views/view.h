@@ -31,6 +31,7 @@ struct clock_text view_clock(const struct profile *profile, u64 ns);
 
 /* Adds members to the object that is open. */
 void view_task_json(struct json *json, const struct task *task);
+void view_object_json(struct json *json, const struct object *object);
 
 /* The string with its spaces escaped, for layouts that awk splits. To be freed. */
 char *view_word(const char *text);

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "analysis/words.h"
+#include "analysis/layout.h"
+#include "lib/times.h"
 #include "views/view.h"
+#include "views/why_json.h"
 
 #define DEFAULT_NS	(5 * NSEC_PER_SEC)
 
@@ -20,13 +22,32 @@ struct why_options {
 
 #define OWN(member)	offsetof(struct why_options, member)
 
+static bool names_threads(const struct why_options *own)
+{
+	return own->pids.nr || own->tids.nr || own->comm;
+}
+
+/* The first bare word is the subject, unless a flag has named one or it has a unit of time. */
+static const char *first_word_is(const struct options *options, const char *arg)
+{
+	size_t number = strspn(arg, "0123456789.");
+	u64 ns;
+
+	if (!arg[strspn(arg, "0123456789-" LIST_SEPARATORS)])
+		return names_threads((const void *)options) || options->query.cgroup ? "DURATION" :
+										       "pid";
+	return number && length_parse(arg, NSEC_PER_SEC, &ns) ? "DURATION" : "comm";
+}
+
 static const struct flag flags[] = {
-	{ "PID", 0, FLAG_ALIAS, .preset = "pid", .positional = true },
+	{ "PID|NAME", 0, FLAG_ALIAS, NULL, "as --pid or --comm [the whole host]", .preset = "pid",
+	  .positional = true, .stands_for = first_word_is },
 	{ "DURATION", 0, FLAG_ALIAS, NULL, "seconds to trace for [5, or until PROGRAM exits]",
 	  .preset = "duration", .positional = true },
 	{ "pid", 'p', FLAG_IDS, "PID,...", "explain these processes", OWN(pids) },
 	{ "tid", 't', FLAG_IDS, "TID,...", "explain these threads", OWN(tids) },
-	{ "comm", 0, FLAG_COMM, "NAME", "explain the threads of this name", OWN(comm) },
+	{ "comm", 0, FLAG_COMM, "NAME", "explain the threads and processes of this name",
+	  OWN(comm) },
 	{ "follow", 0, FLAG_BOOL, NULL, "and their descendants", OWN(follow) },
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
 	{ "all", 'a', FLAG_BOOL, NULL, "every thread, chain and hop, not just 24 lines", OWN(all) },
@@ -36,11 +57,6 @@ static const struct flag flags[] = {
 	  QUERY(mutex_contended) },
 	{}
 };
-
-static bool names_threads(const struct why_options *own)
-{
-	return own->pids.nr || own->tids.nr || own->comm;
-}
 
 static void check_ids(const struct ids *ids, const char *kind)
 {
@@ -69,24 +85,39 @@ static void why_prepare(struct options *options)
 		return;
 	}
 
-	if (!names_threads(own) && !query->program && !query->cgroup)
-		die_usage("give a process: schedprobe why PID, or schedprobe why -- PROGRAM");
 	check_ids(&own->pids, "process");
 	check_ids(&own->tids, "thread");
 	if (!query->program && !query->duration_ns)
 		query->duration_ns = DEFAULT_NS;
 }
 
+static bool is_whole_host(const struct why_options *own)
+{
+	return !names_threads(own) && !own->common.program_pid && !own->common.query.cgroup;
+}
+
+static bool has_name(const struct tasks *tasks, const struct task *task, const char *name)
+{
+	return task && streq(name, profile_string(tasks->profile, task->comm));
+}
+
+/* What the tool and its workers wait for is no news of the host. */
+static bool is_ours(const struct tasks *tasks, const struct task *task)
+{
+	return has_name(tasks, task, "schedprobe") || has_name(tasks, task, "schedprobe-sym");
+}
+
 /* A thread's id does for a PID too: it is what top and ps -L show. */
-static bool is_named(const struct why_options *own, const struct profile *profile,
+static bool is_named(const struct why_options *own, const struct tasks *tasks,
 		     const struct task *task)
 {
 	if (own->common.program_pid)
 		return task->tgid == (u32)own->common.program_pid;
-	if (own->comm && !streq(own->comm, profile_string(profile, task->comm)))
+	if (own->comm && !has_name(tasks, task, own->comm) &&
+	    !has_name(tasks, tasks_find(tasks, task->tgid), own->comm))
 		return false;
 	if (!own->pids.nr && !own->tids.nr)
-		return own->comm || !task->kthread;
+		return is_whole_host(own) ? !is_ours(tasks, task) : own->comm || !task->kthread;
 	return ids_have(&own->pids, task->tgid) || ids_have(&own->pids, task->tid) ||
 	       ids_have(&own->tids, task->tid);
 }
@@ -138,10 +169,10 @@ static void find(struct answer *answer, struct tasks *tasks, const struct profil
 	tasks_init(tasks, profile);
 	chosen = xzalloc(tasks->nr * sizeof(*chosen));
 	for (size_t i = 0; i < tasks->nr; i++)
-		chosen[i] = is_named(own, profile, &tasks->tasks[i]);
+		chosen[i] = is_named(own, tasks, &tasks->tasks[i]);
 	if (own->follow)
 		add_descendants(tasks, chosen);
-	answer_find(answer, tasks, chosen);
+	answer_find(answer, tasks, chosen, is_whole_host(own));
 	free(chosen);
 }
 
@@ -169,67 +200,6 @@ static void why_text(FILE *out, const struct profile *profile, const struct opti
 	tasks_free(&tasks);
 }
 
-static void json_hops(struct json *json, const char *name, const struct profile *profile,
-		      const struct hop *hops, u32 nr)
-{
-	static const char *const links[NR_LINKS] = {
-		"start", "waker", "earlier waker", "holder", "convoy", "child", "cpu"
-	};
-
-	json_open(json, name, '[');
-	for (const struct hop *hop = hops; hop < hops + nr; hop++) {
-		struct place place = evidence_place(&hop->evidence);
-		total_t borrowed_ns = hop->evidence.all_ns - hop->evidence.observed_ns;
-
-		json_open(json, NULL, '{');
-		json_string(json, "link", links[hop->link]);
-		json_task(json, &hop->task);
-		json_number(json, "threads", hop->nr_threads);
-		json_string(json, "part", part_names[hop->part]);
-		json_number(json, "total_ns", hop->ns);
-		json_bool(json, "ongoing", hop->ongoing);
-		json_id(json, "kernel_frame", place.kernel);
-		json_id(json, "user_frame", place.user);
-		json_number(json, "user_frame_ns",
-			    place.user ? excess_total(hop->ns, borrowed_ns) : 0);
-		json_id(json, "lock", hop->lock);
-		json_id(json, "via_kernel_frame", hop->via.kernel);
-		json_id(json, "via_user_frame", hop->via.user);
-		json_stack(json, "kernel_stack",
-			   profile_stack(profile, profile_bare_stack(profile, hop->task.kstack)));
-		json_stack(json, "user_stack",
-			   profile_stack(profile, profile_bare_stack(profile, hop->task.ustack)));
-		json_close(json, '}');
-	}
-	json_close(json, ']');
-}
-
-static void json_chain(struct json *json, const struct profile *profile, const struct chain *chain)
-{
-	static const char *const causes[NR_CAUSES] = {
-		"unknown", "timer", "disk", "network", "interrupt", "busy", "cpu", "throttled",
-		"deadlock", "cycle", "stuck", "stopped", "untraced"
-	};
-	char *text = cause_text(profile, chain);
-
-	json_open(json, NULL, '{');
-	json_string(json, "cause", causes[chain->cause]);
-	json_string(json, "text", text);
-	json_hops(json, "hops", profile, chain->hops, chain->nr);
-	json_hops(json, "also_stuck", profile, chain->suspects, chain->nr_suspects);
-	json_id(json, "handler", chain->source.handler);
-	json_id(json, "module", chain->source.module);
-	json_id(json, "cgroup", chain->cgroup);
-	json_number(json, "throttled_ns", chain->throttled_ns);
-	if (chain->other.comm) {
-		json_open(json, "other", '{');
-		json_task(json, &chain->other);
-		json_close(json, '}');
-	}
-	json_close(json, '}');
-	free(text);
-}
-
 static void why_json(struct json *json, const struct profile *profile,
 		     const struct options *options)
 {
@@ -238,19 +208,7 @@ static void why_json(struct json *json, const struct profile *profile,
 
 	find(&answer, &tasks, profile, options);
 	refuse_nobody(&answer, options);
-	json_open(json, "chains", '[');
-	for (size_t i = 0; i < answer.nr_chains; i++)
-		json_chain(json, profile, &answer.chains[i]);
-	json_close(json, ']');
-
-	json_open(json, "threads", '[');
-	for (size_t i = 0; i < answer.nr_subjects; i++) {
-		json_open(json, NULL, '{');
-		view_task_json(json, answer.subjects[i].task);
-		json_bool(json, "idle", answer.subjects[i].idle);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
+	answer_json(json, &answer);
 	answer_free(&answer);
 	tasks_free(&tasks);
 }

@@ -134,7 +134,7 @@ static void put_mutex_rows(struct snapshot *s)
 	holder = put(s, SP_REC_MUTEX_HOLDER, 0, sizeof(*holder));
 	*holder = (struct sp_holder_row){ writer, 8, 2, 6000, 1000, 2000, 3000 };
 	open = put(s, SP_REC_MUTEX_OPEN, SP_REC_ONGOING, sizeof(*open));
-	*open = (struct sp_mutex_open){ locker, 8, 777, SP_OPEN_HELD, SP_EVENT_CLIPPED };
+	*open = (struct sp_mutex_open){ locker, 8, 777, SP_OPEN_HELD, .flags = SP_EVENT_CLIPPED };
 }
 
 struct snapshot example_snapshot(void)

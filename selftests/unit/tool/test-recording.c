@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recordings: what they keep, what is refused, and filters. */
+#include <zlib.h>
+
 #include "fuzz.h"
 
 #define START	"schedprobe recording 1\ntable\tstrings\t2\ttext\n\ndemo\ntable\ttrace\t1\tcpus\n2\n"
@@ -76,6 +78,30 @@ TEST(refusals)
 		       cases[i].words);
 }
 
+static size_t unpack(struct bytes bytes, char *text, size_t room)
+{
+	z_stream stream = { (void *)bytes.data, bytes.size, .next_out = (void *)text, room };
+
+	inflateInit2(&stream, 16 + MAX_WBITS);
+	inflate(&stream, Z_FINISH);
+	inflateEnd(&stream);
+	return stream.total_out;
+}
+
+/* Deflate has several ways to say the same, and a bit can be all that tells them apart. */
+static bool unpacks_alike(struct bytes changed, size_t at)
+{
+	static char before[1 << 16], after[1 << 16];
+	size_t size = unpack(changed, after, sizeof(after));
+	bool alike;
+
+	changed.data[at] ^= 1;
+	alike = unpack(changed, before, sizeof(before)) == size && size && size < sizeof(after) &&
+		!memcmp(before, after, size);
+	changed.data[at] ^= 1;
+	return alike;
+}
+
 TEST(damage)
 {
 	bool cut = true, changed = true;
@@ -90,11 +116,12 @@ TEST(damage)
 		cut &= is_refused(bytes.data, i, MIB, i ? "cut short" : "is empty");
 		bytes.data[i] ^= 1;
 		/* Without its label, a chunk is read like any gzip file. */
-		changed &= i < MEMBER_HEADER_SIZE || is_refused(bytes.data, bytes.size, MIB, "");
+		changed &= i < MEMBER_HEADER_SIZE || is_refused(bytes.data, bytes.size, MIB, "") ||
+			   unpacks_alike(bytes, i);
 		bytes.data[i] ^= 1;
 	}
 	expect(cut, "any truncation of the only chunk is refused");
-	expect(changed, "so is a changed bit in any byte");
+	expect(changed, "so is any changed bit that changes the text");
 	expect(is_refused(bytes.data, bytes.size, 4096, "unpacks to more"), "and a large chunk");
 	free(bytes.data);
 

@@ -1,134 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* why and top on made-up profiles: cases that mislead, and random ones. */
-#include "analysis/tasks.h"
-#include "example.h"
-
-#define MS		NSEC_PER_MSEC
-#define WINDOW_MS	1000
-#define PID		100
-
-enum { TIMER = -1, DISK = -2, NOBODY = -3 };
-
-#define S	SP_STATE_SLEEPING
-#define D	SP_STATE_UNINTERRUPTIBLE
-
-static struct profile profile;
-static const char *names[300];
-
-/* Frames are separated by spaces, innermost first. */
-static u32 stack(const char *text, u32 flags)
-{
-	char *copy = xasprintf("%s", text), *rest = copy, *name;
-	u32 frames[16], nr = 0;
-
-	while ((name = strsep(&rest, " ")) && *name) {
-		struct frame frame = { .name = profile_add_string(&profile, name), .flags = flags };
-
-		if (*name == '[')
-			frame.flags |= FRAME_MARK;
-		if (flags && strncmp(name, "pthread_", 8) == 0)
-			frame.module = profile_add_string(&profile, "/lib/libc.so.6");
-		frames[nr++] = profile_add_frame(&profile, &frame);
-	}
-	free(copy);
-	return profile_add_stack(&profile, frames, nr);
-}
-
-/* Threads below 200 are those of one process. @where is "KERNEL FRAMES/USER FRAMES". */
-static struct party party(int tid, const char *where)
-{
-	char *kernel = xasprintf("%s", where), *user = strchrnul(kernel, '/');
-	struct party task = { profile_add_string(&profile, names[tid]), tid, tid < 200 ? PID : tid };
-
-	if (*user)
-		*user++ = '\0';
-	task.kstack = stack(kernel, 0);
-	task.ustack = stack(user, FRAME_USER);
-	free(kernel);
-	return task;
-}
-
-void case_setup(void)
-{
-	profile_init(&profile);
-}
-
-static void begin(void)
-{
-	profile_free(&profile);
-	profile_init(&profile);
-	profile.end_ns = WINDOW_MS * MS;
-	profile.tracers = BIT(SP_NR_TRACERS) - 1;
-}
-
-static struct thread_row *times(int tid)
-{
-	return table_add(&profile.tables[TABLE_THREADS],
-			 &(struct thread_row){ party(tid, ""), .ongoing = true });
-}
-
-static void thread(int tid, const char *name, u64 running_ms)
-{
-	names[tid] = name;
-	times(tid)->running_ns += running_ms * MS;
-}
-
-static void waits(int tid, u32 state, const char *where, int waker, u64 ms)
-{
-	struct offwake_row row = {
-		party(tid, where), waker == NOBODY, state, SP_WAKER_HARDIRQ,
-		.sum = { waker == NOBODY ? 1 : 10, ms * MS, ms * MS },
-	};
-
-	if (waker > 0) {
-		row.waker_kind = SP_WAKER_TASK;
-		row.waker = party(waker, "");
-	} else if (waker == NOBODY) {
-		row.waker_kind = SP_WAKER_STILL_BLOCKED;
-	} else {
-		row.waker.kstack = stack(waker == TIMER ? "hrtimer_wakeup __hrtimer_run_queues" :
-					 "blk_mq_end_request disk_done __hrtimer_run_queues", 0);
-	}
-	table_add(&profile.tables[TABLE_OFFWAKE], &row);
-	times(tid)->blocked_ns[state] += ms * MS;
-}
-
-static void lock_is_open(int tid, const char *where, const char *lock, u32 kind, u64 ms)
-{
-	table_add(&profile.tables[TABLE_OPEN_LOCKS],
-		  &(struct open_lock){ party(tid, where), true, profile_add_string(&profile, lock),
-				       kind, SP_BLOCKED, false, ms * MS });
-}
-
-static void queues_behind(int tid, int rival, u64 ms)
-{
-	struct table *occupants = &profile.tables[TABLE_OCCUPANTS];
-	struct party other = party(rival, "");
-
-	table_add(&profile.tables[TABLE_RUNQ_WAITS],
-		  &(struct runq_wait){ { party(tid, ""), .length_ns = ms * MS },
-				       .ran = { (u32)occupants->nr, 1 } });
-	table_add(occupants, &(struct occupant){ other.comm, other.tid, other.tgid, ms * MS });
-	times(tid)->runq_ns += ms * MS;
-}
-
-static void expect_cause(const char *wanted, const char *name)
-{
-	char *text = render(&profile, parse("why 100 --format json"));
-	char *start = strstr(text, "\"text\":\"") + 8;
-
-	expect_text(xasprintf("%.*s", (int)strcspn(start, "\""), start), wanted, name);
-	free(text);
-}
-
-static bool says(const char *command, const char *words)
-{
-	char *text = render(&profile, parse(command));
-	bool found = strstr(text, words);
-
-	free(text);
-	return found;
-}
+#include "scene.h"
 
 TEST(layout)
 {
@@ -140,13 +12,14 @@ TEST(layout)
 	waits(201, S, "schedule pipe_read/relay", 202, 970);
 	waits(202, D, "io_schedule submit_bio_wait/produce", DISK, 960);
 	expect_text(render(&profile, parse("why 100")),
-		    "Cause: source (202) is waiting for a disk's interrupt in submit_bio_wait <\n"
-		    "       produce.\n\n"
+		    "Cause: sink (100) waits in pipe_read < consume, until filter (201) wakes it.\n"
+		    "       filter (201) waits in pipe_read < relay, until source (202) wakes it.\n"
+		    "       source (202) is waiting for a disk in submit_bio_wait < produce.\n\n"
 		    "  980ms   98% sink (100), asleep in pipe_read < consume\n"
 		    "  970ms   97% woken by filter (201), asleep in pipe_read < relay\n"
 		    "  960ms   96% woken by source (202), in uninterruptible sleep in\n"
 		    "                submit_bio_wait < produce\n"
-		    "              woken by a disk's interrupt: disk_done\n\n"
+		    "              held up by a disk, woken in disk_done\n\n"
 		    " RUNNING CPU WAIT SLEEPING       IO    MUTEX  THREAD, over 1.00s\n"
 		    "  20.0ms        -    980ms        -        -  sink (100)\n", "why's layout");
 	expect_text(render(&profile, parse("top --rows 2")),
@@ -168,7 +41,7 @@ TEST(idle_threads)
 		thread(tid, "pool", tid % 3 ? 1 : 0);
 		waits(tid, S, "futex_wait/pthread_cond_wait next_job", wakers[tid % 3], 999);
 	}
-	expect_cause("main (100) is waiting for a disk's interrupt in submit_bio_wait.",
+	expect_cause("main (100) is waiting for a disk in submit_bio_wait.",
 		     "a pool does not drown a shorter wait");
 
 	begin();
@@ -190,7 +63,7 @@ TEST(overlap)
 	waits(201, S, "ep_poll", 100, 100);
 	waits(201, S, "ep_poll", 202, 700);
 	waits(201, D, "submit_bio_wait", DISK, 190);
-	expect_cause("server (201) is waiting for a disk's interrupt in submit_bio_wait.",
+	expect_cause("server (201) is waiting for a disk in submit_bio_wait.",
 		     "a server's wait for other clients is no cause");
 
 	begin();
@@ -306,11 +179,13 @@ TEST(throttle)
 	queues_behind(100, 201, 800);
 	expect_cause("neighbour (201) is taking the CPU.", "a hog");
 	table_add(&profile.tables[TABLE_THROTTLES],
-		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"), 700 * MS });
-	expect_cause("limited (100) is throttled by the CPU limit of the cgroup /pod.",
+		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"),
+				      .throttled_ns = 700 * MS });
+	expect_cause("limited (100) is throttled by the CPU limit of the cgroup /pod, most of which it spends itself.",
 		     "who fills a throttled task's CPU is not to blame");
 	table_add(&profile.tables[TABLE_THROTTLES],
-		  &(struct throttle){ 100, profile_add_string(&profile, "/wide"), 3000 * MS });
+		  &(struct throttle){ 100, profile_add_string(&profile, "/wide"),
+				      .throttled_ns = 3000 * MS });
 	text = render(&profile, parse("why 100 --format json"));
 	expect(strstr(text, "\"throttled_ns\":800000000"), "it is throttled no longer than it waits");
 	free(text);
@@ -324,7 +199,7 @@ TEST(throttle)
 	table_add(&profile.tables[TABLE_RUNQ_WAITS],
 		  &(struct runq_wait){ { party(100, ""), .length_ns = 400 * MS }, .idle_ns = 400 * MS });
 	times(100)->runq_ns += 400 * MS;
-	expect_cause("limited (100) is throttled by a CPU limit, it seems: its CPU was idle meanwhile.",
+	expect_cause("limited (100) is throttled by a CPU limit (inferred): its CPU was idle meanwhile.",
 		     "nor is who fills part of it, where no cgroup tells");
 
 	begin();
@@ -475,16 +350,24 @@ static void make_random(void)
 		int tid = first + i % nr, other = first + (int)(random_word() % nr);
 		int wakers[] = { other, other, first + (i + 1) % nr, TIMER, DISK, NOBODY };
 		u32 lock = profile_add_string(&profile, PICK(locks));
+		u32 path =
+			profile_add_string(&profile, random_word() % 2 ? "/a" : LONG " " LONG LONG);
 		u64 ms = random_word() % 300;
 
 		waits(tid, 1 + random_word() % 4, PICK(places), PICK(wakers), ms);
 		times(tid)->parent_tgid = other;
+		table_add(&profile.tables[TABLE_AWAITED], &(struct awaited_row){
+			party(tid, PICK(places)), random_word() % 2,
+			{ random_word() % (SP_OBJECT_FREEZER + 1), path, 0, path, path, 0, lock },
+			.holder = party(other, ""), .evidence = random_word() % 5, .count = 1,
+		});
 		if (random_word() % 4)
 			continue;
 		queues_behind(tid, other, ms);
 		lock_is_open(tid, PICK(places), PICK(locks), random_word() % 2, ms);
 		table_add(&profile.tables[TABLE_MUTEX],
-			  &(struct mutex_row){ party(tid, PICK(places)), 0, lock, { 1, ms * MS } });
+			  &(struct mutex_row){
+				  party(tid, PICK(places)), .lock = lock, { 1, ms * MS } });
 		table_add(&profile.tables[TABLE_HOLDERS],
 			  &(struct holder_row){ party(other, PICK(places)), 0, lock, 1, ms * MS,
 						.blocked_ns = ms * MS });
@@ -493,7 +376,7 @@ static void make_random(void)
 
 TEST(size_of_the_answer, 1)
 {
-	const struct options *options = parse("why 100 --follow");
+	const struct options *options = parse("why 100 --follow"), *host = parse("why");
 	bool all_fit = true;
 
 	begin();
@@ -505,7 +388,7 @@ TEST(size_of_the_answer, 1)
 
 	for (int round = 0; round < 500 && all_fit; round++) {
 		make_random();
-		all_fit = fits(render(&profile, options));
+		all_fit = fits(render(&profile, options)) && fits(render(&profile, host));
 	}
 	expect(all_fit, "any answer fits 80 by 24");
 }
