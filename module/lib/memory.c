@@ -5,8 +5,9 @@
 
 #include "memory.h"
 
-/* No instance takes the last 32nd of the host's memory, or this much of it. */
+/* Only a small instance takes from the last 32nd of the host's memory, or this much of it. */
 #define MAX_HOST_RESERVE	SZ_64M
+#define SMALL_INSTANCE		SZ_8M
 /* A small report can be tried even when nothing is available. */
 #define SMALL_BUFFER		SZ_256K
 
@@ -48,7 +49,12 @@ static bool sp_claim_half_of(long room, long bytes)
 
 bool sp_memory_claim(size_t bytes)
 {
-	return !bytes || sp_claim_half_of(sp_available_bytes() - sp_host_reserve(), bytes);
+	long available = sp_available_bytes(), reserve = sp_host_reserve();
+
+	/* A host that thrashes has little but its reserve, and is just where a trace is wanted. */
+	if (bytes <= SMALL_INSTANCE)
+		reserve = min(reserve, available / 2);
+	return !bytes || sp_claim_half_of(available - reserve, bytes);
 }
 
 void sp_memory_unclaim(size_t bytes)
