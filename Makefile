@@ -25,8 +25,9 @@ deb rpm:
 	@$(PACKAGING)/build $@
 
 demo:
-	@$(VM)/deps vm
-	@$(VM)/run -k $(or $(firstword $(KERNELS)),6.1) -- selftests/demo.sh
+	@$(VM)/deps demo
+	@$(VM)/run -k $(or $(firstword $(KERNELS)),6.1) -M brd -M crc32c_generic -M ext4 \
+		-p dd -p flock -p fsfreeze -p mkfs.ext4 -- selftests/demo.sh
 
 test test-all:
 	@$(VM)/deps $@
@@ -35,6 +36,10 @@ test test-all:
 stress:
 	@$(VM)/deps stress
 	@selftests/stress/run $(KERNELS)
+
+incidents:
+	@$(VM)/deps incidents
+	@selftests/incidents/run $(KERNELS)
 
 bench:
 	@$(VM)/deps bench
@@ -47,4 +52,4 @@ lint:
 clean:
 	@$(VM)/clean
 
-.PHONY: modules tools install uninstall deb rpm demo test test-all stress bench lint clean
+.PHONY: modules tools install uninstall deb rpm demo test test-all stress incidents bench lint clean

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# "make demo", inside the guest: give each tracer something to find.
+# "make demo", inside the guest: answer one incident, and give each tracer something to find.
 
 set -e
 cd "$(dirname "$0")/.."
@@ -23,8 +23,29 @@ show()
 
 echo "schedprobe on Linux $(uname -r), in a virtual machine"
 
-title "The module alone: load it, and read a file"
+# A backup has a lock, and writes to a file system that was frozen for a snapshot.
+modprobe -a brd crc32c_generic ext4
+mkdir /data /srv
+mkfs.ext4 -q /dev/ram0
+mount /dev/ram0 /data
+ln -s "$(command -v dd)" /tmp/backup
+flock -F /srv/job.lock /tmp/backup if=/dev/zero of=/data/dump bs=1 &
+backup=$!
+until [ -s /data/dump ]; do sleep 0.1; done
+fsfreeze -f /data
+act name=deploy flock=/srv/job.lock &
+sleep 1
+
+title "A deployment hangs. Only now is the module loaded"
 show head 1 'insmod schedprobe.ko'
+show head 24 'schedprobe why deploy 2'
+show head 24 'cat /sys/kernel/debug/schedprobe/blocked'
+kill "$backup"
+fsfreeze -u /data
+wait
+
+title "The module alone: read a file"
+show head 1 'echo 1 >/proc/schedprobe/reset'
 show head 1 'tar czf /tmp/x.tgz -C / usr/bin'
 show head 30 'cat /sys/kernel/debug/schedprobe/offcpu'
 show head 25 'cat /sys/kernel/debug/schedprobe/runqlat'

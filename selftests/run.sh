@@ -40,6 +40,7 @@ if [ $# = 0 ]; then
 		1:host/*)	;;
 		1:*|:host/*)	continue ;;
 		esac
+		[ -z "$(header 'by name' "$file")" ] || continue
 		[ -z "$slow" ] && [ -n "$(header slow "$file")" ] && continue
 		set -- "$@" "${file##*/}"
 	done

@@ -83,10 +83,10 @@ declared()
 	(($# < 2)) || sed -sn "1,/^[^#]/s/^# $1: *//p" "${@:2}" | xargs -r
 }
 
-# guest_tests: the files of the tests that need a kernel.
+# guest_tests: the files of the tests that need a kernel, less those that run only by name.
 guest_tests()
 {
-	printf '%s\n' "$top"/selftests/*/test-*.sh | grep -vF "$top/selftests/host/"
+	grep -L '^# by name:' "$top"/selftests/*/test-*.sh | grep -vF "$top/selftests/host/"
 }
 
 # test_file TEST[:CASE]: its file, in whichever folder.

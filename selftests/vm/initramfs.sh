@@ -203,7 +203,7 @@ checkout_layer()
 	done
 	for name in "${programs[@]}"; do
 		file=$(find_program "$name")
-		[[ $file == /usr/*bin/"${file##*/}" ]] || ln -sf "$file" "$stage/usr/local/bin"
+		[[ ${file%/*} =~ ^/usr/s?bin$ ]] || ln -sf "$file" "$stage/usr/local/bin"
 	done
 	for name in "${modules[@]}"; do
 		stage_module "$stage/modules" "$name"

@@ -1,0 +1,106 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Slowness that needs no particular driver, and none at all.
+# by name: it takes minutes
+# icount: yes
+# programs: redis-server redis-cli
+# packages: redis-server redis-tools
+
+. "$(dirname "$0")/../lib/incident.sh"
+
+busier_task()
+{
+	start hog cpu=1 spin=0
+	hog=$!
+	renice -n -10 -p "$hog"
+	start victim cpu=1 spin=0
+	diagnose $!
+	names "^Cause: victim \\($!\\) waits for a CPU" "hog \\($hog\\) is taking the CPU" \
+		'pinned to CPU 1, while CPU 0 is idle'
+}
+
+cpu_quota()
+{
+	make_limited_cgroup
+	start batch "join=$group" cpu=1 spin=0
+	batch=$!
+	start api "join=$group" cpu=1 repeat=0 spin=0.5 sleep=20
+	diagnose $!
+	names "^Cause: api \\($!\\) is throttled by the CPU limit of the cgroup $group" \
+		'10 ms in every 100 ms' "batch \\($batch\\) spends"
+}
+
+memory_high()
+{
+	make_cgroup memory
+	needs "memory.high that throttles" kernel_at_least 5 4
+	echo 16M >"$group/memory.high"
+	start leak "join=$group" repeat=0 grow=1 sleep=1
+	waits_in $! over_high
+	diagnose $!
+	names "^Cause: leak \\($!\\) is throttled" "memory.high limit of the cgroup $group \\(16 MiB\\)"
+	never timer
+}
+
+# softirq_storm STEP...: what the victim does.
+softirq_storm()
+{
+	load_fixture
+	start victim cpu=1 "$@"
+	victim=$!
+	start flooder cpu=1 kernel=storm:0
+	diagnose "$victim"
+	names '^Cause: .*interrupts, which take [0-9]+% of CPU 1' 'the softirq TASKLET'
+}
+
+start_redis()
+{
+	spawn redis-server --save '' --enable-debug-command yes --loglevel warning
+	server=$!
+	wait_for redis-cli ping
+}
+
+redis_keys()
+{
+	start_redis
+	redis-cli debug populate 30000
+	spawn redis-cli -r -1 -i 0.01 keys '*nothing*' >/dev/null
+	spawn redis-cli -r -1 -i 0.005 get key:1 >/dev/null
+	sleep 0.5
+	diagnose $!
+	names "^Cause: redis-cli \\($!\\) waits to read from the connection to 127.0.0.1:6379" \
+		"redis-server \\($server\\) is busy in .*keysCommand"
+	never network
+}
+
+idle_server()
+{
+	start_redis
+	spawn redis-cli -r -1 -i 0.1 ping >/dev/null
+	diagnose redis-server
+	names "^No stall: nothing holds .*redis-server \\($server\\) up\\."
+}
+
+nothing()
+{
+	start api repeat=0 spin=2 sleep=5
+	diagnose $!
+	names "^No stall: nothing holds api \\($!\\) up\\. It runs [0-9]+% of the time" 'its own timer'
+}
+
+quiet_host()
+{
+	diagnose
+	names '^No stall: nothing holds .* of this host up\.'
+}
+
+check busier_task
+check cpu_quota
+check memory_high
+check softirq_storm_and_busy_task softirq_storm spin=0
+check softirq_storm_and_light_task softirq_storm repeat=0 spin=1 sleep=5
+check redis_keys
+check idle_server
+check nothing
+check quiet_host
+finish
