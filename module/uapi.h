@@ -516,7 +516,7 @@ enum sp_evidence {
 	SP_EVIDENCE_OPEN,	/* its process has the locked file open, or the other end */
 	SP_EVIDENCE_LAST_READER, /* it took the lock last, and its stack refers to that */
 	SP_EVIDENCE_STACK,	/* only the latter */
-	SP_EVIDENCE_GUESS,	/* only the former: it is running */
+	SP_EVIDENCE_GUESS,	/* only the former */
 };
 
 /* An object has up to SP_MAX_HOLDERS of these, and one more for its last reader. */

@@ -185,7 +185,8 @@ static const struct sp_target wait_targets[] = {
 
 bool sp_lock_wait_sees_all_ends(void)
 {
-	return sp_lock_by_tracepoint();
+	/* The wait for an rwsem's inner rt_mutex ends under another address. */
+	return sp_lock_by_tracepoint() && !IS_ENABLED(CONFIG_PREEMPT_RT);
 }
 
 bool sp_lock_wait_needs_entry(void)

@@ -107,7 +107,26 @@ umode_t sp_file_type(const struct sp_file *file)
 	return sp_peek_member(file->inode, struct inode, i_mode) & S_IFMT;
 }
 
-/* From the root of its file system. One that is too long keeps its end. */
+/* Puts the name of @dentry before @end, if there is @room. Returns its length, or 0. */
+static unsigned long sp_prepend_name(unsigned long dentry, char *end, size_t room)
+{
+	unsigned long name, len;
+	bool whole;
+
+	/* A rename frees a long name after a grace period, and so does the end of a dentry. */
+	rcu_read_lock();
+	name = sp_peek_member(dentry, struct dentry, d_name.name);
+	len = sp_peek_member(dentry, struct dentry, d_name.len);
+	whole = len < room && (int)sp_peek_member(dentry, struct dentry, d_lockref.count) >= 0 &&
+		sp_peek(end - len, name, len) && !memchr(end - len, '\0', len);
+	smp_rmb();	/* the name must be unchanged after it was read */
+	whole = whole && sp_peek_member(dentry, struct dentry, d_name.name) == name &&
+		sp_peek_member(dentry, struct dentry, d_name.len) == len;
+	rcu_read_unlock();
+	return whole ? len : 0;
+}
+
+/* From the root of its file system. One that is too long, or changing, keeps its end. */
 static void sp_file_path(unsigned long dentry, char *path)
 {
 	char *const end = path + SP_PATH_LEN - 1;
@@ -116,11 +135,8 @@ static void sp_file_path(unsigned long dentry, char *path)
 
 	*end = '\0';
 	while ((parent = sp_peek_member(dentry, struct dentry, d_parent)) != dentry) {
-		len = sp_peek_member(dentry, struct dentry, d_name.len);
-		if (len + 1 + strlen(ELLIPSIS) > start - path ||
-		    !sp_peek(start - len, sp_peek_member(dentry, struct dentry, d_name.name),
-			     len) ||
-		    !len) {
+		len = sp_prepend_name(dentry, start, start - path - strlen(ELLIPSIS));
+		if (!len) {
 			start -= strlen(ELLIPSIS);
 			memcpy(start, ELLIPSIS, strlen(ELLIPSIS));
 			break;

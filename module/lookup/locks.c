@@ -20,6 +20,8 @@
 
 /* The most words that come before the task in a struct rt_mutex_waiter. */
 #define RT_WAITER_WORDS		16
+/* How far from the front of its list a waiter looks for the head. */
+#define MAX_STEPS_TO_HEAD	256
 
 struct sp_wait_list {
 	u64 kinds;		/* of the functions that wait in it */
@@ -79,7 +81,7 @@ static unsigned long sp_entry_task(const struct sp_wait_list *list, unsigned lon
 	unsigned long task = sp_peek_word(entry + list->task_at);
 	unsigned long stack = sp_peek_member(task, struct task_struct, stack);
 
-	return stack && entry - stack < THREAD_SIZE ? task : 0;
+	return stack && !offset_in_page(stack) && entry - stack < THREAD_SIZE ? task : 0;
 }
 
 /*
@@ -101,8 +103,9 @@ static void sp_wait_list_walk(struct sp_lookup *lookup, const struct sp_wait_lis
 		waiter.task = sp_entry_task(list, entry);
 		if (!waiter.task)
 			return;
-		/* Nor is an entry a head. */
+		/* An entry is no head, and nor is what only lies beside one. */
 		if (!before.task && (sp_entry_task(list, head) ||
+				     (!list->is_ring && sp_peek_word(entry) != head) ||
 				     !sp_lookup_note(lookup, &lookup->lists, head)))
 			return;
 		waiter.switches = sp_waiter_switches(waiter.task);
@@ -121,42 +124,72 @@ static void sp_wait_list_walk(struct sp_lookup *lookup, const struct sp_wait_lis
 	}
 }
 
-static bool sp_is_queued_at(struct sp_lookup *lookup, unsigned long head)
+/* Whether the sleeper is in the list at @head. */
+static bool sp_is_queued_at(struct sp_lookup *lookup, const struct sp_wait_list *list,
+			    unsigned long head)
 {
-	const struct sp_map_slot *slot = sp_map_find(&lookup->waiters,
-						     (unsigned long)lookup->sleeper.p);
+	const struct sp_map_slot *slot;
 
+	if (head - lookup->sleeper.stack < THREAD_SIZE)
+		return false;
+	if (!sp_map_find(&lookup->lists, head))
+		sp_wait_list_walk(lookup, list, head);
+	slot = sp_map_find(&lookup->waiters, (unsigned long)lookup->sleeper.p);
 	return slot && slot->value == head && slot->extra == lookup->sleeper.switches;
+}
+
+/* The compiler need not keep the lock's address on the stack. The entry there leads to it. */
+static unsigned long sp_find_head(struct sp_lookup *lookup, const struct sp_wait_list *list)
+{
+	const struct sp_sleeper *sleeper = &lookup->sleeper;
+	const struct sp_map_slot *slot = sp_map_find(&lookup->waiters, (unsigned long)sleeper->p);
+	const unsigned long *word;
+	unsigned long at;
+	unsigned int i;
+
+	if (slot)
+		return slot->extra == sleeper->switches ? slot->value : 0;
+	sp_for_each_word(word, sleeper) {
+		if (*word != (unsigned long)sleeper->p)
+			continue;
+		at = sleeper->sp + (word - sleeper->words) * sizeof(long) - list->task_at;
+		for (i = 0; i < MAX_STEPS_TO_HEAD && sp_entry_task(list, at); i++)
+			at = sp_peek_member(at, struct list_head, prev);
+		if ((long)at < 0 && sp_is_queued_at(lookup, list, at))
+			return at;
+	}
+	return 0;
 }
 
 static unsigned long sp_find_in_list(struct sp_lookup *lookup, const struct sp_wait_list *list)
 {
-	const struct sp_sleeper *sleeper = &lookup->sleeper;
 	const unsigned long *word;
 	unsigned long head;
 
-	sp_for_each_word(word, sleeper) {
-		head = *word + list->at;
-		if ((long)*word >= 0 || *word % sizeof(long) || head - sleeper->stack < THREAD_SIZE)
-			continue;
-		if (!sp_map_find(&lookup->lists, head))
-			sp_wait_list_walk(lookup, list, head);
-		if (sp_is_queued_at(lookup, head))
+	sp_for_each_word(word, &lookup->sleeper) {
+		if ((long)*word < 0 && !(*word % sizeof(long)) &&
+		    sp_is_queued_at(lookup, list, *word + list->at))
 			return *word;
 	}
-	return 0;
+	/* The entry of a percpu_rw_semaphore is like that of any wait queue. */
+	head = list->is_ring || list->type == SP_LOCK_PERCPU_RWSEM ? 0 : sp_find_head(lookup, list);
+	return head ? head - list->at : 0;
 }
 
 /* The rt_mutex that the sleeper waits for, or 0. Its waiter has that after the task. */
 static unsigned long sp_find_rt_mutex(const struct sp_sleeper *sleeper)
 {
 #ifdef CONFIG_RT_MUTEXES
-	unsigned long at = (unsigned long)READ_ONCE(sleeper->p->pi_blocked_on);
-	unsigned int i;
+	unsigned long waiter = (unsigned long)READ_ONCE(sleeper->p->pi_blocked_on), at, lock, root;
 
-	for (i = 0; at && i < RT_WAITER_WORDS; i++, at += sizeof(long)) {
-		if (sp_peek_word(at) == (unsigned long)sleeper->p)
-			return sp_peek_word(at + sizeof(long));
+	for (at = sizeof(long); waiter && at <= RT_WAITER_WORDS * sizeof(long); at += sizeof(long)) {
+		if (sp_peek_word(waiter + at - sizeof(long)) != (unsigned long)sleeper->p)
+			continue;
+		/* Parts of a waiter are left as they were. All in the lock's tree point back at it. */
+		lock = sp_peek_word(waiter + at);
+		root = sp_peek_word(lock + offsetof(SP_RT_MUTEX, waiters));
+		if (lock && sp_peek_word(root + at) == lock)
+			return lock;
 	}
 #endif
 	return 0;
@@ -183,6 +216,8 @@ static u64 sp_find_rt_lock(const struct sp_sleeper *sleeper)
 {
 	unsigned long lock = sp_find_rt_mutex(sleeper);
 
+	if (sleeper->kinds & SP_FN(FUTEX) && !(sleeper->kinds & (SP_FN(MUTEX) | SP_FN_RWSEMS)))
+		return lock ? lock | SP_LOCK_RT_MUTEX : 0;
 	if (!(sleeper->kinds & (SP_FN(RWSEM_READ) | SP_FN(RWSEM_WRITE))))
 		return lock;
 	lock = lock ? lock - RWSEM_RT_MUTEX_AT : sp_find_drained_rwsem(sleeper);

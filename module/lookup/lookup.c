@@ -31,6 +31,7 @@ void sp_lookup_end(struct sp_lookup *lookup)
 	sp_map_clear(&lookup->objects);
 	sp_map_clear(&lookup->shared);
 	sp_map_clear(&lookup->last_readers);
+	sp_map_clear(&lookup->last_read);
 	sp_map_clear(&lookup->open);
 	sp_map_clear(&lookup->files);
 	vfree(lookup);
@@ -186,6 +187,7 @@ static void sp_lookup_add_object(struct sp_lookup *lookup, struct sp_found *foun
 		sp_lookup_link(lookup, &lookup->shared, found->object, found->object);
 		sp_lookup_link(lookup, &lookup->shared, found->container, found->object);
 		sp_lookup_link(lookup, &lookup->last_readers, found->object, (unsigned long)reader);
+		sp_lookup_link(lookup, &lookup->last_read, (unsigned long)reader, found->object);
 	}
 	sp_lookup_link(lookup, &lookup->open, found->open_as[0], found->object);
 	sp_lookup_link(lookup, &lookup->open, found->open_as[1], found->object);
@@ -236,6 +238,24 @@ static bool sp_lookup_word_tells(const struct sp_sleeper *sleeper, unsigned long
 	return word != (unsigned long)READ_ONCE(sleeper->p->mm) || (sleeper->kinds & SP_FN(FAULT));
 }
 
+/* The lock records its last reader, but not whether that has left. */
+static void sp_lookup_guess_reader(struct sp_lookup *lookup, u64 own)
+{
+	const struct sp_sleeper *sleeper = &lookup->sleeper;
+	unsigned long p = (unsigned long)sleeper->p, given;
+	struct sp_map_slot *slot = sp_map_find(&lookup->last_read, p);
+	u64 lock = slot ? slot->value : own;
+
+	slot = lock != own ? sp_map_find(&lookup->last_readers, lock) : NULL;
+	if (!slot || slot->extra == p)
+		return;
+	/* Nobody keeps a kernel lock while it waits for a pipe or a socket. */
+	memset(&lookup->found, 0, sizeof(lookup->found));
+	given = sp_syscall_describe(sleeper, &lookup->found.row);
+	if (!sp_find_channel(lookup, given) && sp_sleeper_is_still(sleeper))
+		sp_lookup_report(lookup, lock, sleeper->p, SP_EVIDENCE_GUESS);
+}
+
 void sp_lookup_shared(struct sp_lookup *lookup)
 {
 	const struct sp_sleeper *sleeper = &lookup->sleeper;
@@ -265,4 +285,5 @@ void sp_lookup_shared(struct sp_lookup *lookup)
 					 last ? SP_EVIDENCE_LAST_READER : SP_EVIDENCE_STACK);
 		}
 	}
+	sp_lookup_guess_reader(lookup, own);
 }

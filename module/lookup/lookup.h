@@ -75,6 +75,7 @@ struct sp_lookup {
 	struct sp_map objects;		/* value: its key; extra: its holders so far */
 	struct sp_map shared;		/* by lock or container. value: the lock */
 	struct sp_map last_readers;	/* by lock. value: the task */
+	struct sp_map last_read;	/* by task. value: a lock that it was the last to read */
 	struct sp_map open;		/* by open_as. value: the object */
 	struct sp_map files;		/* the tables of open files that have been searched */
 	bool has_mms;

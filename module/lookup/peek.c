@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../compat/pages.h"
 #include "peek.h"
+
+/* The linear map keeps pages that have since gone bad, or back to the hypervisor. */
+static bool sp_page_is_gone(unsigned long address)
+{
+	struct page *page;
+
+	if (!virt_addr_valid((void *)address))
+		return false;
+	page = pfn_to_online_page(__pa(address) >> PAGE_SHIFT);
+	return !page || PageHWPoison(page) || PageOffline(page);
+}
 
 bool sp_peek(void *to, unsigned long address, size_t bytes)
 {
@@ -11,7 +23,7 @@ bool sp_peek(void *to, unsigned long address, size_t bytes)
 		part = min_t(size_t, bytes, PAGE_SIZE - address % PAGE_SIZE);
 		/* The page cannot be mapped anew until this CPU has flushed its TLB. */
 		local_irq_save(flags);
-		done = sp_is_memory(address) &&
+		done = sp_is_memory(address) && !sp_page_is_gone(address) &&
 		       !copy_from_kernel_nofault(to, (const void *)address, part);
 		local_irq_restore(flags);
 	}

@@ -54,14 +54,29 @@ static const struct sp_syscall syscalls[] = {
 #endif
 };
 
-static unsigned long sp_syscall_file(const struct task_struct *p, unsigned int fd)
+/* Whether the call has @file in hand: itself, with flags in the low bits, or what it is for. */
+static bool sp_syscall_holds(const struct sp_sleeper *sleeper, unsigned long file)
 {
-	unsigned long table = sp_peek_member((unsigned long)READ_ONCE(p->files),
-					     struct files_struct, fdt);
+	unsigned long own = sp_peek_member(file, struct file, private_data);
+	const unsigned long *word;
+
+	sp_for_each_word(word, sleeper) {
+		if ((*word & ~(sizeof(long) - 1)) == file || (own && *word == own))
+			return true;
+	}
+	return false;
+}
+
+static unsigned long sp_syscall_file(const struct sp_sleeper *sleeper, unsigned int fd)
+{
+	unsigned long files = (unsigned long)READ_ONCE(sleeper->p->files), file;
+	unsigned long table = sp_peek_member(files, struct files_struct, fdt);
 
 	if (fd >= sp_peek_member(table, struct fdtable, max_fds))
 		return 0;
-	return sp_peek_word(sp_peek_member(table, struct fdtable, fd) + fd * sizeof(long));
+	file = sp_peek_word(sp_peek_member(table, struct fdtable, fd) + fd * sizeof(long));
+	/* Another thread can have closed the descriptor, and opened something else as it. */
+	return get_nr_threads(sleeper->p) == 1 || sp_syscall_holds(sleeper, file) ? file : 0;
 }
 
 /* -1 outside of a call, and in one by another architecture's numbers. */
@@ -80,7 +95,7 @@ unsigned long sp_syscall_describe(const struct sp_sleeper *sleeper, struct sp_aw
 	for (call = syscalls; call < syscalls + ARRAY_SIZE(syscalls); call++) {
 		if (call->nr == nr) {
 			strscpy(row->syscall, call->name, sizeof(row->syscall));
-			return call->on_file ? sp_syscall_file(sleeper->p, args[0]) : 0;
+			return call->on_file ? sp_syscall_file(sleeper, args[0]) : 0;
 		}
 	}
 	return 0;

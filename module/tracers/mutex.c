@@ -426,7 +426,7 @@ static noinline void sp_mutex_waited(struct sp_local *local, struct sp_task *tas
 	if (hold->lock && hold->state < SP_HOLD_WAITING &&
 	    task->self.tag == SP_STATE_PREEMPTED && sp_mutex_owner(hold->lock) != p)
 		hold->since_ns = wait->end_ns;
-	/* No kretprobe was there to see this one begin, so its first wakeup must do for its end. */
+	/* The hook may not see this one end, so its first wakeup must do. */
 	if (hold->lock && hold->found && !sp_lock_wait_sees_all_ends())
 		sp_mutex_end_wait(&ctx, p, hold->lock, true);
 }

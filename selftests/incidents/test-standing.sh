@@ -52,7 +52,7 @@ user_deadlock()
 	done
 }
 
-# kernel_lock HOLDER WAITER NAME: steps of the fixture.
+# kernel_lock HOLDER WAITER NAME [VERB]: two steps of the fixture.
 kernel_lock()
 {
 	load_fixture
@@ -63,8 +63,15 @@ kernel_lock()
 	waits_in $! "fixture_${2%:*}"
 	diagnose $!
 	names "^Cause: waiter \\($!\\) waits in write for the kernel lock $(lock_pattern "$3")" \
-		"which holder \\($holder\\) has held" 'in fixture_sleep'
+		"which holder \\($holder\\) ${4:-has held}" 'in fixture_sleep'
 	assert_grep "^2 waiting: holder \\($holder\\) " "$PROC/blocked"
+}
+
+read_rwsem()
+{
+	needs "rwsems that record a reader" not has_config PREEMPT_RT
+	needs "rwsems that record a reader" kernel_at_least 4 20
+	kernel_lock down_read:a down_write:a fixture_rwsem_a '(may hold|has held .*) \(inferred\)'
 }
 
 # The reader faults on a file whose daemon has stopped, and a writer queues behind it.
@@ -191,6 +198,7 @@ check lock_of_its_own
 check user_deadlock
 check kernel_mutex kernel_lock lock:a killable:a fixture_mutex_a
 check kernel_rwsem kernel_lock down_write:a down_read:a fixture_rwsem_a
+check read_rwsem
 check mmap_lock
 check frozen_cgroup_v1 frozen_cgroup 1
 check frozen_cgroup_v2 frozen_cgroup 2

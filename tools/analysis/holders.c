@@ -132,13 +132,13 @@ static void find_holding(struct follower *f, const struct task *task, const stru
 		};
 		u32 its_rate = rate(f, task, row, &holding);
 
-		nr += !!its_rate;
+		nr += its_rate && row->evidence != SP_EVIDENCE_GUESS;
 		if (its_rate > best_rate) {
 			*best = holding;
 			best_rate = its_rate;
 		}
 	}
-	best->nr_holders = nr;
+	best->nr_holders = nr ?: !!best_rate;
 	best->exact = nr == 1 && best->evidence <= SP_EVIDENCE_OPEN && !best->of_several &&
 		      (is_lock(&task->standing->object) || (task->standing->traits & WAIT_FULL));
 }
@@ -247,9 +247,13 @@ bool is_deadlocked(const struct follower *f, const struct task *task)
 
 static enum inference inference_of(u32 evidence)
 {
-	if (evidence == SP_EVIDENCE_STACK)
-		return INFERRED_FROM_STACK;
-	return evidence >= SP_EVIDENCE_LAST_READER ? INFERRED_LAST_READER : OBSERVED;
+	static const enum inference inferences[] = {
+		[SP_EVIDENCE_LAST_READER] = INFERRED_LAST_READER,
+		[SP_EVIDENCE_STACK] = INFERRED_FROM_STACK,
+		[SP_EVIDENCE_GUESS] = INFERRED_GUESS,
+	};
+
+	return inferences[evidence];
 }
 
 bool follow_standing(struct follower *f, const struct hop *hop)

@@ -36,7 +36,9 @@ static void say_link(struct text *text, const struct hop *hop, const struct hop 
 	case LINK_HOLDER:
 		say(text, ", which ");
 		say_holder(text, next);
-		if (next->held_ns)
+		if (next->inference == INFERRED_GUESS)
+			say(text, " may hold");
+		else if (next->held_ns)
 			say(text, " %s held for at least %s", next->nr_holders > 1 ? "have" : "has",
 			    time_text(next->held_ns).text);
 		else

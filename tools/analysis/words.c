@@ -16,6 +16,7 @@ const char *inference_text(enum inference inference)
 		[INFERRED_CHILD] = "it is one of several children",
 		[INFERRED_LAST_READER] = "it was the last to take the lock for reading",
 		[INFERRED_FROM_STACK] = "its stack refers to the lock",
+		[INFERRED_GUESS] = "a guess: it was the last reader, and may have left",
 		[INFERRED_THREAD] = "it is the most active thread of that process",
 		[INFERRED_OBJECT] = "the file was found on its stack",
 		[INFERRED_LOCK] = "the futex has the value of a lock with waiters",
