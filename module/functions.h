@@ -65,6 +65,7 @@ enum sp_function_kind {
 
 #define SP_FN(kind)	(1ULL << SP_FN_##kind)
 
+#define SP_FN_ALL		(~0ULL)
 #define SP_FN_RWSEMS		(SP_FN(RWSEM_READ) | SP_FN(RWSEM_WRITE) | SP_FN(PERCPU_RWSEM))
 #define SP_FN_KERNEL_LOCKS	(SP_FN(MUTEX) | SP_FN(RT_MUTEX) | SP_FN_RWSEMS | SP_FN(SEMAPHORE))
 #define SP_FN_STORAGE		(SP_FN(IO) | SP_FN(JOURNAL) | SP_FN(FUSE) | SP_FN(RPC) | \
@@ -181,7 +182,7 @@ static const struct sp_function {
 	{ SP_FN_PLUMBING, "", "try_to_wake_up ttwu_ wake_up pollwake complete swake_up" },
 	{ SP_FN_PLUMBING, "",
 	  "default_wake_function autoremove_wake_function woken_wake_function" },
-	{ SP_FN_PLUMBING, "X86",
+	{ SP_FN_PLUMBING, "?",
 	  "exit_to_user_mode exit_to_usermode_loop prepare_exit_to_usermode irqentry_exit" },
 	{ SP_FN_PLUMBING, "?", "syscall_exit retint_ do_notify_resume arm64_exit_to_user_mode" },
 	{ SP_FN_PLUMBING, "",
@@ -204,8 +205,8 @@ static inline int sp_function_has_name(const char *function, const char *names)
 	return 1;
 }
 
-/* An SP_FN() for each kind that @function is of. Callers are to keep the result. */
-static inline __u64 sp_function_kinds(const char *function)
+/* Those of the @wanted kinds that @function is of. Callers are to keep the result. */
+static inline __u64 sp_function_kinds(const char *function, __u64 wanted)
 {
 	const char *name, *names;
 	__u64 kinds = 0;
@@ -214,7 +215,7 @@ static inline __u64 sp_function_kinds(const char *function)
 	while (*function == '_')
 		function++;
 	for (i = 0; i < sizeof(sp_functions) / sizeof(*sp_functions); i++) {
-		names = sp_functions[i].names;
+		names = wanted >> sp_functions[i].kind & 1 ? sp_functions[i].names : "";
 		for (name = names; *name; name++) {
 			if (*name == *function && (name == names || name[-1] == ' ') &&
 			    sp_function_has_name(function, name))

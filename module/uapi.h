@@ -165,7 +165,7 @@ struct sp_counter {
  */
 struct sp_symbol {
 	__u64 address;
-	__u64 kinds;		/* of a function: see functions.h */
+	__u64 kinds;		/* of a function, for the module's own use */
 	__u32 offset;
 	char text[];
 };

@@ -111,9 +111,9 @@ static void sp_names_name_frame(struct sp_namer *namer, u64 address)
 			address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]",
 			sizeof(namer->text));
 	}
-	/* Only report files need them: the tool has the table too. */
-	if (!namer->snap->inst->settings->private)
-		symbol.kinds = sp_function_kinds(namer->text);
+	/* The tool has the table too, and needs only its stacks trimmed. */
+	symbol.kinds = sp_function_kinds(namer->text, namer->snap->inst->settings->private ?
+					 SP_FN(TRACEPOINT) | SP_FN(LOCKING) : SP_FN_ALL);
 	sp_names_add_symbol(namer, &symbol, module);
 }
 

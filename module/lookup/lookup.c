@@ -84,7 +84,7 @@ u64 sp_lookup_kinds(struct sp_lookup *lookup, const u64 *frames, u32 nr)
 			/* A call can be the last thing in its function. */
 			sp_sprint_symbol(lookup->symbol, *frames - 1);
 			lookup->symbol[strcspn(lookup->symbol, "+")] = '\0';
-			slot->value = sp_function_kinds(lookup->symbol);
+			slot->value = sp_function_kinds(lookup->symbol, SP_FN_ALL);
 			slot->extra = true;
 		}
 		kinds |= slot ? slot->value : 0;

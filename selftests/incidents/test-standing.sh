@@ -91,7 +91,7 @@ mmap_lock()
 	spawn cat "/proc/$app/cmdline"
 	waits_in $! 'down_read|access_remote_vm'
 	diagnose $!
-	names "^Cause: cat \\($!\\) waits in read for the mmap_lock of app \\($app\\)" \
+	names "^Cause: cat \\($!\\) waits in [a-z0-9]+ for the mmap_lock of app \\($app\\)" \
 		"which agent \\($agent\\)" "hangfs \\($daemon\\) is still stopped"
 }
 

@@ -77,7 +77,7 @@ u64 frame_kinds(const struct profile *profile, const struct frame *frame)
 	struct dict_entry *entry = dict_add(&known, name, strlen(name));
 
 	if (known.nr != before)
-		entry->value = sp_function_kinds(name);
+		entry->value = sp_function_kinds(name, SP_FN_ALL);
 	return entry->value;
 }
 
