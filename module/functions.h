@@ -28,7 +28,9 @@ enum sp_function_kind {
 	/* Other tasks. */
 	SP_FN_FULL,		/* a pipe or a socket takes no more */
 	SP_FN_POLL,
-	SP_FN_FOR_WORK,		/* where threads with nothing to do are found */
+	SP_FN_EPOLL,
+	SP_FN_ACCEPT,
+	SP_FN_FOR_WORK,		/* other places where threads with nothing to do are found */
 	SP_FN_SLEEP,		/* for as long as the program asked */
 	SP_FN_CHILD,
 	SP_FN_STOPPED,
@@ -66,6 +68,8 @@ enum sp_function_kind {
 #define SP_FN(kind)	(1ULL << SP_FN_##kind)
 
 #define SP_FN_ALL		(~0ULL)
+#define SP_FN_POLLS		(SP_FN(POLL) | SP_FN(EPOLL))
+#define SP_FN_IDLE		(SP_FN_POLLS | SP_FN(ACCEPT) | SP_FN(FOR_WORK))
 #define SP_FN_RWSEMS		(SP_FN(RWSEM_READ) | SP_FN(RWSEM_WRITE) | SP_FN(PERCPU_RWSEM))
 #define SP_FN_KERNEL_LOCKS	(SP_FN(MUTEX) | SP_FN(RT_MUTEX) | SP_FN_RWSEMS | SP_FN(SEMAPHORE))
 #define SP_FN_STORAGE		(SP_FN(IO) | SP_FN(JOURNAL) | SP_FN(FUSE) | SP_FN(RPC) | \
@@ -95,9 +99,9 @@ static const struct sp_function {
 	{ SP_FN_FULL, "NET", "sock_alloc_send_pskb" },
 	{ SP_FN_FULL, "UNIX", "unix_wait_for_peer" },
 	{ SP_FN_POLL, "", "do_sys_poll do_poll do_select core_sys_select" },
-	{ SP_FN_FOR_WORK, "EPOLL", "ep_poll do_epoll_ sys_epoll_wait SyS_epoll_wait" },
-	{ SP_FN_FOR_WORK, "INET", "inet_csk_accept" },
-	{ SP_FN_FOR_WORK, "UNIX", "unix_accept" },
+	{ SP_FN_EPOLL, "EPOLL", "ep_poll do_epoll_ sys_epoll_wait SyS_epoll_wait" },
+	{ SP_FN_ACCEPT, "INET", "inet_csk_accept" },
+	{ SP_FN_ACCEPT, "UNIX", "unix_accept" },
 	{ SP_FN_FOR_WORK, "", "sigsuspend" },
 	{ SP_FN_FOR_WORK, "",
 	  "do_sys_pause x64_sys_pause ia32_sys_pause arm64_sys_pause sys_pause" },

@@ -468,6 +468,7 @@ enum sp_object_kind {
 	SP_OBJECT_KERNEL_LOCK,
 	SP_OBJECT_FILE_LOCK,
 	SP_OBJECT_FUTEX,
+	SP_OBJECT_SEMAPHORE,	/* of System V */
 	SP_OBJECT_PIPE,
 	SP_OBJECT_SOCKET,
 	SP_OBJECT_FILE,		/* its data, or whatever else its file system or driver needs */
@@ -477,7 +478,7 @@ enum sp_object_kind {
 
 enum sp_awaited_flags {
 	SP_AWAITED_CLIPPED = 1,		/* the wait began before the window */
-	SP_AWAITED_INFERRED = 2,	/* a file that is known only from the task's stack */
+	SP_AWAITED_INFERRED = 2,	/* a file that the call was not given, but may be for */
 	SP_AWAITED_FULL = 4,		/* it waits to write to a pipe or a socket */
 	SP_AWAITED_SERVES = 8,		/* a socket that is a server's end, or has no other */
 	SP_AWAITED_STORED = 16,		/* a file whose data a disk or a server has */
@@ -495,8 +496,8 @@ struct sp_awaited {
 	__u64 length_ns;
 	__u64 switches;		/* as in struct sp_user_copy */
 	__u64 lock;		/* a kernel lock, or 0 */
-	__u64 futex;		/* its address, and what the task found there */
-	__u32 futex_value;
+	__u64 address;		/* of a futex, or of the operations on a set of semaphores */
+	__u32 value;		/* what the task found in that futex, or the id of that set */
 	__u32 key;		/* of its holders in this snapshot, or 0 */
 	__u64 inode;
 	__u32 fs_device;
@@ -517,6 +518,9 @@ enum sp_evidence {
 	SP_EVIDENCE_LAST_READER, /* it took the lock last, and its stack refers to that */
 	SP_EVIDENCE_STACK,	/* only the latter */
 	SP_EVIDENCE_GUESS,	/* only the former */
+	SP_EVIDENCE_LISTENS,	/* its process has yet to accept the connection */
+	SP_EVIDENCE_LAST_TAKER,	/* its process was the last to change the semaphore */
+	SP_NR_EVIDENCES
 };
 
 /* An object has up to SP_MAX_HOLDERS of these, and one more for its last reader. */

@@ -61,7 +61,7 @@ static bool sp_look_is_at_rest(const struct sp_task *view, u64 kinds)
 	if (view->self.tag == SP_STATE_UNINTERRUPTIBLE || sp_sleep_is_forced(kinds))
 		return false;
 	return view->self.tag != SP_STATE_SLEEPING ||
-	       (kinds & (SP_FN(FOR_WORK) | SP_FN(SLEEP) | SP_FN(CHILD)));
+	       (kinds & (SP_FN(FOR_WORK) | SP_FN(ACCEPT) | SP_FN(SLEEP) | SP_FN(CHILD)));
 }
 
 /*
@@ -73,8 +73,8 @@ static bool sp_look_tells(const struct sp_found *found, const struct sp_task *vi
 	const struct sp_awaited *row = &found->row;
 
 	if (row->kind == SP_OBJECT_FUTEX)
-		return row->key || row->futex_value == 2 || row->futex_value == 3 ||
-		       (row->futex_value & FUTEX_HAS_WAITERS);
+		return row->key || row->value == 2 || row->value == 3 ||
+		       (row->value & FUTEX_HAS_WAITERS);
 	return row->kind || view->self.tag == SP_STATE_UNINTERRUPTIBLE || sp_sleep_is_forced(kinds);
 }
 
@@ -82,11 +82,12 @@ static void sp_look_at_wait(struct sp_snapshot *snap, struct sp_lookup *lookup,
 			    const struct sp_task *view, struct task_struct *p)
 {
 	u64 kinds = sp_look_read_stack(snap, lookup, view);
+	bool at_rest = sp_look_is_at_rest(view, kinds) ||
+		       ((kinds & SP_FN(EPOLL)) && !lookup->thorough);
 	struct sp_found *found;
 
 	/* The freezer can take a task where it sleeps. */
-	if (view->activity != SP_BLOCKED ||
-	    (sp_look_is_at_rest(view, kinds) && !sp_task_cgroup_frozen(p)) ||
+	if (view->activity != SP_BLOCKED || (at_rest && !sp_task_cgroup_frozen(p)) ||
 	    !sp_lookup_sleeper(lookup, p, view->switches, snap->stack->frames, snap->stack->nr))
 		return;
 	found = sp_lookup_object(lookup);
@@ -115,7 +116,7 @@ static void sp_look_at_holder(struct sp_snapshot *snap, struct sp_lookup *lookup
 	/* Nobody holds a kernel lock where it waits for work, or for a futex. */
 	if (view->self.tag != SP_STATE_PREEMPTED && view->self.tag != SP_STATE_UNINTERRUPTIBLE &&
 	    !sp_sleep_is_forced(kinds) &&
-	    (sp_look_is_at_rest(view, kinds) || (kinds & (SP_FN(FUTEX) | SP_FN(POLL)))))
+	    (sp_look_is_at_rest(view, kinds) || (kinds & (SP_FN(FUTEX) | SP_FN_POLLS))))
 		return;
 	if (sp_lookup_sleeper(lookup, p, view->switches, snap->stack->frames, snap->stack->nr))
 		sp_lookup_shared(lookup);
@@ -153,12 +154,13 @@ void sp_look(struct sp_snapshot *snap)
 	}
 	lookup->holder = sp_look_add_holder;
 	lookup->context = snap;
+	lookup->thorough = snap->flags & SP_SNAP_ONGOING;
 	snap->now_ns = READ_ONCE(snap->inst->end_ns) ?: local_clock();
 
 	sp_look_at_each(snap, lookup, sp_look_at_wait);
 	if (sp_lookup_has_shared(lookup))
 		sp_look_at_each(snap, lookup, sp_look_at_holder);
-	if (snap->flags & SP_SNAP_ONGOING)
+	if (lookup->thorough)
 		sp_lookup_peers(lookup);
 	snap->error = snap->error ?: lookup->error;
 	sp_lookup_end(lookup);

@@ -265,6 +265,8 @@ static void sp_blocked_show_object(struct seq_file *m, const struct sp_report *r
 		sp_print_symbol(m, report, wait->lock);
 	else if (wait->kind == SP_OBJECT_FUTEX)
 		seq_puts(m, "a futex");
+	else if (wait->kind == SP_OBJECT_SEMAPHORE)
+		seq_puts(m, "a System V semaphore");
 	else if (wait->kind == SP_OBJECT_FREEZER)
 		seq_puts(m, "its cgroup to thaw");
 	if (*wait->fs_type) {

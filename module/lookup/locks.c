@@ -18,8 +18,8 @@
 #define MUTEX_PICKUP		4UL
 #define RWSEM_READER_OWNED	1UL
 
-/* The most words that come before the task in a struct rt_mutex_waiter. */
-#define RT_WAITER_WORDS		16
+/* The furthest that the lock can be into a struct rt_mutex_waiter. */
+#define RT_WAITER_LOCK_AT	(16 * sizeof(long))
 /* How far from the front of its list a waiter looks for the head. */
 #define MAX_STEPS_TO_HEAD	256
 
@@ -182,10 +182,10 @@ static unsigned long sp_find_rt_mutex(const struct sp_sleeper *sleeper)
 #ifdef CONFIG_RT_MUTEXES
 	unsigned long waiter = (unsigned long)READ_ONCE(sleeper->p->pi_blocked_on), at, lock, root;
 
-	for (at = sizeof(long); waiter && at <= RT_WAITER_WORDS * sizeof(long); at += sizeof(long)) {
+	for (at = sizeof(long); waiter && at <= RT_WAITER_LOCK_AT; at += sizeof(long)) {
 		if (sp_peek_word(waiter + at - sizeof(long)) != (unsigned long)sleeper->p)
 			continue;
-		/* Parts of a waiter are left as they were. All in the lock's tree point back at it. */
+		/* A waiter can have stale words. All in the lock's tree point back at it. */
 		lock = sp_peek_word(waiter + at);
 		root = sp_peek_word(lock + offsetof(SP_RT_MUTEX, waiters));
 		if (lock && sp_peek_word(root + at) == lock)

@@ -34,6 +34,9 @@ void sp_lookup_end(struct sp_lookup *lookup)
 	sp_map_clear(&lookup->last_read);
 	sp_map_clear(&lookup->open);
 	sp_map_clear(&lookup->files);
+	sp_map_clear(&lookup->requests);
+	sp_map_clear(&lookup->listeners);
+	sp_map_clear(&lookup->clients);
 	vfree(lookup);
 }
 
@@ -191,6 +194,13 @@ static void sp_lookup_add_object(struct sp_lookup *lookup, struct sp_found *foun
 	}
 	sp_lookup_link(lookup, &lookup->open, found->open_as[0], found->object);
 	sp_lookup_link(lookup, &lookup->open, found->open_as[1], found->object);
+
+	slot = found->listener ? sp_lookup_note(lookup, &lookup->clients, found->object) : NULL;
+	if (slot) {
+		slot->value = found->listener;
+		slot->extra = lookup->last_client;
+		lookup->last_client = found->object;
+	}
 }
 
 static void sp_lookup_find(struct sp_lookup *lookup)
@@ -203,8 +213,9 @@ static void sp_lookup_find(struct sp_lookup *lookup)
 		row->kind = SP_OBJECT_FREEZER;
 	else if (sp_syscall_find_futex(sleeper, row))
 		sp_find_pi_owner(lookup);
-	else if (!sp_find_frozen_fs(lookup, given) && !sp_find_kernel_lock(lookup) &&
-		 !sp_find_file_lock(lookup) && !sp_find_channel(lookup, given))
+	else if (!sp_syscall_find_semaphore(sleeper, row) && !sp_find_frozen_fs(lookup, given) &&
+		 !sp_find_kernel_lock(lookup) && !sp_find_file_lock(lookup) &&
+		 !sp_find_channel(lookup, given) && !sp_find_request(lookup))
 		sp_find_storage(lookup, given);
 }
 

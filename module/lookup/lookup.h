@@ -57,6 +57,7 @@ struct sp_found {
 	bool shared;			/* a lock whose holders only their stacks can show */
 	unsigned long container;	/* which that lock is a member of, or 0 */
 	u64 open_as[2];			/* its holders have one of these open: see peers.c */
+	u64 listener;			/* or else this */
 };
 
 struct sp_lookup {
@@ -78,6 +79,11 @@ struct sp_lookup {
 	struct sp_map last_read;	/* by task. value: a lock that it was the last to read */
 	struct sp_map open;		/* by open_as. value: the object */
 	struct sp_map files;		/* the tables of open files that have been searched */
+	struct sp_map requests;		/* by such a table. value: a file that awaits a reply */
+	struct sp_map listeners;	/* by sp_found.listener. value: the id of a task with it */
+	struct sp_map clients;		/* by object. value: its listener; extra: the one before */
+	u64 last_client;
+	bool thorough;			/* open files may be searched */
 	bool has_mms;
 	bool wants_sockets;
 	u32 nr_keys;
@@ -145,6 +151,7 @@ bool sp_sleeper_is_still(const struct sp_sleeper *sleeper);
 /* syscalls.c. Sets the name of the sleeper's call, and returns the file that it was given, or 0. */
 unsigned long sp_syscall_describe(const struct sp_sleeper *sleeper, struct sp_awaited *row);
 bool sp_syscall_find_futex(const struct sp_sleeper *sleeper, struct sp_awaited *row);
+bool sp_syscall_find_semaphore(const struct sp_sleeper *sleeper, struct sp_awaited *row);
 
 /* files.c. Each of these returns whether @address is such an object, and sets @file if so. */
 bool sp_file_of_file(unsigned long address, struct sp_file *file);
@@ -168,7 +175,10 @@ bool sp_find_frozen_fs(struct sp_lookup *lookup, unsigned long given);
 bool sp_find_file_lock(struct sp_lookup *lookup);
 bool sp_find_storage(struct sp_lookup *lookup, unsigned long given);
 
-/* peers.c */
+/* channels.c */
 bool sp_find_channel(struct sp_lookup *lookup, unsigned long given);
+
+/* peers.c */
+bool sp_find_request(struct sp_lookup *lookup);
 
 #endif /* SP_LOOKUP_H */

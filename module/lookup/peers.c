@@ -1,240 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pipes and sockets, and who has the other end open. One search of all tables of open
- * files finds those, the holders of file locks, and FUSE daemons. What is looked for is
- * a number: the address of a table, of a file, of a FUSE connection, or of a pipe's
- * inode plus the mode that it is open in; or the hash of a connection's addresses.
+ * One search of all tables of open files finds the other ends of pipes and sockets, the
+ * holders of file locks, and FUSE daemons. What is looked for is a number: the address of
+ * a table, of a file, of a FUSE connection, or of a pipe's inode plus the mode that it is
+ * open in; or the hash of a connection's addresses.
  */
 #include <linux/fdtable.h>
-#include <linux/magic.h>
 #include <linux/major.h>
 #include <linux/miscdevice.h>
-#include <linux/net.h>
-#include <linux/poll.h>
-#include <linux/un.h>
+#include <linux/tcp.h>
 #include <net/af_unix.h>
-#include <net/ipv6.h>
-#include <net/sock.h>
 #include <net/tcp_states.h>
 
-#include "../lib/table.h"
-#include "lookup.h"
+#include "channels.h"
 #include "peek.h"
 
 /* So many of a table's files are read at once. */
 #define FILES_AT_ONCE	32
 /* How far into the structs behind /dev/fuse its connection is looked for, in words. */
 #define FUSE_REACH	8
-/* Linux gives clients their ports from here on, by default. */
-#define FIRST_CLIENT_PORT	32768
-
-struct sp_endpoint {
-	struct in6_addr address;
-	u16 port;
-};
-
-/* A connected IP socket. */
-struct sp_connection {
-	struct sp_endpoint local, remote;
-	const struct net *net;
-};
-
-static unsigned long sp_sock_of(unsigned long file)
-{
-	return sp_peek_member(sp_peek_member(file, struct file, private_data), struct socket, sk);
-}
-
-static bool sp_is_loopback(const struct in6_addr *address)
-{
-	return ipv6_addr_v4mapped(address) ? ipv4_is_loopback(address->s6_addr32[3]) :
-					     ipv6_addr_loopback(address);
-}
-
-static bool sp_connection_of(unsigned long sk, struct sp_connection *connection)
-{
-	struct sock_common common;
-
-	if (!sp_peek(&common, sk, sizeof(common)) || !common.skc_dport ||
-	    (common.skc_family != AF_INET && common.skc_family != AF_INET6))
-		return false;
-	ipv6_addr_set_v4mapped(common.skc_rcv_saddr, &connection->local.address);
-	ipv6_addr_set_v4mapped(common.skc_daddr, &connection->remote.address);
-#if IS_ENABLED(CONFIG_IPV6)
-	if (common.skc_family == AF_INET6) {
-		connection->local.address = common.skc_v6_rcv_saddr;
-		connection->remote.address = common.skc_v6_daddr;
-	}
-#endif
-	connection->local.port = common.skc_num;
-	connection->remote.port = ntohs(common.skc_dport);
-	/* Each network namespace has loopback addresses of its own. */
-	connection->net = sp_is_loopback(&connection->local.address) ? read_pnet(&common.skc_net) :
-								       NULL;
-	return true;
-}
-
-static u64 sp_hash_endpoint(u64 hash, const struct sp_endpoint *end)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(end->address.s6_addr32); i++)
-		hash = rol64((hash + (__force u32)end->address.s6_addr32[i]) * SP_HASH_FACTOR, 32);
-	return rol64((hash + end->port) * SP_HASH_FACTOR, 32);
-}
-
-static u64 sp_hash_connection(const struct net *net, const struct sp_endpoint *from,
-			      const struct sp_endpoint *to)
-{
-	return sp_hash_endpoint(sp_hash_endpoint((unsigned long)net, from), to) | 1;
-}
-
-static void sp_name_connection(struct sp_found *found, const struct sp_connection *connection)
-{
-	const struct sp_endpoint *end = &connection->remote;
-	struct sp_awaited *row = &found->row;
-
-	if (ipv6_addr_v4mapped(&end->address))
-		snprintf(row->name, sizeof(row->name), "connection to %pI4:%u",
-			 &end->address.s6_addr32[3], end->port);
-	else
-		snprintf(row->name, sizeof(row->name), "connection to [%pI6c]:%u", &end->address,
-			 end->port);
-}
-
-/* The name that a Unix socket is bound to, with "@" before an abstract one. */
-static bool sp_name_unix_socket(struct sp_found *found, unsigned long sk)
-{
-	unsigned long address = sp_peek_member(sk, struct unix_sock, addr);
-	unsigned long len = sp_peek_member(address, struct unix_address, len);
-	unsigned long path = address + offsetof(struct unix_address, name) +
-			     offsetof(struct sockaddr_un, sun_path);
-	char *name = found->row.name;
-	bool abstract;
-	size_t at;
-
-	if (len <= offsetof(struct sockaddr_un, sun_path))
-		return false;
-	len -= offsetof(struct sockaddr_un, sun_path);
-	abstract = !sp_peek_number(path, 1);
-	at = sprintf(name, "socket %s", abstract ? "@" : "");
-	sp_peek_text(name + at, path + abstract,
-		     min(sizeof(found->row.name) - at, len + 1 - abstract));
-	return true;
-}
-
-static void sp_describe_socket(struct sp_lookup *lookup, const struct sp_file *file)
-{
-	unsigned long sk = sp_sock_of(file->file), peer;
-	struct sp_found *found = &lookup->found;
-	struct sp_connection connection;
-	bool serves = true;
-
-	found->row.kind = SP_OBJECT_SOCKET;
-	found->object = sk;
-	snprintf(found->row.name, sizeof(found->row.name), "socket:[%llu]", found->row.inode);
-	if (sp_connection_of(sk, &connection)) {
-		sp_name_connection(found, &connection);
-		found->open_as[0] = sp_hash_connection(connection.net, &connection.remote,
-						       &connection.local);
-		lookup->wants_sockets = true;
-		serves = connection.local.port < FIRST_CLIENT_PORT &&
-			 connection.remote.port >= FIRST_CLIENT_PORT;
-	} else if (sp_peek_member(sk, struct sock_common, skc_family) == AF_UNIX) {
-		peer = sp_peek_member(sk, struct unix_sock, peer);
-		/* A socket that was accepted has the name of the one that listens. */
-		serves = !sp_name_unix_socket(found, peer) &&
-			 (sp_name_unix_socket(found, sk) || !peer);
-		found->open_as[0] = sp_peek_member(sp_peek_member(peer, struct sock, sk_socket),
-						   struct socket, file);
-	}
-	found->row.flags |= serves ? SP_AWAITED_SERVES : 0;
-}
-
-static void sp_describe_pipe(struct sp_found *found, const struct sp_file *file, bool full)
-{
-	found->row.kind = SP_OBJECT_PIPE;
-	found->object = file->inode | (__force unsigned int)(full ? FMODE_READ : FMODE_WRITE);
-	found->open_as[0] = found->object;
-	if (sp_peek_member(file->sb, struct super_block, s_magic) == PIPEFS_MAGIC)
-		snprintf(found->row.name, sizeof(found->row.name), "pipe:[%llu]", found->row.inode);
-	else
-		sp_file_describe(file, found);
-}
-
-/* The file that poll() or select() waits for, if there is just one; or 0. */
-static unsigned long sp_polled_file(const struct sp_sleeper *sleeper)
-{
-	const size_t task_at = offsetof(struct poll_wqueues, polling_task) / sizeof(long);
-	const struct poll_wqueues *queues;
-	const unsigned long *word;
-	int i;
-
-	sp_for_each_word(word, sleeper) {
-		queues = (const void *)(word - task_at);
-		if (*word != (unsigned long)sleeper->p || word < sleeper->words + task_at ||
-		    (const void *)(queues + 1) > (const void *)sleeper->end ||
-		    (unsigned long)queues->inline_entries[0].wait.private !=
-		    sleeper->sp + (word - task_at - sleeper->words) * sizeof(long))
-			continue;
-		/* A file can have a queue for each direction. */
-		if (queues->table || queues->inline_index < 1 || queues->inline_index > 2)
-			return 0;
-		for (i = 1; i < queues->inline_index; i++) {
-			if (queues->inline_entries[i].filp != queues->inline_entries[0].filp)
-				return 0;
-		}
-		return (unsigned long)queues->inline_entries[0].filp;
-	}
-	return 0;
-}
-
-static bool sp_is_pipe(const struct sp_file *file)
-{
-	return file->file && S_ISFIFO(sp_file_type(file));
-}
-
-bool sp_find_channel(struct sp_lookup *lookup, unsigned long given)
-{
-	const struct sp_sleeper *sleeper = &lookup->sleeper;
-	bool full = sleeper->kinds & SP_FN(FULL), known;
-	struct sp_found *found = &lookup->found;
-	struct sp_file file;
-
-	if (!(sp_task_state(sleeper->p) & TASK_INTERRUPTIBLE) || (sleeper->kinds & SP_FN_STORAGE))
-		return false;
-	if (sleeper->kinds & SP_FN(POLL))
-		given = sp_polled_file(sleeper);
-	known = sp_file_of_file(given, &file);
-	if (known && S_ISSOCK(sp_file_type(&file))) {
-		if (sp_peek_member(sp_sock_of(given), struct sock_common, skc_state) == TCP_LISTEN)
-			return false;
-		found->row.inode = sp_peek_member(file.inode, struct inode, i_ino);
-		sp_describe_socket(lookup, &file);
-	} else {
-		/* splice() has the pipe as either argument. */
-		known = known && sp_is_pipe(&file);
-		if (!known && !(full && sp_file_on_stack(sleeper, &file, sp_is_pipe)))
-			return false;
-		if (!(sp_peek_member(file.file, struct file, f_mode) & (__force u32)FMODE_READ))
-			full = true;
-		else if (!(sp_peek_member(file.file, struct file, f_mode) &
-			   (__force u32)FMODE_WRITE) &&
-			 full)
-			return false;
-		found->row.inode = sp_peek_member(file.inode, struct inode, i_ino);
-		found->row.flags |= known ? 0 : SP_AWAITED_INFERRED;
-		sp_describe_pipe(found, &file, full);
-	}
-	found->row.flags |= full ? SP_AWAITED_FULL : 0;
-	return true;
-}
 
 /* The search of one process's files. */
 struct sp_search {
 	struct sp_lookup *lookup;
 	struct task_struct *p;
 	unsigned long files;
+	unsigned long request;		/* the file of the latest so far, and when it was sent */
+	u32 sent;
 };
+
+static void sp_search_files(struct sp_search *search,
+			    void (*visit)(struct sp_search *search, unsigned long file))
+{
+	unsigned long table = sp_peek_member(search->files, struct files_struct, fdt);
+	unsigned long array = sp_peek_member(table, struct fdtable, fd);
+	unsigned long nr = sp_peek_member(table, struct fdtable, max_fds);
+	unsigned long files[FILES_AT_ONCE], at, i;
+
+	for (at = 0; at < nr && sp_lookup_goes_on(search->lookup); at += FILES_AT_ONCE) {
+		/* A table that has been replaced or freed can be anything. */
+		if (!sp_peek(files, array + at * sizeof(long), sizeof(files)) ||
+		    (unsigned long)READ_ONCE(search->p->files) != search->files ||
+		    sp_peek_member(search->files, struct files_struct, fdt) != table)
+			return;
+		for (i = 0; i < FILES_AT_ONCE; i++) {
+			if (files[i])
+				visit(search, files[i]);
+		}
+	}
+}
+
+static umode_t sp_type_of(unsigned long file)
+{
+	return sp_peek_member(sp_peek_member(file, struct file, f_inode), struct inode, i_mode);
+}
+
+/* A client's TCP connection on which it was the last to speak. */
+static void sp_search_request(struct sp_search *search, unsigned long file)
+{
+	unsigned long sk = S_ISSOCK(sp_type_of(file)) ? sp_sock_of(file) : 0;
+	struct sp_connection connection;
+	u32 sent, received;
+
+	if (!sk || sp_peek_member(sk, struct sock_common, skc_state) != TCP_ESTABLISHED ||
+	    sp_peek_member(sp_peek_member(file, struct file, private_data), struct socket, type) !=
+	    SOCK_STREAM || !sp_connection_of(sk, &connection) ||
+	    connection.local.port < FIRST_CLIENT_PORT)
+		return;
+	sent = sp_peek_member(sk, struct tcp_sock, lsndtime);
+	received = sp_peek_member(sk, struct inet_connection_sock, icsk_ack.lrcvtime);
+	/* Both are in jiffies, and a first request follows the handshake at once. */
+	if (sp_peek_member(sk, struct tcp_sock, bytes_received) > 1 ?
+	    (s32)(sent - received) <= 0 : sp_peek_member(sk, struct tcp_sock, bytes_acked) <= 1)
+		return;
+	if (!search->request || (s32)(sent - search->sent) > 0) {
+		search->request = file;
+		search->sent = sent;
+	}
+}
+
+/* What an event loop waits for cannot be seen, but what its process has asked for can. */
+bool sp_find_request(struct sp_lookup *lookup)
+{
+	struct task_struct *p = lookup->sleeper.p;
+	struct sp_search search = { lookup, p, (unsigned long)READ_ONCE(p->files) };
+	struct sp_map_slot *slot;
+	struct sp_file file;
+
+	if (!lookup->thorough || !(lookup->sleeper.kinds & SP_FN_POLLS) || !search.files)
+		return false;
+	if (!sp_map_find(&lookup->requests, search.files))
+		sp_search_files(&search, sp_search_request);
+	slot = sp_lookup_note(lookup, &lookup->requests, search.files);
+	if (!slot)
+		return false;
+	slot->value = slot->value ?: search.request;
+	if (!sp_file_of_file(slot->value, &file) || !S_ISSOCK(sp_file_type(&file)))
+		return false;
+	lookup->found.row.flags |= SP_AWAITED_INFERRED;
+	sp_describe_socket(lookup, &file);
+	return true;
+}
 
 static void sp_search_for(const struct sp_search *search, u64 open_as)
 {
@@ -263,11 +129,30 @@ static void sp_search_fuse_device(const struct sp_search *search, unsigned long 
 	}
 }
 
-static void sp_search_file(const struct sp_search *search, unsigned long file)
+static void sp_search_socket(const struct sp_search *search, unsigned long sk)
+{
+	struct sp_lookup *lookup = search->lookup;
+	struct sp_connection connection;
+	struct sp_map_slot *slot;
+	u64 key;
+
+	if (lookup->wants_sockets && sp_connection_of(sk, &connection))
+		sp_search_for(search, sp_hash_connection(connection.net, &connection.local,
+							 &connection.remote));
+	if (!lookup->last_client || sp_peek_member(sk, struct sock_common, skc_state) != TCP_LISTEN)
+		return;
+	key = sp_peek_member(sk, struct sock_common, skc_family) == AF_UNIX ?
+	      sp_peek_member(sk, struct unix_sock, addr) :
+	      sp_hash_listener(sk, sp_peek_member(sk, struct sock_common, skc_num));
+	slot = key ? sp_lookup_note(lookup, &lookup->listeners, key) : NULL;
+	if (slot && !slot->value)
+		slot->value = search->p->pid;
+}
+
+static void sp_search_file(struct sp_search *search, unsigned long file)
 {
 	unsigned long inode = sp_peek_member(file, struct file, f_inode), mode;
 	umode_t type = sp_peek_member(inode, struct inode, i_mode);
-	struct sp_connection connection;
 
 	sp_search_for(search, file);
 	if (S_ISFIFO(type)) {
@@ -275,10 +160,7 @@ static void sp_search_file(const struct sp_search *search, unsigned long file)
 		sp_search_for(search, inode | (mode & (__force u32)FMODE_READ));
 		sp_search_for(search, inode | (mode & (__force u32)FMODE_WRITE));
 	} else if (S_ISSOCK(type)) {
-		if (search->lookup->wants_sockets &&
-		    sp_connection_of(sp_sock_of(file), &connection))
-			sp_search_for(search, sp_hash_connection(connection.net, &connection.local,
-								 &connection.remote));
+		sp_search_socket(search, sp_sock_of(file));
 	} else if (S_ISCHR(type) &&
 		   sp_peek_member(inode, struct inode, i_rdev) == MKDEV(MISC_MAJOR, FUSE_MINOR)) {
 		sp_search_fuse_device(search, file);
@@ -288,32 +170,41 @@ static void sp_search_file(const struct sp_search *search, unsigned long file)
 static void sp_search_process(struct sp_lookup *lookup, struct task_struct *p)
 {
 	struct sp_search search = { lookup, p, (unsigned long)READ_ONCE(p->files) };
-	unsigned long files[FILES_AT_ONCE], table, array, nr, at, i;
 
 	/* Threads share a table. */
 	if (!search.files || sp_map_find(&lookup->files, search.files) ||
 	    !sp_lookup_note(lookup, &lookup->files, search.files))
 		return;
 	sp_search_for(&search, search.files);
+	sp_search_files(&search, sp_search_file);
+}
 
-	table = sp_peek_member(search.files, struct files_struct, fdt);
-	array = sp_peek_member(table, struct fdtable, fd);
-	nr = sp_peek_member(table, struct fdtable, max_fds);
-	for (at = 0; at < nr && sp_lookup_goes_on(lookup); at += FILES_AT_ONCE) {
-		/* A table that has been replaced or freed can be anything. */
-		if (!sp_peek(files, array + at * sizeof(long), sizeof(files)) ||
-		    (unsigned long)READ_ONCE(p->files) != search.files ||
-		    sp_peek_member(search.files, struct files_struct, fdt) != table)
-			return;
-		for (i = 0; i < FILES_AT_ONCE; i++) {
-			if (files[i])
-				sp_search_file(&search, files[i]);
+/* A connection has no file at its other end until that is accepted. */
+static void sp_report_listeners(struct sp_lookup *lookup)
+{
+	const struct sp_map_slot *client, *listener;
+	struct task_struct *p;
+	u64 object;
+
+	for (object = lookup->last_client; object && sp_lookup_goes_on(lookup);
+	     object = client->extra) {
+		client = sp_map_find(&lookup->clients, object);
+		listener = sp_map_find(&lookup->listeners, client->value);
+		if (!listener || sp_map_find(&lookup->objects, object)->extra)
+			continue;
+		rcu_read_lock();
+		p = get_pid_task(find_pid_ns(listener->value, &init_pid_ns), PIDTYPE_PID);
+		rcu_read_unlock();
+		if (p) {
+			sp_lookup_report(lookup, object, p, SP_EVIDENCE_LISTENS);
+			put_task_struct(p);
 		}
 	}
 }
 
 void sp_lookup_peers(struct sp_lookup *lookup)
 {
-	if (lookup->open.nr)
+	if (lookup->open.nr || lookup->last_client)
 		sp_lookup_each_task(lookup, sp_search_process);
+	sp_report_listeners(lookup);
 }

@@ -110,7 +110,21 @@ bool sp_syscall_find_futex(const struct sp_sleeper *sleeper, struct sp_awaited *
 	    (sleeper->kinds & (SP_FN(MUTEX) | SP_FN_RWSEMS | SP_FN(FAULT))))
 		return false;
 	row->kind = SP_OBJECT_FUTEX;
-	row->futex = args[0];
-	row->futex_value = args[2];
+	row->address = args[0];
+	row->value = args[2];
+	return true;
+}
+
+bool sp_syscall_find_semaphore(const struct sp_sleeper *sleeper, struct sp_awaited *row)
+{
+	unsigned long args[SP_SYSCALL_ARGS];
+	long nr = sp_syscall_of(sleeper, args);
+
+	if ((nr != __NR_semop && nr != __NR_semtimedop) ||
+	    !(sp_task_state(sleeper->p) & TASK_INTERRUPTIBLE))
+		return false;
+	row->kind = SP_OBJECT_SEMAPHORE;
+	row->value = args[0];
+	row->address = args[1];
 	return true;
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Slowness that needs no particular driver, and none at all.
+# Slow and stuck servers, which need no particular driver; and healthy ones.
 # by name: it takes minutes
 # icount: yes
 # programs: redis-server redis-cli
@@ -81,6 +81,50 @@ idle_server()
 	names "^No stall: nothing holds .*redis-server \\($server\\) up\\."
 }
 
+# start_prefork MODE
+start_prefork()
+{
+	spawn prefork "$1"
+	master=$!
+	wait_for test -e ready
+}
+
+semaphore()
+{
+	start_prefork semaphore
+	diagnose worker
+	names "^Cause: worker $TASK waits .*for the System V semaphore [0-9]+:0, which holder" \
+		"holder $TASK is still stopped"
+	ask "$master"
+	assert_no_grep 'cycle|more are still stopped' joined
+}
+
+# event_loop CLIENTS: the second is not accepted.
+event_loop()
+{
+	start migrate flock=db.lock touch=locked pause
+	holder=$!
+	wait_for test -e locked
+	start_prefork stuck
+	for _ in $(seq "$1"); do
+		spawn prefork ask
+		waits_in $! 'ep_poll|epoll_wait'
+	done
+	diagnose $!
+	names "^Cause: client \\($!\\) waits to read from the connection to 127.0.0.1:7100 \\(inferred" \
+		"db.lock, which migrate \\($holder\\) has held"
+}
+
+# accept_lock [SUBJECT]
+accept_lock()
+{
+	start_prefork idle
+	diagnose "$@"
+	names '^No stall:'
+	ask "$master"
+	assert_grep '^No stall:.* its children wait for work' joined
+}
+
 nothing()
 {
 	start api repeat=0 spin=2 sleep=5
@@ -101,6 +145,11 @@ check softirq_storm_and_busy_task softirq_storm spin=0
 check softirq_storm_and_light_task softirq_storm repeat=0 spin=1 sleep=5
 check redis_keys
 check idle_server
+check semaphore
+check event_loop event_loop 1
+check accept_queue event_loop 2
+check accept_lock accept_lock prefork
+check accept_lock_and_host accept_lock
 check nothing
 check quiet_host
 finish

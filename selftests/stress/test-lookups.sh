@@ -2,37 +2,37 @@
 # SPDX-License-Identifier: GPL-2.0
 # Look-ups while tasks exit and locks are freed. STRESS=full makes it 10,000 of each.
 # parallel: CPUs that take turns seldom race
-# slow: it is meant for the debug kernel
+# config: KASAN
 # timeout: 900
 
 . "$(dirname "$0")/../lib/lib.sh"
 
-# "waitN" only ever waits for what "holdN" has, and each is a new process every time.
+# "waitN" only ever waits for what "holdN" has, and each is a new process every few times.
 no_false_holder()
 {
-	wanted=300
+	wanted=200
 	[ "${STRESS-}" != full ] || wanted=10000
 	load_module
 	load_fixture
-	for slot in 0 1 2 3 4 5; do
-		spawn act "name=hold$slot" series=0 "kernel=offer:$slot"
-		spawn act "name=wait$slot" series=0 "kernel=accept:$slot"
+	for slot in $(seq 10 25); do
+		spawn act "name=hold$slot" series=0 repeat=3 "kernel=offer:$slot"
+		spawn act "name=wait$slot" series=0 repeat=3 "kernel=accept:$slot"
 	done
-	for slot in 6 7; do
-		spawn act "name=hold$slot" series=0 "flock=file$slot" sleep=50
-		spawn act "name=hold$slot" series=0 "flock=file$slot" sleep=70
+	for slot in 26 27; do
+		spawn act "name=hold$slot" series=0 "flock=file$slot" sleep=500
+		spawn act "name=hold$slot" series=0 "flock=file$slot" sleep=700
 	done
 
 	: >looks
-	until [ "$(grep -cE '^ +(wait|hold)[0-9] ' looks)" -ge "$wanted" ]; do
+	until [ "$(grep -cE '^ +(wait|hold)[0-9]+ ' looks)" -ge "$wanted" ]; do
 		# shellcheck disable=SC2046
-		cat $(yes "$PROC/blocked" | head -n 50) >>looks
+		cat $(yes "$PROC/blocked" | head -n 20) >>looks
 	done
 	awk '/ waiting: / { above[0] = $3 }
 	     /^ +[a-z]/ {
 		depth = index($0, $1) - 1
 		above[depth] = $1
-		if ($1 !~ /^(wait|hold)[0-9]$/ || $0 !~ /fixture_accept|for lock on/)
+		if ($1 !~ /^(wait|hold)[0-9]+$/ || $0 !~ /fixture_accept|for lock on/)
 			next
 		holder = above[depth - 2]
 		if (holder == "hold" substr($1, 5))

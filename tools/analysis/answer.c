@@ -230,12 +230,23 @@ static bool is_client(const struct search *s, const struct hop *client, const st
 
 static bool is_at_ease(const struct chain *chain)
 {
-	const struct hop *last = last_hop(chain);
-
-	if (last->part == PART_RUNNING)
-		return chain->cause == CAUSE_BUSY && last->link != LINK_CPU;
-	return last->part == PART_SLEEPING && !(last->traits & WAIT_FORCED) &&
+	for (const struct hop *hop = chain->hops + 1; hop < last_hop(chain); hop++) {
+		if (hop->part != PART_SLEEPING || (hop->traits & WAIT_FORCED))
+			return false;
+	}
+	if (last_hop(chain)->part == PART_RUNNING)
+		return chain->cause == CAUSE_BUSY && last_hop(chain)->link != LINK_CPU;
+	return last_hop(chain)->part == PART_SLEEPING && !(last_hop(chain)->traits & WAIT_FORCED) &&
 	       chain->cause != CAUSE_DISK;
+}
+
+/* A server's master waits for its workers to exit, which is no stall while they wait for work. */
+static bool oversees(const struct chain *chain)
+{
+	const struct hop *child = chain->hops + 1;
+
+	return chain->nr > 1 && child->inference == INFERRED_CHILD && is_at_ease(chain) &&
+	       (child->traits & WAIT_FOR_WORK) && !(child->kinds & SP_FN(SLEEP));
 }
 
 /* Whether the first thread of @chain is held up, and not only running or waiting for work. */
@@ -250,7 +261,7 @@ static bool is_stall(const struct search *s, const struct start *start, const st
 	if (chain->cause == CAUSE_TIMER && chain->nr == 1)
 		return first->object.kind;
 	if (!(first->traits & WAIT_FOR_WORK))
-		return !start->subject->idle;
+		return !start->subject->idle && !oversees(chain);
 	if ((first->traits & WAIT_SERVES) || (chain->nr > 1 && is_client(s, first + 1, first)))
 		return false;
 	return !is_at_ease(chain) || (chain->cause == CAUSE_BUSY && !start->subject->idle);

@@ -181,8 +181,7 @@ const struct frame *find_lock_frame(const struct profile *profile, u32 ustack, u
 	struct stack stack = profile_stack(profile, ustack);
 	u32 depth = 0;
 
-	if (!(kinds & (SP_FN(FUTEX) | SP_FN(SYSV_SEMAPHORE) | SP_FN(SLEEP) | SP_FN(POLL) |
-		       SP_FN(FOR_WORK))))
+	if (!(kinds & (SP_FN(FUTEX) | SP_FN(SYSV_SEMAPHORE) | SP_FN(SLEEP) | SP_FN_IDLE)))
 		return NULL;
 	for (u32 i = 0; i < stack.nr && depth < LOCK_DEPTH; i++) {
 		const struct frame *frame = frame_at(profile, stack, i);

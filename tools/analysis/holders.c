@@ -16,6 +16,11 @@ struct process {
 	     (row) < (task)->awaited + (task)->nr_awaited && (row)->ongoing && (row)->holder.comm; \
 	     (row)++)
 
+static bool names_process(const struct awaited_row *row)
+{
+	return row->evidence == SP_EVIDENCE_OPEN || row->evidence >= SP_EVIDENCE_LISTENS;
+}
+
 static bool waits_for_own_process(const struct task *task)
 {
 	const struct awaited_row *row;
@@ -108,7 +113,7 @@ static u32 rate(const struct follower *f, const struct task *task, const struct 
 	    !((own->traits ^ task->standing->traits) & WAIT_FULL))
 		return 0;
 	/* One that is stuck itself is the likeliest to be why the lock is not released. */
-	if (row->evidence != SP_EVIDENCE_OPEN)
+	if (!names_process(row))
 		return 2 * (SP_EVIDENCE_GUESS - row->evidence) + 1 + 3 * !!own;
 	if (row->holder.tgid == task->tgid)
 		return forced || row->object.kind == SP_OBJECT_SOCKET;
@@ -122,7 +127,7 @@ static void find_holding(struct follower *f, const struct task *task, const stru
 	u32 best_rate = 0, nr = 0;
 
 	for_each_standing(row, task) {
-		const struct process *process = row->evidence != SP_EVIDENCE_OPEN ? NULL :
+		const struct process *process = !names_process(row) ? NULL :
 			dict_pointer(processes, &row->holder.tgid, sizeof(row->holder.tgid));
 		struct holding holding = {
 			.holder = row->holder,
@@ -247,13 +252,24 @@ bool is_deadlocked(const struct follower *f, const struct task *task)
 
 static enum inference inference_of(u32 evidence)
 {
-	static const enum inference inferences[] = {
+	static const enum inference inferences[SP_NR_EVIDENCES] = {
 		[SP_EVIDENCE_LAST_READER] = INFERRED_LAST_READER,
 		[SP_EVIDENCE_STACK] = INFERRED_FROM_STACK,
 		[SP_EVIDENCE_GUESS] = INFERRED_GUESS,
+		[SP_EVIDENCE_LISTENS] = INFERRED_LISTENER,
+		[SP_EVIDENCE_LAST_TAKER] = INFERRED_LAST_TAKER,
 	};
 
 	return inferences[evidence];
+}
+
+static bool has_hop(const struct chain *chain, const struct task *task)
+{
+	for (u32 i = 0; i < chain->nr; i++) {
+		if (chain->hops[i].task.tid == task->tid)
+			return true;
+	}
+	return false;
 }
 
 bool follow_standing(struct follower *f, const struct hop *hop)
@@ -265,7 +281,7 @@ bool follow_standing(struct follower *f, const struct hop *hop)
 	total_t ns = hop->ns / hop->nr_threads;
 	struct hop *next;
 
-	if (thread && (role_of(f, thread)->in_chain ||
+	if (thread && (has_hop(f->chain, thread) ||
 		       (role->in_deadlock && f->chain->nr == MAX_HOPS))) {
 		f->chain->inference = inference_of(holding->evidence) ?:
 				      holding->of_several ? INFERRED_THREAD : OBSERVED;
@@ -287,7 +303,7 @@ bool follow_standing(struct follower *f, const struct hop *hop)
 		thread = tasks_find(f->tasks, next->task.tgid);
 		next->process = (struct party){ thread ? thread->comm : next->task.comm,
 						next->task.tgid, next->task.tgid };
-		next->inference = INFERRED_THREAD;
+		next->inference = next->inference ?: INFERRED_THREAD;
 	}
 	return true;
 }

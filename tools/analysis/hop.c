@@ -156,7 +156,27 @@ void hop_take_wait(const struct follower *f, struct hop *hop, const struct wait_
 	hop->kinds = stack_kinds(f->profile, wait->row.task.kstack);
 }
 
-static void describe_wait(const struct follower *f, struct hop *hop, struct wait_site site)
+/* Threads in one role can be doing different things. A hop is of those that do this. */
+static void narrow_group(struct follower *f, struct hop *hop)
+{
+	const struct wait_kind *wait;
+	const struct task *task;
+	size_t nr = 0;
+
+	group_for_each(task, &f->group) {
+		bool belongs = task->tid == hop->task.tid;
+
+		task_for_each_wait(wait, task)
+			belongs |= is_of_hop(f, wait, hop);
+		if (belongs)
+			f->group.tasks[nr++] = task;
+		role_of(f, task)->in_group = belongs;
+	}
+	f->group.nr = nr;
+	hop->nr_threads = (u32)nr;
+}
+
+static void describe_wait(struct follower *f, struct hop *hop, struct wait_site site)
 {
 	const struct wait_kind *wait, *longest = NULL, *unwoken = NULL;
 	const struct task *task;
@@ -183,6 +203,8 @@ static void describe_wait(const struct follower *f, struct hop *hop, struct wait
 		       (unwoken && is_deadlocked(f, tasks_find(f->tasks, unwoken->row.task.tid)));
 	if (longest)
 		hop_take_wait(f, hop, hop->ongoing ? unwoken : longest);
+	if (hop->link != LINK_CONVOY)
+		narrow_group(f, hop);
 }
 
 void hop_describe(struct follower *f, struct hop *hop)

@@ -77,7 +77,9 @@ static void take_census(const struct profile *profile, const struct task *task,
 		struct dict_entry *entry;
 		struct census *census;
 
-		if (row->rank)
+		/* Only the last look searches for these. */
+		if (row->rank || object.kind == SP_OBJECT_SEMAPHORE ||
+		    (object.kind == SP_OBJECT_SOCKET && row->inferred))
 			continue;
 		entry = dict_add(places, &place, sizeof(place));
 		entry->pointer = entry->pointer ?: xzalloc(sizeof(*census));
@@ -103,7 +105,7 @@ static void attach(struct wait_kind *wait, const struct awaited_row *row, struct
 		wait->traits = (wait->traits | WAIT_FORCED) & ~WAIT_FOR_WORK;
 	else if (object.kind == SP_OBJECT_SOCKET && row->serves)
 		wait->traits |= WAIT_FOR_WORK | WAIT_SERVES;
-	else if (object.kind == SP_OBJECT_SOCKET)
+	else if (object.kind == SP_OBJECT_SOCKET && !row->inferred)
 		wait->traits &= ~WAIT_FOR_WORK;
 }
 
@@ -176,6 +178,54 @@ static void attach_to_task(struct tasks *tasks, struct task *task)
 	dict_clear(&places);
 }
 
+/* Whether the holder of the lock that @task awaits has only its turn at waiting for work. */
+static bool takes_turns(const struct tasks *tasks, const struct task *task)
+{
+	const struct task *holder = tasks_find(tasks, task->awaited->holder.tid);
+	const struct task *parent = tasks_find(tasks, task->parent_tgid);
+	const struct wait_kind *wait;
+	bool preforked;
+
+	if (!holder || holder == task)
+		return false;
+	if (task->standing->object.kind == SP_OBJECT_SEMAPHORE && holder->standing &&
+	    same_object(&holder->standing->object, &task->standing->object))
+		return true;
+	preforked = parent && holder->parent_tgid == task->parent_tgid &&
+		    holder->tgid != task->tgid && parent->comm == task->comm;
+	task_for_each_wait(wait, holder) {
+		u64 kinds = stack_kinds(tasks->profile, wait->row.task.kstack);
+
+		if (!is_unwoken(wait))
+			continue;
+		if (((kinds & SP_FN(ACCEPT)) && (preforked || holder->tgid == task->tgid)) ||
+		    ((kinds & SP_FN_POLLS) && preforked && !(wait->traits & WAIT_FORCED) &&
+		     !wait->object.kind))
+			return true;
+	}
+	return false;
+}
+
+/* A server's idle workers queue at a lock, so that one at a time waits for a client. */
+static void find_idle_queues(struct tasks *tasks)
+{
+	struct wait_kind *wait;
+	struct dict locks = {};
+	struct task *task;
+
+	tasks_for_each(task, tasks) {
+		if (task->standing && is_lock(&task->standing->object) && takes_turns(tasks, task))
+			dict_add(&locks, &task->standing->object, sizeof(struct object));
+	}
+	tasks_for_each(task, tasks) {
+		task_for_each_wait(wait, task) {
+			if (dict_find(&locks, &wait->object, sizeof(wait->object)))
+				wait->traits = WAIT_FOR_WORK | WAIT_SERVES;
+		}
+	}
+	dict_clear(&locks);
+}
+
 void objects_attach(struct tasks *tasks)
 {
 	struct task *task;
@@ -185,4 +235,5 @@ void objects_attach(struct tasks *tasks)
 		if (task->nr_awaited)
 			attach_to_task(tasks, task);
 	}
+	find_idle_queues(tasks);
 }

@@ -16,7 +16,7 @@ static inline bool same_object(const struct object *a, const struct object *b)
 static inline bool is_lock(const struct object *object)
 {
 	return object->kind == SP_OBJECT_KERNEL_LOCK || object->kind == SP_OBJECT_FILE_LOCK ||
-	       object->kind == SP_OBJECT_FUTEX;
+	       object->kind == SP_OBJECT_FUTEX || object->kind == SP_OBJECT_SEMAPHORE;
 }
 
 #endif /* SP_OBJECTS_H */

@@ -113,8 +113,7 @@ u32 wait_traits_of(const struct profile *profile, const struct party *party, u32
 		return WAIT_FORCED | (kinds & SP_FN(FULL) ? WAIT_FULL : 0);
 	if (kinds & SP_FN(CHILD))
 		return WAIT_CHILD;
-	if (state == SP_STATE_IDLE || futex ||
-	    (kinds & (SP_FN(FOR_WORK) | SP_FN(POLL) | SP_FN(SLEEP))))
+	if (state == SP_STATE_IDLE || futex || (kinds & (SP_FN_IDLE | SP_FN(SLEEP))))
 		return futex | WAIT_FOR_WORK;
 	return 0;
 }

@@ -21,7 +21,7 @@ enum wait_traits {
 	WAIT_JOB_CONTROL = 64,	/* stopped by a signal */
 	WAIT_FORCED = 128,	/* not by the task's own choice */
 	WAIT_FULL = 256,	/* to write to a pipe or a socket */
-	WAIT_SERVES = 512,	/* at a server's end of a socket */
+	WAIT_SERVES = 512,	/* at a server's end of a socket, or for its turn there */
 	WAIT_OBJECT_GUESSED = 1024,	/* its object is known only from the task's stack */
 	WAIT_LOCK_GUESSED = 2048,	/* only the futex's value says that it is a lock */
 };

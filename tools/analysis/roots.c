@@ -78,8 +78,9 @@ static bool holds_up(const struct follower *f, const struct task *task,
 
 	if (wait->traits & WAIT_FORCED)
 		return wait->row.state != SP_STATE_STOPPED || wait->object.kind;
-	return wait == task->standing && role->holding.thread && !(wait->traits & WAIT_FOR_WORK) &&
-	       (is_stuck(role->anchor) || is_stopped(role->anchor));
+	return wait == task->standing && role->holding.thread &&
+	       (is_stuck(role->holding.thread) || is_stuck(role->anchor) ||
+		is_stopped(role->anchor));
 }
 
 static bool is_better_start(const struct follower *f, const struct task *task, total_t ns,

@@ -184,13 +184,15 @@ static void say_ease(struct text *text, const struct answer *answer)
 	} else if (first->part != PART_SLEEPING || (first->traits & WAIT_FORCED)) {
 		say(text, ", and for %.0f%% is ", share(text, first->ns));
 		say_doing(text, first);
+	} else if (first->traits & WAIT_CHILD) {
+		say(text, ", and its children wait for work");
 	} else {
 		say(text, (first->kinds & SP_FN(SLEEP)) ||
 					  (chain->cause == CAUSE_TIMER && chain->nr == 1) ?
 				  ", and sleeps on its own timer" :
 				  ", and waits for work");
 		say_where(text, first);
-		if (chain->nr > 1) {
+		if (chain->nr > 1 && !is_lock(&first->object)) {
 			say(text, ", which comes from ");
 			say_task(text, &first[1].task);
 		}

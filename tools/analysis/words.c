@@ -17,6 +17,9 @@ const char *inference_text(enum inference inference)
 		[INFERRED_LAST_READER] = "it was the last to take the lock for reading",
 		[INFERRED_FROM_STACK] = "its stack refers to the lock",
 		[INFERRED_GUESS] = "a guess: it was the last reader, and may have left",
+		[INFERRED_LISTENER] = "it listens there, and has not accepted the connection",
+		[INFERRED_LAST_TAKER] = "it was the last to change the semaphore",
+		[INFERRED_REQUEST] = "its process has had no reply on that connection",
 		[INFERRED_THREAD] = "it is the most active thread of that process",
 		[INFERRED_OBJECT] = "the file was found on its stack",
 		[INFERRED_LOCK] = "the futex has the value of a lock with waiters",
@@ -34,7 +37,9 @@ enum inference hop_inference(const struct hop *hop)
 		return hop->inference;
 	if (hop->traits & WAIT_LOCK_GUESSED)
 		return INFERRED_LOCK;
-	return hop->traits & WAIT_OBJECT_GUESSED ? INFERRED_OBJECT : OBSERVED;
+	if (!(hop->traits & WAIT_OBJECT_GUESSED))
+		return OBSERVED;
+	return hop->object.kind == SP_OBJECT_SOCKET ? INFERRED_REQUEST : INFERRED_OBJECT;
 }
 
 enum inference chain_inference(const struct chain *chain)
@@ -83,6 +88,7 @@ void say_object(struct text *text, const struct hop *hop)
 		[SP_OBJECT_KERNEL_LOCK] = "kernel locks",
 		[SP_OBJECT_FILE_LOCK] = "locks on files",
 		[SP_OBJECT_FUTEX] = "locks",
+		[SP_OBJECT_SEMAPHORE] = "semaphores",
 		[SP_OBJECT_PIPE] = "pipes",
 		[SP_OBJECT_SOCKET] = "sockets",
 		[SP_OBJECT_FILE] = "files",

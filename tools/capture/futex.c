@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/futex.h>
 #include <sys/auxv.h>
+#include <sys/sem.h>
+#include <sys/stat.h>
 
 #include "capture/futex.h"
 #include "symbols/symbols.h"
@@ -81,9 +83,9 @@ static void read_owner(struct futexes *f, const struct profile *profile,
 	struct glibc_rwlock rwlock;
 	struct glibc_mutex mutex;
 	/* Readers and writers wait on neighbouring words. */
-	u64 rwlock_at = (from->futex & ~UINT64_C(7)) - offsetof(struct glibc_rwlock, phase_word);
+	u64 rwlock_at = (from->address & ~UINT64_C(7)) - offsetof(struct glibc_rwlock, phase_word);
 
-	if (!sp_symbols_read(f->symbols, &sleeper, from->futex, &mutex, sizeof(mutex)))
+	if (!sp_symbols_read(f->symbols, &sleeper, from->address, &mutex, sizeof(mutex)))
 		return;
 	futex->was_read = true;
 	if ((mutex.word == 2 || (mutex.word & FUTEX_TID_MASK) == mutex.owner) && mutex.users &&
@@ -102,7 +104,7 @@ static u32 id_of(const struct sp_awaited *from)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	const u64 *secret = (const u64 *)getauxval(AT_RANDOM);
-	u64 hash = from->futex ^ secret[0];
+	u64 hash = from->address ^ secret[0];
 
 	for (int round = 0; round < 3; round++)
 		hash = ((hash ^ hash >> 31) + from->task.tgid + secret[1]) * 0x9e3779b97f4a7c15;
@@ -112,7 +114,7 @@ static u32 id_of(const struct sp_awaited *from)
 static struct futex *find_futex(struct futexes *f, const struct profile *profile,
 				const struct sp_awaited *from, const struct awaited_row *row)
 {
-	struct dict_entry *entry = dict_add(&f->known, (u64[]){ from->task.tgid, from->futex },
+	struct dict_entry *entry = dict_add(&f->known, (u64[]){ from->task.tgid, from->address },
 					    2 * sizeof(u64));
 	bool may_ask = f->symbols && f->spent_ns < BUDGET_NS;
 	struct futex *futex = entry->pointer;
@@ -123,7 +125,7 @@ static struct futex *find_futex(struct futexes *f, const struct profile *profile
 		entry->pointer = futex;
 		if (may_ask)
 			futex->name = sp_symbols_variable(f->symbols, (pid_t)from->task.tgid,
-							  from->futex);
+							  from->address);
 	}
 	if (f->symbols && row->ongoing && !futex->was_read && !from->key &&
 	    f->spent_ns < 2 * BUDGET_NS)
@@ -150,6 +152,43 @@ void futex_describe(struct futexes *f, struct profile *profile, const struct sp_
 		row->holder = futex->owner;
 	free(id);
 	free(name);
+}
+
+/* Ids of semaphores mean something else in another IPC namespace. */
+static bool shares_ipc(u32 tid)
+{
+	struct stat ours, its;
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%u/ns/ipc", tid);
+	return !stat("/proc/self/ns/ipc", &ours) && !stat(path, &its) && ours.st_ino == its.st_ino;
+}
+
+bool semaphore_describe(struct futexes *f, struct profile *profile, const struct sp_awaited *from,
+			struct awaited_row *row)
+{
+	const struct sp_sleeper_id sleeper = {
+		(pid_t)row->task.tgid, (pid_t)row->task.tid, from->switches
+	};
+	u64 began_ns = monotonic_ns();
+	int id = (int)from->value, pid = 0;
+	struct sembuf operation;
+	char name[64];
+
+	if (!f->symbols || !row->ongoing || f->spent_ns >= 2 * BUDGET_NS)
+		return false;
+	if (shares_ipc(row->task.tid) &&
+	    sp_symbols_read(f->symbols, &sleeper, from->address, &operation, sizeof(operation)))
+		pid = semctl(id, operation.sem_num, GETPID);
+	f->spent_ns += monotonic_ns() - began_ns;
+	/* One that it took last itself is how others give it work. */
+	if (pid <= 0 || (u32)pid == row->task.tgid ||
+	    !find_thread(f, profile, &row->task, (u32)pid, true, &row->holder))
+		return false;
+	snprintf(name, sizeof(name), "System V semaphore %d:%u", id, operation.sem_num);
+	row->object.name = profile_add_string(profile, name);
+	row->evidence = SP_EVIDENCE_LAST_TAKER;
+	return true;
 }
 
 void futexes_forget(struct futexes *f)

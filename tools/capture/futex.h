@@ -22,6 +22,10 @@ struct futexes {
 void futex_describe(struct futexes *futexes, struct profile *profile,
 		    const struct sp_awaited *from, struct awaited_row *row);
 
+/* The same for a System V semaphore. Returns false unless another process seems to hold it. */
+bool semaphore_describe(struct futexes *futexes, struct profile *profile,
+			const struct sp_awaited *from, struct awaited_row *row);
+
 /* At the end of a chunk. */
 void futexes_forget(struct futexes *futexes);
 

@@ -34,7 +34,7 @@ static void note_holder(struct looks *looks, const struct sp_rec *record)
 	struct dict_entry *entry;
 	struct holders *holders;
 
-	if (record->size < sizeof(*record) + sizeof(*owner) || owner->task.tag > SP_EVIDENCE_GUESS)
+	if (record->size < sizeof(*record) + sizeof(*owner) || owner->task.tag >= SP_NR_EVIDENCES)
 		return;
 	entry = dict_add(&looks->holders, &owner->key, sizeof(owner->key));
 	entry->pointer = entry->pointer ?: xzalloc(sizeof(*holders));
@@ -113,7 +113,9 @@ static void read_awaited(struct reader *r, const struct sp_rec *record, void *co
 	};
 	if (from->kind == SP_OBJECT_FUTEX)
 		futex_describe(&looks->futexes, r->profile, from, &row);
-	add_with_holders(looks, &row, from->key);
+	if (from->kind != SP_OBJECT_SEMAPHORE ||
+	    semaphore_describe(&looks->futexes, r->profile, from, &row))
+		add_with_holders(looks, &row, from->key);
 }
 
 static void add_snapshot(struct looks *looks, struct snapshot snapshot)

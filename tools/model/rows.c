@@ -24,12 +24,12 @@ static const char *const waker_names[] = {
 const char *const access_names[] = { "mutex", "read", "write", NULL };
 
 const char *const object_names[] = {
-	"none", "kernel lock", "file lock", "futex", "pipe", "socket", "file", "file system",
-	"cgroup", NULL
+	"none", "kernel lock", "file lock", "futex", "semaphore", "pipe", "socket", "file",
+	"file system", "cgroup", NULL
 };
 
 static const char *const evidence_names[] = {
-	"owner", "open", "last reader", "stack", "guess", NULL
+	"owner", "open", "last reader", "stack", "guess", "listens", "last taker", NULL
 };
 
 static const char *const limit_names[] = { "cpu", "memory.high", "memory.max", "frozen", NULL };
