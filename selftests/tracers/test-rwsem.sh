@@ -11,9 +11,10 @@ hold_and_queue()
 	spawn act name=holder "kernel=$1,nap:0"
 	holder=$!
 	wait_for grep -q fixture_nap "/proc/$holder/stack"
-	spawn act name=waiter log=log.json "kernel=$2"
+	spawn act name=waiter touch=up log=log.json "kernel=$2"
 	waiter=$!
-	wait_for grep -q "fixture_${2%:*}" "/proc/$waiter/stack"
+	# On some kernels /proc/PID/stack ends at a return probe.
+	wait_for test -e up
 	wait_for in_state "$waiter" D
 }
 
