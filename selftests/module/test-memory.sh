@@ -21,8 +21,8 @@ leave_available()
 		mount -t tmpfs -o size=100% ballast ballast
 		defer 'umount ballast'
 	fi
-	while [ "$(available_mib)" -gt "$1" ]; do
-		fallocate -l "$((($(available_mib) - $1 + 1) / 2))M" "$(mktemp -p ballast)"
+	while excess=$(($(available_mib) - $1)) && [ "$excess" -gt 0 ]; do
+		fallocate -l "$(((excess + 1) / 2))M" "$(mktemp -p ballast)"
 	done
 }
 
