@@ -160,6 +160,8 @@ next_trace_starts_beside_a_hog()
 
 module_stays_while_it_could_not_go()
 {
+	needs "a kernel without lockdep, to end one trace and run another in 15 s" \
+		not has_config PROVE_LOCKING
 	load_fixture
 	start first runqlat
 	start_hog
