@@ -63,7 +63,7 @@ start_redis()
 redis_keys()
 {
 	start_redis
-	redis-cli debug populate 30000
+	redis-cli debug populate 150000
 	spawn redis-cli -r -1 -i 0.01 keys '*nothing*' >/dev/null
 	spawn redis-cli -r -1 -i 0.005 get key:1 >/dev/null
 	sleep 0.5

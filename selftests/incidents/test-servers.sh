@@ -26,9 +26,9 @@ commits()
 	defer 'wait_for not killall -9 postgres; rm -f /tmp/.s.PGSQL.*'
 	echo "select pg_logical_emit_message(true, 'a', 'b');" >commit.sql
 	wait_for -t 10 test -S /tmp/.s.PGSQL.5432
-	wait_for pgbench -h /tmp -U postgres -n -f commit.sql -t 1
+	wait_for pgbench -h /tmp -U postgres -n -f commit.sql -t 1 postgres
 	slow_scsi_disk 20
-	spawn pgbench -h /tmp -U postgres -n -f commit.sql -c "$1" -T 1000
+	spawn pgbench -h /tmp -U postgres -n -f commit.sql -c "$1" -T 1000 postgres
 	sleep 3
 	diagnose postgres
 	names '^Cause: postgres ' "in fdatasync for $TMP/data/pg/pg_wal/[0-9A-F]+" 'the disk sda'

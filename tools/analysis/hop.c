@@ -70,6 +70,19 @@ static bool is_serving(const struct follower *f, const struct tally *requests,
 	return count && count >= f->link_count / 2;
 }
 
+/* Whoever released a lock has hardly had it while waiting for work, however long that was. */
+static total_t likely_ns(const struct follower *f, const struct hop *hop,
+			 const struct wait_kind *wait)
+{
+	bool released = (hop->link == LINK_WAKER || hop->link == LINK_CONVOY) &&
+			((hop[-1].traits & WAIT_USER_LOCK) || is_lock(&hop[-1].object));
+
+	if (released && (wait->traits & WAIT_FOR_WORK) &&
+	    (stack_kinds(f->profile, wait->row.task.kstack) & SP_FN_IDLE))
+		return wait->blocked_ns / 100;
+	return wait->blocked_ns;
+}
+
 /* Returns the worth of the site that explains most, and sets @best to it. */
 static total_t choose_site(const struct follower *f, const struct hop *hop, struct wait_site *best)
 {
@@ -87,7 +100,7 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 				tally_add(&requests, &site, sizeof(site), wait->row.sum.count);
 			continue;
 		}
-		tally_add(&sites, &site, sizeof(site), wait->blocked_ns);
+		tally_add(&sites, &site, sizeof(site), likely_ns(f, hop, wait));
 		/* A mutex is held within one system call. */
 		if (stacks_meet(f->profile, f->held.task.kstack, wait->row.task.kstack))
 			tally_add(&under_lock, &site, sizeof(site), wait->blocked_ns);

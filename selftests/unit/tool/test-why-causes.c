@@ -154,6 +154,18 @@ TEST(samples_of_objects)
 	expect(says("why 100", "No stall:"), "a condition variable can have a lock's value");
 }
 
+TEST(releaser_of_a_lock)
+{
+	begin();
+	thread(100, "backend", 0);
+	thread(201, "walwriter", 1);
+	waits(100, S, LOCK_WAIT, 201, 1000);
+	waits(201, S, "ep_poll", TIMER, 950);
+	waits(201, D, "io_schedule sync_log", DISK, 49);
+	expect_cause("walwriter (201) is waiting for a disk in sync_log.",
+		     "it had the lock for its I/O, and not while it was idle");
+}
+
 TEST(refaults)
 {
 	begin();
