@@ -18,6 +18,12 @@ unsigned long sp_sock_of(unsigned long file)
 	return sp_peek_member(sp_peek_member(file, struct file, private_data), struct socket, sk);
 }
 
+/* Only to tell namespaces apart. A kernel without networking has no init_net. */
+static const struct net *sp_net_of(const struct sock_common *common)
+{
+	return IS_ENABLED(CONFIG_NET_NS) ? read_pnet(&common->skc_net) : NULL;
+}
+
 static bool sp_is_loopback(const struct in6_addr *address)
 {
 	return ipv6_addr_v4mapped(address) ? ipv4_is_loopback(address->s6_addr32[3]) :
@@ -48,8 +54,7 @@ bool sp_connection_of(unsigned long sk, struct sp_connection *connection)
 	connection->local.port = common.skc_num;
 	connection->remote.port = ntohs(common.skc_dport);
 	/* Each network namespace has loopback addresses of its own. */
-	connection->net = sp_is_loopback(&connection->local.address) ? read_pnet(&common.skc_net) :
-								       NULL;
+	connection->net = sp_is_loopback(&connection->local.address) ? sp_net_of(&common) : NULL;
 	return true;
 }
 
@@ -74,7 +79,7 @@ u64 sp_hash_listener(unsigned long sk, u16 port)
 
 	if (!sp_peek(&common, sk, sizeof(common)))
 		return 0;
-	return ((unsigned long)read_pnet(&common.skc_net) + port) * SP_HASH_FACTOR | 1;
+	return ((unsigned long)sp_net_of(&common) + port) * SP_HASH_FACTOR | 1;
 }
 
 static void sp_name_connection(struct sp_found *found, const struct sp_connection *connection)
