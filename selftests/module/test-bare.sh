@@ -32,7 +32,8 @@ the_others_work()
 	wait_for test -e ready
 	schedprobe why --kernel-stacks-only --duration 0.5 $! >answer
 	stop
-	assert_grep '^Cause: dozer ' answer
+	assert_grep '^No stall: nothing holds dozer ' answer
+	assert_grep 'woken by a timer' answer
 	expect 'no_loss,
 		slept_as_logged("sleeps"; .offwake | named("sleeper") | in_nanosleep; $log | steps("sleep")),
 		each("sleep"; .offwake | named("sleeper") | in_nanosleep;
