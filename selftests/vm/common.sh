@@ -80,7 +80,7 @@ matrix()
 # declared KEY FILE...: the values of "# KEY: values" in the tests' headers.
 declared()
 {
-	(($# < 2)) || sed -sn "1,/^[^#]/s/^# $1: *//p" "${@:2}" | xargs -r
+	(($# < 2)) || sed -sn "1,/^[^#]/s/^# $1: *//p" "${@:2}" | paste -sd ' '
 }
 
 # guest_tests: the files of the tests that need a kernel, less those that run only by name.
