@@ -65,12 +65,16 @@ def script($comm): named($comm) | select(.kernel != []);
 def least_ns: [.wall_ns - .cpu_ns, 0] | max;
 def most_ns: .wall_ns;
 
-# These rows have the time that these steps slept: between those two, but for the
-# rates of the two clocks.
+# A step that was also preempted is only known to have slept as long as it asked to.
+def least_slept_ns:
+	if .preempted > 0 and (.step | startswith("sleep=")) then .step[6:] | tonumber | ms
+	else least_ns end;
+
+# These rows have the time that these steps slept, but for the rates of the two clocks.
 def slept_as_logged($what; rows; steps):
 	eq("\($what): count"; sum(rows.count); sum(steps.slept)),
 	between("\($what): time"; sum(rows.total_ns);
-		0.999 * sum(steps | least_ns); 1.001 * sum(steps | most_ns));
+		0.999 * sum(steps | least_slept_ns); 1.001 * sum(steps | most_ns));
 
 # The rows of the fixture's "stacks:N": each stack spells its own count.
 def all_stacks($n; rows):

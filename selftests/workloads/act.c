@@ -38,8 +38,8 @@
  *
  * A line of the log has "comm", "tid", "step", "wall_ns" and "cpu_ns". The step
  * was off the CPU for at least their difference, and for at most "wall_ns".
- * "slept" counts its voluntary switches. "kernel" has the fixture's "begin_ns",
- * "end_ns" and "result" for each step of a script.
+ * "slept" counts its voluntary switches, and "preempted" the others. "kernel" has
+ * the fixture's "begin_ns", "end_ns" and "result" for each step of a script.
  */
 #include <err.h>
 #include <errno.h>
@@ -441,34 +441,28 @@ static const char *arg_of(const char *word)
 	return equals ? equals + 1 : "";
 }
 
-static long voluntary_switches(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
-
 static void measure(const struct verb *verb, const char *word)
 {
-	long slept = voluntary_switches();
 	char comm[16] = "", line[4096];
+	struct rusage before, after;
 	long long wall_ns, cpu_ns;
 	int len;
 
 	kernel_steps[0] = '\0';
+	getrusage(RUSAGE_THREAD, &before);
 	cpu_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
 	wall_ns = read_ns(CLOCK_MONOTONIC);
 	verb->step(arg_of(word));
 	wall_ns = read_ns(CLOCK_MONOTONIC) - wall_ns;
 	cpu_ns = read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-	slept = voluntary_switches() - slept;
+	getrusage(RUSAGE_THREAD, &after);
 
 	prctl(PR_GET_NAME, comm);
 	len = sprintf(line, "{\"comm\":\"%s\",\"tid\":%ld,\"step\":\"%.600s\",", comm,
 		      syscall(SYS_gettid), word);
 	len += sprintf(line + len, "\"wall_ns\":%lld,\"cpu_ns\":%lld,\"slept\":%ld,",
-		       wall_ns, cpu_ns, slept);
+		       wall_ns, cpu_ns, after.ru_nvcsw - before.ru_nvcsw);
+	len += sprintf(line + len, "\"preempted\":%ld,", after.ru_nivcsw - before.ru_nivcsw);
 	len += sprintf(line + len, "\"kernel\":[%s]}\n", kernel_steps);
 	if (write(log_fd, line, len) != len)
 		err(1, "the log");
