@@ -111,7 +111,6 @@ probe_the_same()
 {
 	echo 'r:woke try_to_wake_up' >>"$tracing"/kprobe_events
 	echo 'p:unlocks mutex_unlock' >>"$tracing"/kprobe_events
-	echo 'mutex_lock* mutex_unlock try_to_wake_up schedule' >"$tracing"/set_ftrace_filter
 	echo function_graph >"$tracing"/current_tracer
 	echo 1 | tee "$tracing"/events/kprobes/enable >"$tracing"/events/sched/sched_switch/enable
 	set_one
@@ -123,7 +122,7 @@ stop_probing()
 {
 	echo 0 >"$tracing"/events/enable
 	echo nop >"$tracing"/current_tracer
-	echo | tee "$tracing"/set_ftrace_filter >"$tracing"/kprobe_events
+	echo >"$tracing"/kprobe_events
 }
 
 run_peers()
@@ -137,7 +136,9 @@ run_peers()
 upheaval()
 {
 	defer 'echo 1 >/sys/devices/system/cpu/cpu1/online'
-	defer stop_probing
+	defer "stop_probing; echo >$tracing/set_ftrace_filter"
+	# Before the load, since the kernel looks up the name of every function for each word.
+	echo 'mutex_lock* mutex_unlock try_to_wake_up schedule' >"$tracing"/set_ftrace_filter
 	start_witness
 	prepare tracers=all
 	load_the_machine
