@@ -21,4 +21,10 @@ CFLAGS_REMOVE_build.o := $(CC_FLAGS_FTRACE) -pg -mfentry
 
 ccflags-y := -include $(src)/module/compat/compat.h
 
+# CONFIG_WERROR is for the kernel's own code, which has met this compiler.
+# KCFLAGS=-Werror asks for the same here.
+ifeq ($(filter -Werror,$(KCFLAGS)),)
+ccflags-y += -Wno-error
+endif
+
 include $(src)/module/compat/Kbuild.tests
