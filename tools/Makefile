@@ -9,6 +9,8 @@ CLANG_TIDY ?= clang-tidy
 warnings := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 \
 	    -Wno-missing-field-initializers -Wno-unused-parameter
 flags := -std=gnu11 -D_GNU_SOURCE -I. $(warnings)
+# SUSE keeps seccomp.h in a directory of its own.
+flags += $(shell pkg-config --cflags libseccomp 2>/dev/null)
 libs := -ldw -lelf -liberty -llzma -lseccomp -lz -lncursesw -ltinfo
 
 ifeq ($(WERROR),1)

@@ -5,7 +5,9 @@
 
 #define FLAMEGRAPH_FORMAT_VERSION	1
 
+/* Global, because link-time optimization can put this and its user in different objects. */
 asm(".pushsection .rodata\n"
+	".globl flamegraph_page\n"
 	"flamegraph_page: .incbin \"formats/flamegraph.html\"\n"
 	".byte 0\n"
 	".popsection");
