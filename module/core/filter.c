@@ -2,14 +2,14 @@
 #include "filter.h"
 #include "snapshot.h"
 
-static bool sp_filter_has_name(const struct task_struct *p, const char *name)
+static bool sp_filter_has_name(const struct task_struct *p, const char *name, bool prefix)
 {
 	char comm[SP_COMM_LEN];
 
 	if (p->comm[0] != name[0])
 		return false;
 	sp_task_comm(comm, p);
-	return !memcmp(comm, name, sizeof(comm));
+	return !memcmp(comm, name, prefix ? strlen(name) : sizeof(comm));
 }
 
 bool sp_filter_test(const struct sp_instance *inst, struct task_struct *p)
@@ -19,7 +19,8 @@ bool sp_filter_test(const struct sp_instance *inst, struct task_struct *p)
 	if ((inst->filters & SP_FILTER_KIND) &&
 	    !!(p->flags & PF_KTHREAD) != (settings->kind == SP_KIND_KERNEL))
 		return false;
-	if ((inst->filters & SP_FILTER_COMM) && !sp_filter_has_name(p, settings->comm))
+	if ((inst->filters & SP_FILTER_COMM) &&
+	    !sp_filter_has_name(p, settings->comm, settings->comm_prefix))
 		return false;
 	return !(inst->filters & SP_FILTER_CGROUP) ||
 	       sp_task_in_cgroup(p, &settings->cgroup.path);

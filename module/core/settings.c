@@ -46,6 +46,7 @@ static const struct sp_setting common_settings[] = {
 	SETTING(min_us, length, .max = S64_MAX / 1000),
 	SETTING(max_us, length, .max = S64_MAX / 1000),
 
+	SETTING(comm_prefix, flag, .private = true),
 	SETTING(kernel_stacks, flag, .initial = 1, .private = true),
 	SETTING(user_stacks, flag, .private = true),
 	SETTING(user_copy_us, length, .initial = 1000, .max = SP_DAY_US, .private = true),

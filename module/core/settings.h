@@ -72,6 +72,7 @@ struct sp_settings {
 
 	struct sp_tracer_settings of_tracer[SP_NR_TRACERS];
 
+	u64 comm_prefix;
 	u64 kernel_stacks;
 	u64 user_stacks;
 	u64 user_copy_us;

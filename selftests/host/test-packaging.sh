@@ -105,6 +105,11 @@ staged_install_and_removal()
 		    share/bash-completion/completions/schedprobe; do
 		[ -s "stage/opt/sp/$file" ] || fail "$file is missing"
 	done
+	set -- stage/opt/sp/share/schedprobe/bcc/*
+	assert_eq $# 36 "links under bcc's names"
+	for link; do
+		"$link" --help | grep -q '^Usage: schedprobe [a-z]* \[OPTIONS' || fail "$link"
+	done
 	assert_grep '^ExecStart=/opt/sp/bin/schedprobe$' stage/opt/sp/lib/systemd/system/made-up.service
 	for file in Kbuild dkms.conf module/uapi.h; do
 		cmp "$TOP/$file" "stage/usr/src/schedprobe-$version/$file"

@@ -12,12 +12,14 @@ assert_kept()
 }
 
 # list_flags: a command and one of its flags on each line, the short with the long.
+# The long one comes alone too, so that it may gain a letter.
 list_flags()
 {
 	schedprobe --help | awk '/^  [a-z]/ { print $1 }' | while read -r command; do
 		echo "$command"
 		schedprobe "$command" --help |
-			sed -nE "s/^ {2,6}((-., )?--[a-z0-9-]+|-.)( .*)?\$/$command \\1/p"
+			sed -nE "s/^ {2,6}((-., )?--[a-z0-9-]+|-.)( .*)?\$/$command \\1/p" |
+			sed -E 'p; s/ -., / /' | uniq
 	done
 }
 

@@ -93,6 +93,18 @@ name_is_matched_whole()
 	expect 'eq("names"; [.offcpu[].comm] | unique; ["work"])'
 }
 
+runqslower_matches_the_start_of_a_name()
+{
+	prepare
+	start prefix runqslower -c work 0
+	start whole runqslower -c work --whole-comm 0
+	act name=wor sleep=20 name=work sleep=20 name=worker sleep=20 name=rework sleep=20
+	stop
+	expect 'def names: [.runq_waits[].comm] | unique;
+		eq("-c"; $all.prefix | names; ["work", "worker"]),
+		eq("--whole-comm"; $all.whole | names; ["work"])'
+}
+
 by_kind()
 {
 	prepare
@@ -144,6 +156,7 @@ check by_cgroup1 by_cgroup "$CGROUP1"
 check by_cgroup2 by_cgroup "$CGROUP2"
 check task_that_leaves_the_filter
 check name_is_matched_whole
+check runqslower_matches_the_start_of_a_name
 check by_kind
 check follow_adds_descendants
 check ids_are_those_of_the_callers_namespace

@@ -17,7 +17,10 @@ extern const struct command
 extern const struct command *const commands[];
 
 const struct command *command_find(const char *name);
+/* The command that a link of this name runs, or NULL. */
+const struct command *command_of_link(const char *link);
 void command_help(FILE *out, const struct command *command);
+void print_version(void);
 
 /* flags.c */
 

@@ -22,6 +22,36 @@ const struct command *command_find(const char *name)
 	return NULL;
 }
 
+const struct command *command_of_link(const char *link)
+{
+	/* Upstream, its checkout, Debian's two packages, Fedora's libbpf-tools and the snap. */
+	static const struct {
+		const char *before, *after;
+	} forms[] = {
+		{ "", "" }, { "", ".py" }, { "", "-bpfcc" }, { "", "-libbpf" },
+		{ "bpf-", "" }, { "bcc.", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		const char *rest;
+
+		if (!starts_with(link, forms[i].before))
+			continue;
+		rest = link + strlen(forms[i].before);
+		for (int c = 0; commands[c]; c++) {
+			if (starts_with(rest, commands[c]->name) &&
+			    streq(rest + strlen(commands[c]->name), forms[i].after))
+				return commands[c];
+		}
+	}
+	return NULL;
+}
+
+void print_version(void)
+{
+	printf("schedprobe %s (protocol %d)\n", SP_VERSION, SP_PROTOCOL);
+}
+
 static void print_flag(FILE *out, const struct command *command, const struct flag *flag)
 {
 	const struct flag *real = flag_resolve(command, flag);

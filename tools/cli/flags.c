@@ -27,7 +27,7 @@ static const struct flag trace_flags[] = {
 	{ "cpu", 0, FLAG_CUSTOM, "LIST", "only these CPUs, such as 0,4-7", .parse = parse_cpus },
 	{ "duration", 0, FLAG_TIME, "SECONDS", "trace for this long", QUERY(duration_ns),
 	  .min = NSEC_PER_USEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_SEC },
-	{ "verbose", 0, FLAG_BOOL, NULL, "say on stderr when tracing has started",
+	{ "verbose", 'v', FLAG_BOOL, NULL, "say on stderr when tracing has started",
 	  OPTION(verbose) },
 	{ "max-tasks", 0, FLAG_NUMBER, "N", "room for threads", QUERY(max_tasks),
 	  .min = 1, .max = SP_MAX_TASKS },

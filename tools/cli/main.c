@@ -37,7 +37,7 @@ static int run(const struct command *command, char **args)
 
 int main(int argc, char **argv)
 {
-	const struct command *command = command_find(program_invocation_short_name);
+	const struct command *command = command_of_link(program_invocation_short_name);
 	bool help;
 
 	fill_standard_files();
@@ -48,7 +48,7 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (streq(argv[1], "--version") || streq(argv[1], "-V")) {
-		printf("schedprobe %s (protocol %d)\n", SP_VERSION, SP_PROTOCOL);
+		print_version();
 		return EXIT_SUCCESS;
 	}
 

@@ -157,6 +157,21 @@ static __noreturn void refuse(const char *command, int code, const char *word)
 	die_usage("unknown or ambiguous option %s; see schedprobe %s --help", word, command);
 }
 
+/* Flags that all of bcc's tools have. They are in no table, so as to hide no abbreviation. */
+static void answer_bcc_flag(const struct command *command, const char *word)
+{
+	if (optopt == 'V' || (!optopt && streq(word, "--version"))) {
+		print_version();
+		exit(EXIT_SUCCESS);
+	}
+	if (optopt == '?' || (!optopt && streq(word, "--usage"))) {
+		command_help(stdout, command);
+		exit(EXIT_SUCCESS);
+	}
+	if (!optopt && streq(word, "--ebpf"))
+		die_usage("--ebpf: there is no BPF program to print; leave it out, or use schedprobe doctor to check this host");
+}
+
 /* Returns the first of @args that is left over, or their final NULL. */
 static char **parse_args(struct parser *parser, char **args)
 {
@@ -177,6 +192,8 @@ static char **parse_args(struct parser *parser, char **args)
 			command_help(stdout, command);
 			exit(EXIT_SUCCESS);
 		}
+		if (code == '?')
+			answer_bcc_flag(command, argv[optind - 1]);
 		if (index == parser->nr)
 			refuse(command->name, code, argv[optind - 1]);
 		if (parser->flags[index]->stands_for)

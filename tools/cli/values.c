@@ -48,8 +48,11 @@ static const char *unit_name(u64 unit_ns)
 static u64 parse_time(const struct flag *flag, const char *arg)
 {
 	u64 ns;
+	bool valid = length_parse(arg, flag->unit_ns, &ns);
 
-	if (!length_parse(arg, flag->unit_ns, &ns) || ns < flag->min || ns > flag->max)
+	if (valid && flag->is_limit && ns > flag->max)
+		return UNSET;
+	if (!valid || ns < flag->min || ns > flag->max)
 		refuse(flag, arg, "a number of %s, or one with a unit (%s), from %s to %s",
 		       unit_name(flag->unit_ns), LENGTH_UNITS, length_text(flag->min).text,
 		       length_text(flag->max).text);
@@ -87,13 +90,18 @@ static void parse_ids(const struct flag *flag, const char *arg, struct ids *ids)
 	free(list);
 }
 
-/* The kernel's task states, as bcc takes them. */
-static u32 states_of_mask(const char *arg)
+/*
+ * The kernel's task states, as bcc takes them. Other bits only qualify a state,
+ * as TASK_WAKEKILL does, or belong to tasks that do not wait.
+ */
+static u32 states_of_mask(const struct flag *flag, const char *arg)
 {
 	static const unsigned long bits[SP_NR_STATES] = {
 		[SP_STATE_SLEEPING] = 0x1,
-		[SP_STATE_UNINTERRUPTIBLE] = 0x2,
-		[SP_STATE_STOPPED] = 0x4 | 0x8,
+		/* With TASK_RTLOCK_WAIT and TASK_FROZEN. */
+		[SP_STATE_UNINTERRUPTIBLE] = 0x2 | 0x1000 | 0x8000,
+		/* With TASK_PARKED, which was 0x200 before 4.14. */
+		[SP_STATE_STOPPED] = 0x4 | 0x8 | 0x40 | 0x200,
 		[SP_STATE_IDLE] = 0x400,
 	};
 	unsigned long mask;
@@ -101,14 +109,17 @@ static u32 states_of_mask(const char *arg)
 	char *end;
 
 	mask = strtoul(arg, &end, tolower((unsigned char)arg[1]) == 'x' ? 16 : 10);
-	if (!mask && !*end)
+	if (*end)
+		return 0;
+	if (!mask)
 		return BIT(SP_STATE_PREEMPTED);
 	for (int i = 0; i < SP_NR_STATES; i++) {
 		if (mask & bits[i])
 			states |= BIT(i);
-		mask &= ~bits[i];
 	}
-	return mask || *end ? 0 : states;
+	if (!states)
+		refuse(flag, arg, "a state in which tasks wait too: 1 or S, 2 or D (which has the killable waits), 4 or T");
+	return states;
 }
 
 static u32 states_of_letters(const char *arg)
@@ -129,10 +140,11 @@ static u32 states_of_letters(const char *arg)
 
 static u32 parse_states(const struct flag *flag, const char *arg)
 {
-	u32 states = isdigit((unsigned char)*arg) ? states_of_mask(arg) : states_of_letters(arg);
+	u32 states = isdigit((unsigned char)*arg) ? states_of_mask(flag, arg) :
+						    states_of_letters(arg);
 
 	if (!states)
-		refuse(flag, arg, "letters of R,S,D,I,T, or 0, or a mask of 1, 2, 4, 8 and 1024");
+		refuse(flag, arg, "letters of R,S,D,I,T, or 0, or a mask of the kernel's task states");
 	return states;
 }
 

@@ -28,7 +28,7 @@ static bool is_chosen(const void *row, void *context)
 		return true;
 	if (query->kind && kthread != (query->kind == THREADS_KERNEL))
 		return false;
-	if (query->comm && !streq(comm, query->comm))
+	if (query->comm && !(query->comm_prefix ? starts_with : streq)(comm, query->comm))
 		return false;
 	return (!query->pids.nr && !query->tids.nr) || ids_have(&query->pids, task->tgid) ||
 	       ids_have(&query->tids, task->tid);

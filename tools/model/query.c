@@ -10,6 +10,7 @@ const struct setting settings[] = {
 	{ "tid", SETTING_IDS, AT(tids), "tid" },
 	{ "follow", SETTING_BOOL, AT(follow), "follow", true },
 	{ "comm", SETTING_COMM, AT(comm), "comm" },
+	{ "comm_prefix", SETTING_BOOL, AT(comm_prefix) },
 	{ "cgroup", SETTING_STRING, AT(cgroup), "cgroup", true },
 	{ "cpu", SETTING_STRING, AT(cpus), "cpu", true },
 	{ "kind", SETTING_WORD, AT(kind), .words = thread_kind_names },

@@ -36,6 +36,7 @@ struct query {
 	struct ids tids;
 	bool follow;
 	const char *comm;	/* escaped like the names of a profile */
+	bool comm_prefix;	/* a name need only start with @comm */
 	const char *cgroup;
 	const char *cpus;
 	u32 kind;		/* enum thread_kind */

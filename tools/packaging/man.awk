@@ -60,8 +60,10 @@ END {
 	print "Every command that can run a\n.I PROGRAM\ntakes these."
 	for (c = 1; c <= nr; c++) {
 		for (f = 1; f <= flags[c]; f++) {
-			if (is_common(c, f) && head[c, f] ~ /^--/ && !(name[c, f] in listed) &&
-			    2 * votes[head[c, f] help[c, f]] > nr_tracing) {
+			# A letter is common only if every command has it.
+			least = head[c, f] ~ /^--/ ? int(nr_tracing / 2) + 1 : nr_tracing
+			if (is_common(c, f) && !(name[c, f] in listed) &&
+			    votes[head[c, f] help[c, f]] >= least) {
 				listed[name[c, f]] = head[c, f] help[c, f]
 				print_flag(c, f)
 			}

@@ -35,6 +35,7 @@ struct flag {
 	const char *preset;
 	const char *fallback;	/* the argument if the flag is not given */
 	bool positional;	/* given by its place, not by its name */
+	bool is_limit;		/* a time above @max is no limit, and stays UNSET */
 	u32 choice;
 	const char *const *words;
 	u64 min, max, unit_ns;

@@ -13,6 +13,7 @@ struct klockstat_options {
 	const char *lock;
 	size_t sort[NR_SIDES];	/* offsets in struct span_sum */
 	bool per_thread;
+	bool reset;		/* never read: each interval starts afresh anyway */
 };
 
 #define OWN(member)	offsetof(struct klockstat_options, member)
@@ -52,6 +53,8 @@ static const struct flag flags[] = {
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
 	{ "interval", 'i', FLAG_TIME, "SECONDS", "report and reset this often", OPTION(interval_ns),
 	  .min = NSEC_PER_MSEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_SEC },
+	{ "reset", 'R', FLAG_BOOL, NULL, "changes nothing, since --interval always resets",
+	  OWN(reset) },
 	{ "locks", 'n', FLAG_NUMBER, "N", "only this many rows of each table", OWN(limit),
 	  .min = 1, .max = UINT32_MAX },
 	{ "stacks", 's', FLAG_NUMBER, "N", "frames that tell callers apart", QUERY(mutex_depth),
@@ -75,6 +78,9 @@ static void klockstat_prepare(struct options *options)
 {
 	struct klockstat_options *own = (void *)options;
 
+	if (own->lock && starts_with(own->lock, "0x"))
+		die_usage("--lock %s: give the name that the report shows, not an address",
+			  own->lock);
 	options->offsets = true;
 	options->query.mutex_by_lock = own->lock;
 	if (!own->limit)

@@ -17,7 +17,7 @@ static const struct flag off_flags[] = {
 	{ "min-block-time", 'm', FLAG_TIME, "US", "only waits at least this long", QUERY(min_ns),
 	  .fallback = "1", .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_USEC },
 	{ "max-block-time", 'M', FLAG_TIME, "US", "only waits at most this long", QUERY(max_ns),
-	  .min = NSEC_PER_USEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_USEC },
+	  .min = NSEC_PER_USEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_USEC, .is_limit = true },
 	{ "state", 0, FLAG_STATES, "STATES", "only these of R,S,D,I,T, or a mask as in bcc",
 	  QUERY(states) },
 	{ "user-stacks-only", 'U', FLAG_CHOICE, NULL, "no kernel stacks", OPTION(stacks),

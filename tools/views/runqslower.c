@@ -6,6 +6,7 @@ struct runqslower_options {
 	struct options common;
 	bool previous;
 	bool ran;
+	bool whole_comm;
 };
 
 #define OWN(member)	offsetof(struct runqslower_options, member)
@@ -17,9 +18,18 @@ static const struct flag flags[] = {
 	{ "ran", 'r', FLAG_BOOL, NULL, "show all that ran meanwhile, and how long", OWN(ran) },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
 	{ "tid", 't', FLAG_ALIAS, .preset = "tid" },
-	{ "comm", 'c', FLAG_ALIAS, .preset = "comm" },
+	{ "comm", 'c', FLAG_ALIAS, NULL, "only tasks whose name starts with this",
+	  .preset = "comm" },
+	{ "whole-comm", 0, FLAG_BOOL, NULL, "--comm is the whole name", OWN(whole_comm) },
 	{}
 };
+
+static void runqslower_prepare(struct options *options)
+{
+	const struct runqslower_options *own = (const void *)options;
+
+	options->query.comm_prefix = options->query.comm && !own->whole_comm;
+}
 
 static int compare_ends(const void *left, const void *right, void *context)
 {
@@ -140,6 +150,7 @@ const struct command runqslower_command = {
 	.tracers = BIT(SP_TRACER_RUNQSLOWER),
 	.flags = flags,
 	.options_size = sizeof(struct runqslower_options),
+	.prepare = runqslower_prepare,
 	.views.banner = runqslower_banner,
 	.views.text = runqslower_text,
 	.views.json = runqslower_json,
