@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
+#include <linux/utsname.h>
+#include <generated/utsrelease.h>
 
 #include "core/locals.h"
 #include "core/names.h"
@@ -10,10 +12,27 @@
 #include "lib/work.h"
 #include "tracers/tracers.h"
 
+/*
+ * With CONFIG_MODVERSIONS, the kernel takes a module of another release if its
+ * imports match. That says nothing of the other structures that this one reads.
+ */
+static int __init sp_check_release(void)
+{
+	const char *running = init_utsname()->release;
+
+	if (!strcmp(running, UTS_RELEASE))
+		return 0;
+	pr_err("built for kernel %s, not for %s; build it again with this kernel's headers\n",
+	       UTS_RELEASE, running);
+	return -ENOEXEC;
+}
+
 static int __init sp_init(void)
 {
-	int err;
+	int err = sp_check_release();
 
+	if (err)
+		return err;
 	sp_compat_init();
 	sp_probes_init();
 	sp_tracers_init();

@@ -89,6 +89,12 @@ dkms_has_the_version()
 	assert_grep "^PACKAGE_VERSION=\"$version\"\$" "$TOP/dkms.conf"
 }
 
+# DKMS reads the file as a shell script.
+dkms_makes_no_weak_links()
+{
+	assert_eq "$(bash -c '. "$0" && echo "$NO_WEAK_MODULES"' "$TOP/dkms.conf")" yes
+}
+
 staged_install_and_removal()
 {
 	# A checkout with the tool in place, and the litter of a build.
@@ -130,5 +136,6 @@ check man_page_examples_parse
 check completion_has_every_flag
 check completion_knows_values
 check dkms_has_the_version
+check dkms_makes_no_weak_links
 check staged_install_and_removal
 finish

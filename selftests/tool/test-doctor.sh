@@ -50,7 +50,44 @@ explains_a_refusal()
 	assert_grep 'remedy: +end another run' stdout
 }
 
+# As RHEL's weak-modules would offer it: the same imports, under another release's name.
+module_of_another_kernel_is_refused()
+{
+	installed=$(find "/lib/modules/$(uname -r)" -name schedprobe.ko)
+	[ -n "$installed" ] || skip "the module is not installed"
+	running=$(uname -r)
+	other=0${running#?}
+	sed "s/$running/$other/g" "$installed" >other.ko
+	mount --bind other.ko "$installed"
+	defer "umount $installed"
+
+	assert_fails schedprobe offcputime 0.1
+	[ ! -d /sys/module/schedprobe ] || fail "the module was loaded"
+	assert_grep "built for kernel $other, not for" stderr
+	# Without symbol versions, the kernel refuses before the module can.
+	if has_config MODVERSIONS; then
+		dmesg >log
+		assert_grep "schedprobe: built for kernel $other, not for" log
+	fi
+	assert_fails schedprobe doctor
+	assert_grep "^FAIL +module .* built for kernel $other" stdout
+	assert_grep 'remedy: .*dkms install' stdout
+}
+
+suses_refusal_is_explained()
+{
+	mkdir sbin
+	printf '%s\n' '#!/bin/sh' "echo \"modprobe: ERROR: module 'schedprobe' is unsupported\"" \
+		'exit 1' >sbin/modprobe
+	chmod +x sbin/modprobe
+	# The tool looks there first.
+	assert_fails unshare -m sh -c 'mount --bind sbin /usr/sbin && exec schedprobe runqlat 1 1'
+	assert_grep 'modprobe --allow-unsupported schedprobe' stderr
+}
+
 check loads_tries_and_unloads
 check leaves_a_loaded_module_alone
 check explains_a_refusal
+check module_of_another_kernel_is_refused
+check suses_refusal_is_explained
 finish

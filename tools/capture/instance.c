@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "capture/instance.h"
+#include "capture/modinfo.h"
 #include "lib/spawn.h"
 
 #define OPEN_TRIES	100
@@ -18,6 +20,23 @@ static pid_t loader;	/* this process, if it loaded the module */
 static bool module_exists(void)
 {
 	return access(MODULE_SYS, F_OK) == 0;
+}
+
+/* @message is the first line that modprobe printed. */
+static __noreturn void refuse_load(const char *message)
+{
+	struct modinfo installed;
+	struct utsname host;
+
+	uname(&host);
+	modinfo_run(&installed, "schedprobe");
+	if (modinfo_is_for_other(&installed, host.release))
+		die("the installed module was built for kernel %s, not for %s; build it for this one, as schedprobe doctor shows",
+		    installed.release, host.release);
+	if (strstr(message, "is unsupported"))
+		die("modprobe takes only modules that SUSE supports; run modprobe --allow-unsupported schedprobe, or set allow_unsupported_modules 1 in /etc/modprobe.d/10-unsupported-modules.conf");
+	die("cannot load the module (%s); install it with 'make install', or insmod schedprobe.ko",
+	    message);
 }
 
 static void load_module(void)
@@ -32,8 +51,7 @@ static void load_module(void)
 	if (spawn_finish(&modprobe))
 		loader = getpid();
 	else if (!module_exists())
-		die("cannot load the module (%s); install it with 'make install', or insmod schedprobe.ko",
-		    message);
+		refuse_load(message);
 }
 
 static __noreturn void refuse_version(void)

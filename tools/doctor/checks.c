@@ -137,9 +137,20 @@ static void check_dkms(struct report *report, const struct facts *facts)
 	       facts->family == FAMILY_REDHAT && streq(tool, "dkms") ? " (from EPEL)" : "");
 }
 
+static bool is_for_other_kernel(const struct facts *facts)
+{
+	return modinfo_is_for_other(&facts->installed.info, facts->release);
+}
+
 static void check_module(struct report *report, const struct facts *facts)
 {
-	if (facts->installed.present) {
+	if (is_for_other_kernel(facts)) {
+		find(report, facts->loaded.present ? WARN : FAIL, "module",
+		     "%s was built for kernel %s, and loads into no other", facts->path,
+		     facts->installed.info.release);
+		remedy(report, "remove that file, and run dkms install -m schedprobe -v %s -k %s",
+		       SP_VERSION, facts->release);
+	} else if (facts->installed.present) {
 		find(report, OK, "module", "%s", facts->path);
 	} else {
 		find(report, if_needed(facts), "module", "%snot installed for this kernel",
@@ -163,16 +174,16 @@ static const char *version_of(const struct module_facts *module)
 {
 	if (!module->present)
 		return "none";
-	return *module->version ? module->version : "unknown";
+	return *module->info.version ? module->info.version : "unknown";
 }
 
 /* Releases work together while the protocol is the same, which the trial shows. */
 static void check_versions(struct report *report, const struct facts *facts)
 {
 	const struct module_facts *installed = &facts->installed, *loaded = &facts->loaded;
-	bool skewed = differ(installed->present ? installed->version : loaded->version, SP_VERSION);
-	bool stale = differ(loaded->version, installed->version) ||
-		     differ(loaded->srcversion, installed->srcversion);
+	bool skewed = differ((installed->present ? installed : loaded)->info.version, SP_VERSION);
+	bool stale = differ(loaded->info.version, installed->info.version) ||
+		     differ(loaded->info.srcversion, installed->info.srcversion);
 
 	find(report, skewed || stale ? WARN : OK, "versions",
 	     "tool %s, installed module %s, loaded module %s%s", SP_VERSION, version_of(installed),
@@ -223,7 +234,7 @@ static void check_signing(struct report *report, const struct facts *facts)
 	} else if (!facts->installed.present) {
 		find(report, WARN, "signing", "the module will need a signature");
 		remedy(report, "after installing it, %s and reboot; " SIGNING_HELP, key);
-	} else if (!facts->is_signed) {
+	} else if (!facts->installed.info.is_signed) {
 		find(report, FAIL, "signing",
 		     "the kernel needs a signature, and the module has none");
 		remedy(report, "sign it with an enrolled key; " SIGNING_HELP);
@@ -276,7 +287,8 @@ static void explain_trial(struct report *report, const struct facts *facts)
 	bool at_load = strstr(failure, "cannot load");
 
 	find(report, FAIL, "tracers", "%.*s", (int)(advice ? advice - failure : INT_MAX), failure);
-	if (at_load && (signature_refused(facts) || facts->modules_disabled))
+	if ((at_load && (signature_refused(facts) || facts->modules_disabled)) ||
+	    (is_for_other_kernel(facts) && !facts->loaded.present))
 		remedy(report, "mend the failure above");
 	else if (at_load || !advice)
 		remedy(report, "dmesg has the kernel's reason; if the module does not fit this kernel, install it again");

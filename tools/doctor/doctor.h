@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "../../module/uapi.h"
-#include "lib/util.h"
+#include "capture/modinfo.h"
 
 #define FACT_SIZE	256
 
@@ -23,11 +23,9 @@ struct kernel_option {
 /* Ends with a NULL name. */
 extern const struct kernel_option kernel_options[];
 
-/* Strings are "" for what the host does not have. */
 struct module_facts {
 	bool present;
-	char version[FACT_SIZE];
-	char srcversion[FACT_SIZE];
+	struct modinfo info;	/* of the loaded one, only the versions */
 };
 
 /* What came of starting every tracer. */
@@ -38,6 +36,7 @@ struct trial {
 	char reasons[SP_NR_TRACERS][FACT_SIZE];
 };
 
+/* Strings are "" for what the host does not have. */
 struct facts {
 	char release[FACT_SIZE];
 	char machine[FACT_SIZE];
@@ -60,14 +59,11 @@ struct facts {
 	struct module_facts loaded;
 	struct module_facts installed;
 	char path[PATH_MAX];		/* of the installed one */
-	bool is_signed;
 	struct trial trial;
 };
 
 /* Reads the files under @root, which is "" for the host, for @facts->release. */
 void doctor_gather(struct facts *facts, const char *root);
-/* Takes in what modinfo says of the installed module. */
-void doctor_read_modinfo(struct facts *facts, FILE *modinfo);
 /* Starts every tracer for a moment. A module that it loads, it unloads. */
 void doctor_try(struct trial *trial);
 /* Prints each check, with a remedy unless it passed. Returns how many failed. */

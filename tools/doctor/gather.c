@@ -6,7 +6,6 @@
 
 #include "capture/instance.h"
 #include "doctor/doctor.h"
-#include "lib/spawn.h"
 
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -198,31 +197,6 @@ static void gather_policy(struct facts *facts, const char *root)
 	facts->ftrace_off = holds(at(root, FTRACE_SWITCH), "0");
 }
 
-void doctor_read_modinfo(struct facts *facts, FILE *modinfo)
-{
-	char line[FACT_SIZE], key[FACT_SIZE], value[FACT_SIZE];
-
-	while (fgets(line, sizeof(line), modinfo)) {
-		if (sscanf(line, "%255[a-z_]: %255s", key, value) != 2)
-			continue;
-		if (streq(key, "version"))
-			snprintf(facts->installed.version, FACT_SIZE, "%s", value);
-		else if (streq(key, "srcversion"))
-			snprintf(facts->installed.srcversion, FACT_SIZE, "%s", value);
-		else if (streq(key, "signer") || streq(key, "sig_id"))
-			facts->is_signed = true;
-	}
-}
-
-/* modinfo knows every way in which a module can be compressed and signed. */
-static void run_modinfo(struct facts *facts)
-{
-	struct spawn modinfo = spawn_start((char *[]){ "modinfo", facts->path, NULL });
-
-	doctor_read_modinfo(facts, modinfo.output);
-	spawn_finish(&modinfo);
-}
-
 static void gather_modules(struct facts *facts, const char *root)
 {
 	struct module_facts *loaded = &facts->loaded;
@@ -230,9 +204,9 @@ static void gather_modules(struct facts *facts, const char *root)
 	char *line;
 
 	loaded->present = exists(at(root, MODULE_SYS));
-	read_line(path.name, loaded->version, sizeof(loaded->version));
+	read_line(path.name, loaded->info.version, MODINFO_SIZE);
 	path = at(root, MODULE_SYS "/srcversion");
-	read_line(path.name, loaded->srcversion, sizeof(loaded->srcversion));
+	read_line(path.name, loaded->info.srcversion, MODINFO_SIZE);
 
 	line = find_line(at(root, "/lib/modules/%s/modules.dep", facts->release), "schedprobe.ko");
 	if (!line)
@@ -244,7 +218,7 @@ static void gather_modules(struct facts *facts, const char *root)
 	if (!facts->installed.present)
 		return;
 	memcpy(facts->path, path.name, sizeof(facts->path));
-	run_modinfo(facts);
+	modinfo_run(&facts->installed.info, facts->path);
 }
 
 void doctor_gather(struct facts *facts, const char *root)

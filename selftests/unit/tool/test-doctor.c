@@ -91,6 +91,10 @@ static const struct scenario {
 	{ "no debugfs", 0, "warn  debugfs", { { "/proc/mounts", "" } } },
 	{ "a module that does not fit", 1, "Exec format error)" REMEDY "dmesg",
 	  .failure = REFUSED("Exec format error") },
+	{ "a module of this kernel", 0, "ok    module", .modinfo = "vermagic: " RELEASE " SMP\n" },
+	{ "a module of another kernel", 2, "built for kernel 6.1.0-8-amd64, and loads into no other"
+	  REMEDY "remove that file, and run dkms install", .failure = "built for another; build it",
+	  .modinfo = "vermagic:       6.1.0-8-amd64 SMP modversions\n" },
 	{ "the tool's own remedy", 1, "FAIL  tracers     all in use" REMEDY "end a run\n",
 	  .failure = "all in use; end a run" },
 	{ "not root", 0, "not tried" REMEDY "run this as root", .failure = "" },
@@ -156,7 +160,7 @@ static void gather(struct facts *facts, const struct scenario *scenario)
 	doctor_gather(facts, root);
 	nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	if (facts->installed.present)
-		doctor_read_modinfo(facts, modinfo);
+		modinfo_parse(&facts->installed.info, modinfo);
 	fclose(modinfo);
 
 	facts->trial.tried = !streq(scenario->failure, "");
