@@ -141,6 +141,8 @@ const char *sp_hook_why_not(enum sp_hook_id id, int err)
 		return SP_KPROBES_OFF_TEXT;
 	if (sp_hooks[id]->kprobes && err == -SP_KPROBE_TAKEN)
 		return SP_KPROBE_TAKEN_TEXT;
+	if (sp_hooks[id]->kprobes && err == -SP_KPROBES_FORBIDDEN)
+		return SP_KPROBES_FORBIDDEN_TEXT;
 	return sp_hooks[id]->why_not;
 }
 

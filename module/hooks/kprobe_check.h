@@ -13,11 +13,14 @@
 
 #define SP_KPROBES_OFF		ENODATA
 #define SP_KPROBE_TAKEN		EBUSY	/* as newer kernels say it themselves */
+#define SP_KPROBES_FORBIDDEN	EPERM	/* from vendors' forerunners of lockdown */
 
 #define SP_KPROBES_OFF_TEXT \
 	"kprobes are switched off, by /sys/kernel/debug/kprobes/enabled or kernel.ftrace_enabled"
 #define SP_KPROBE_TAKEN_TEXT \
 	"a live patch or another probe is in the way of a kprobe that it needs"
+#define SP_KPROBES_FORBIDDEN_TEXT \
+	"the kernel's lockdown forbids kprobes"
 
 struct sp_kprobe;
 

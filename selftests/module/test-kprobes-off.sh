@@ -63,9 +63,31 @@ off_and_on_between_reads()
 	assert_range "$(counter offwake.blind_ns)" 7e8 "$(counter window_ns)"
 }
 
+forbidden_by_lockdown()
+{
+	needs "a kprobe that can divert a call" kernel_at_least 4 19
+	prepare
+	switch=/sys/module/schedprobe_fixture/parameters/forbid_kprobes
+	defer "echo 0 >$switch"
+	echo 1 >"$switch"
+
+	echo offcpu,mutex,longrun >"$PROC/tracers"
+	assert_grep "^tracer.mutex unavailable: the kernel's lockdown forbids" "$PROC/stats"
+	assert_grep '^tracer.offcpu on' "$PROC/stats"
+	assert_range "$(counter longrun.timer_cpus)" 2 1000 "CPUs that longrun samples by timer"
+	assert_fails schedprobe klockstat -d 0.1
+	assert_grep 'mutex tracer cannot run.*lockdown forbids kprobes' stderr
+	schedprobe why 1 0.1 >report
+	assert_fails schedprobe doctor
+	assert_grep '^warn +lockdown .* forbids kprobes' stdout
+	assert_grep '^FAIL +mutex .*lockdown forbids kprobes' stdout
+	assert_grep '^ok +offcpu +attaches' stdout
+}
+
 check kprobes_off_from_the_start off_from_the_start "$KPROBES"
 check ftrace_off_from_the_start off_from_the_start "$FTRACE"
 check kprobes_off_in_the_middle off_in_the_middle "$KPROBES"
 check ftrace_off_in_the_middle off_in_the_middle "$FTRACE"
 check off_and_on_between_reads
+check forbidden_by_lockdown
 finish

@@ -11,6 +11,8 @@ controls_reports_and_tool_work()
 {
 	switch=/sys/kernel/security/lockdown
 	prepare
+	# Lockdown then refuses this file, as some vendors' refuses them all.
+	chmod 644 "$DEBUGFS/stats"
 	echo integrity >"$switch"
 	assert_grep '\[integrity\]' "$switch"
 
@@ -23,6 +25,10 @@ controls_reports_and_tool_work()
 		assert_grep nanosleep "$dir/offcpu"
 		assert_grep fixture_lock_a "$dir/mutex"
 	done
+
+	schedprobe doctor >report || fail "$(cat report)"
+	assert_grep '^warn +debugfs .*lockdown forbids' report
+	assert_grep '^ok +mutex +attaches' report
 }
 
 check controls_reports_and_tool_work

@@ -54,6 +54,13 @@ static void load_module(void)
 		refuse_load(message);
 }
 
+void instance_load(void)
+{
+	atexit(instance_close);
+	if (!module_exists())
+		load_module();
+}
+
 static __noreturn void refuse_version(void)
 {
 	char version[64] = "unknown";

@@ -15,6 +15,8 @@
  */
 int instance_open(bool load);
 void instance_close(void);
+/* Only loads the module, if need be. It is unloaded in the same way. */
+void instance_load(void);
 
 __printf(2, 3) void instance_set(const char *name, const char *fmt, ...);
 /* Sets all that @query asks for, and notes that in @profile. */

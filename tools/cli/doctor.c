@@ -30,6 +30,7 @@ static int doctor_run(const struct options *options)
 	doctor_gather(&facts, "");
 	if (facts.root && (facts.loaded.present || (facts.installed.present && !own->no_load)))
 		doctor_try(&facts.trial);
+	doctor_read_log(&facts, "");
 
 	failures = doctor_check(stdout, &facts);
 	if (fflush(stdout))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the facts of a host mean. A check fails if it keeps some tracer from running. */
+#include <errno.h>
 #include <stdarg.h>
 
 #include "doctor/doctor.h"
@@ -7,6 +8,8 @@
 
 #define OLDEST_KERNEL	"3.10"
 #define SIGNING_HELP	"see \"Secure Boot\" in install.md"
+#define NO_VALIDATION	"run mokutil --disable-validation and confirm at the next boot"
+#define NO_SECURE_BOOT	"turn Secure Boot off in the firmware"
 
 enum verdict { OK, WARN, FAIL, NR_VERDICTS };
 
@@ -59,6 +62,12 @@ static const char *installer(const struct facts *facts)
 	return commands[facts->family];
 }
 
+/* Oracle's own kernel, which has packages and a lockdown of its own. */
+static bool is_uek(const struct facts *facts)
+{
+	return strstr(facts->release, "uek");
+}
+
 /* What it takes to build the module is only missed sorely if there is none. */
 static enum verdict if_needed(const struct facts *facts)
 {
@@ -103,6 +112,8 @@ static void check_options(struct report *report, const struct facts *facts)
 
 static void check_headers(struct report *report, const struct facts *facts)
 {
+	const char *flavor = strrchr(facts->release, '-');
+
 	if (streq(facts->headers, facts->release)) {
 		find(report, OK, "headers", "/lib/modules/%s/build", facts->release);
 		return;
@@ -117,7 +128,11 @@ static void check_headers(struct report *report, const struct facts *facts)
 	if (facts->family == FAMILY_DEBIAN)
 		remedy(report, "%s linux-headers-%s", installer(facts), facts->release);
 	else if (facts->family == FAMILY_REDHAT)
-		remedy(report, "%s kernel-devel-%s", installer(facts), facts->release);
+		remedy(report, "%s kernel%s-devel-%s", installer(facts),
+		       is_uek(facts) ? "-uek" : "", facts->release);
+	else if (facts->family == FAMILY_SUSE && flavor)
+		remedy(report, "%s kernel%s-devel, in the version that starts with %.*s",
+		       installer(facts), flavor, (int)(flavor - facts->release), facts->release);
 	else
 		remedy(report, "install the headers of %s, or link its built tree there",
 		       facts->release);
@@ -125,6 +140,12 @@ static void check_headers(struct report *report, const struct facts *facts)
 
 static void check_dkms(struct report *report, const struct facts *facts)
 {
+	static const char *const dkms_sources[] = {
+		[FAMILY_OTHER] = "",
+		[FAMILY_DEBIAN] = "",
+		[FAMILY_REDHAT] = " (from EPEL)",
+		[FAMILY_SUSE] = " (on SLES, from Package Hub)",
+	};
 	const char *tool = facts->missing_tool;
 
 	if (!tool) {
@@ -134,7 +155,7 @@ static void check_dkms(struct report *report, const struct facts *facts)
 	find(report, if_needed(facts), "dkms", "%s is missing, so no kernel gets a new build",
 	     tool);
 	remedy(report, "%s %s%s", installer(facts), tool,
-	       facts->family == FAMILY_REDHAT && streq(tool, "dkms") ? " (from EPEL)" : "");
+	       streq(tool, "dkms") ? dkms_sources[facts->family] : "");
 }
 
 static bool is_for_other_kernel(const struct facts *facts)
@@ -194,16 +215,55 @@ static void check_versions(struct report *report, const struct facts *facts)
 		remedy(report, "rmmod schedprobe, so that the installed one is loaded next");
 }
 
+static bool blames_lockdown(const char *reason)
+{
+	return strstr(reason, "lockdown");
+}
+
+static bool forbids_kprobes(const struct facts *facts)
+{
+	for (int i = 0; i < SP_NR_TRACERS; i++) {
+		if (blames_lockdown(facts->trial.reasons[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Mainline's lockdown, from 5.4 on, leaves a module its kprobes. */
+static const char *lockdown_remedy(const struct facts *facts)
+{
+	if (is_uek(facts))
+		return "update kernel-uek, run grubby --update-kernel=ALL --args=lockdown=integrity, and reboot";
+	if (!facts->secure_boot)
+		return "boot without the lockdown parameter, or a kernel of 5.4 or later";
+	if (facts->ubuntu)
+		return "boot 5.4 or later (on 18.04, apt-get install linux-generic-hwe-18.04), or " NO_VALIDATION;
+	if (facts->family == FAMILY_DEBIAN)
+		return "boot the kernel of Debian 11 or later, or " NO_VALIDATION;
+	if (facts->family == FAMILY_SUSE)
+		return "boot a kernel of 5.4 or later, as that of SLES 15 SP4, or " NO_SECURE_BOOT;
+	if (facts->family == FAMILY_REDHAT)
+		return "boot a kernel of 5.4 or later, as that of RHEL 9, or " NO_SECURE_BOOT;
+	return "boot a kernel of 5.4 or later, or " NO_SECURE_BOOT;
+}
+
+/* What a lockdown forbids differs by vendor and update, so the trial decides. */
 static void check_lockdown(struct report *report, const struct facts *facts)
 {
 	const char *boot = facts->secure_boot ? "on" : "off";
+	const char *name = *facts->lockdown ? facts->lockdown : VENDOR_LOCKDOWN;
 
-	if (*facts->lockdown)
+	if (forbids_kprobes(facts)) {
+		find(report, WARN, "lockdown", "%s, which forbids kprobes; Secure Boot is %s",
+		     name, boot);
+		remedy(report, "%s", lockdown_remedy(facts));
+	} else if (*facts->lockdown) {
 		find(report, OK, "lockdown",
-		     "%s, which admits only signed modules; Secure Boot is %s",
-		     facts->lockdown, boot);
-	else
-		find(report, OK, "lockdown", "none; Secure Boot is %s", boot);
+		     "%s, which admits only signed modules; Secure Boot is %s", name, boot);
+	} else {
+		find(report, OK, "lockdown", "none%s; Secure Boot is %s",
+		     facts->lockdown_is_shown ? "" : " found", boot);
+	}
 }
 
 static bool needs_signature(const struct facts *facts)
@@ -224,7 +284,8 @@ static bool signature_refused(const struct facts *facts)
 
 static void check_signing(struct report *report, const struct facts *facts)
 {
-	const char *key = "mokutil --import /var/lib/dkms/mok.pub";
+	const char *key = facts->ubuntu ? "mokutil --import /var/lib/shim-signed/mok/MOK.der" :
+					  "mokutil --import /var/lib/dkms/mok.pub";
 	bool refused = signature_refused(facts);
 
 	if (!needs_signature(facts) && !refused) {
@@ -250,12 +311,18 @@ static void check_signing(struct report *report, const struct facts *facts)
 
 static void check_debugfs(struct report *report, const struct facts *facts)
 {
-	if (facts->debugfs) {
+	int error = facts->trial.debugfs_error;
+
+	if (!facts->debugfs) {
+		find(report, WARN, "debugfs", "not mounted on /sys/kernel/debug");
+		remedy(report, "read the same reports in /proc/schedprobe, or mount -t debugfs none /sys/kernel/debug");
+	} else if (error) {
+		find(report, WARN, "debugfs", "the reports in " MODULE_DEBUGFS " do not open: %s",
+		     error == EPERM ? "the kernel's lockdown forbids it" : strerror(error));
+		remedy(report, "read the same reports in /proc/schedprobe; the tool needs no debugfs");
+	} else {
 		find(report, OK, "debugfs", "mounted on /sys/kernel/debug");
-		return;
 	}
-	find(report, WARN, "debugfs", "not mounted on /sys/kernel/debug");
-	remedy(report, "read the same reports in /proc/schedprobe, or mount -t debugfs none /sys/kernel/debug");
 }
 
 /* Only warnings: the trial shows which tracers suffer. */
@@ -276,6 +343,8 @@ static const char *tracer_remedy(const char *reason)
 {
 	if (strstr(reason, "switched off"))
 		return "set both to 1; if they are, dmesg tells why ftrace has stopped";
+	if (blames_lockdown(reason))
+		return "use the other tracers, or see lockdown above";
 	if (strstr(reason, "live patch"))
 		return "use the other tracers, or boot a kernel that needs none of /sys/kernel/livepatch";
 	return "use the other tracers, or boot a kernel that has what this one needs";

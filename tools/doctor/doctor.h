@@ -10,8 +10,11 @@
 
 #define FACT_SIZE	256
 
+#define MODULE_DEBUGFS	"/sys/kernel/debug/schedprobe"
 #define KPROBES_SWITCH	"/sys/kernel/debug/kprobes/enabled"
 #define FTRACE_SWITCH	"/proc/sys/kernel/ftrace_enabled"
+
+#define VENDOR_LOCKDOWN	"the vendor's own"
 
 enum family { FAMILY_OTHER, FAMILY_DEBIAN, FAMILY_REDHAT, FAMILY_SUSE };
 
@@ -34,6 +37,7 @@ struct trial {
 	char failure[2 * FACT_SIZE];	/* why no instance started, and the remedy */
 	u32 attached;			/* a bit for each enum sp_tracer_id */
 	char reasons[SP_NR_TRACERS][FACT_SIZE];
+	int debugfs_error;		/* from opening a report there, or 0 */
 };
 
 /* Strings are "" for what the host does not have. */
@@ -41,6 +45,7 @@ struct facts {
 	char release[FACT_SIZE];
 	char machine[FACT_SIZE];
 	enum family family;
+	bool ubuntu;
 	bool root;
 
 	char headers[FACT_SIZE];	/* the release that they are of */
@@ -50,6 +55,7 @@ struct facts {
 
 	bool modules_disabled;
 	char lockdown[FACT_SIZE];	/* "" also for none */
+	bool lockdown_is_shown;		/* in securityfs */
 	bool secure_boot;
 	bool sig_enforce;
 	bool debugfs;
@@ -64,6 +70,11 @@ struct facts {
 
 /* Reads the files under @root, which is "" for the host, for @facts->release. */
 void doctor_gather(struct facts *facts, const char *root);
+/*
+ * Older vendor kernels show their lockdown only in the kernel log. Call this
+ * after the trial, which adds a line there if it is refused anything.
+ */
+void doctor_read_log(struct facts *facts, const char *root);
 /* Starts every tracer for a moment. A module that it loads, it unloads. */
 void doctor_try(struct trial *trial);
 /* Prints each check, with a remedy unless it passed. Returns how many failed. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads what the checks need to know of a host, and changes nothing. */
+#include <fcntl.h>
 #include <stdarg.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -184,6 +185,7 @@ static void gather_policy(struct facts *facts, const char *root)
 	if (!line || sscanf(strchr(line, '['), "[%255[^]]", facts->lockdown) != 1 ||
 	    streq(facts->lockdown, "none"))
 		facts->lockdown[0] = '\0';
+	facts->lockdown_is_shown = line;
 	free(line);
 	/* RHEL 7's forerunner of lockdown. */
 	if (holds(at(root, "/sys/kernel/security/securelevel"), "1"))
@@ -195,6 +197,35 @@ static void gather_policy(struct facts *facts, const char *root)
 	facts->debugfs = has_line(at(root, "/proc/mounts"), " /sys/kernel/debug debugfs ");
 	facts->kprobes_off = holds(at(root, KPROBES_SWITCH), "0");
 	facts->ftrace_off = holds(at(root, FTRACE_SWITCH), "0");
+}
+
+void doctor_read_log(struct facts *facts, const char *root)
+{
+	struct path path = at(root, "/dev/kmsg");
+	/* The device fails a read that has no room for a whole record. */
+	char buffer[8192], line[sizeof(buffer)];
+	bool locked = false;
+	FILE *log;
+	int fd;
+
+	if (facts->lockdown_is_shown || *facts->lockdown)
+		return;
+	fd = open(path.name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	log = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!log) {
+		close_fd(&fd);
+		return;
+	}
+	setvbuf(log, buffer, _IOFBF, sizeof(buffer));
+	while (fgets(line, sizeof(line), log)) {
+		if (strstr(line, ";Kernel is locked down") || strstr(line, ";Lockdown: "))
+			locked = true;
+		else if (strstr(line, ";Lifting lockdown"))
+			locked = false;
+	}
+	fclose(log);
+	if (locked)
+		strcpy(facts->lockdown, VENDOR_LOCKDOWN);
 }
 
 static void gather_modules(struct facts *facts, const char *root)
@@ -224,6 +255,7 @@ static void gather_modules(struct facts *facts, const char *root)
 void doctor_gather(struct facts *facts, const char *root)
 {
 	facts->family = find_family(root);
+	facts->ubuntu = has_line(at(root, "/etc/os-release"), "ID=ubuntu");
 	gather_build(facts, root);
 	gather_config(facts, root);
 	gather_policy(facts, root);

@@ -3,20 +3,34 @@
  * Starts every tracer as the other commands would. Their errors end the
  * program, so a child does it, and its last words are the finding.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/instance.h"
 #include "capture/once.h"
 #include "doctor/doctor.h"
 
 #define PREFIX	"schedprobe: "
 
+static int try_debugfs(void)
+{
+	int fd = open(MODULE_DEBUGFS "/stats", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
 static void attach(struct trial *trial)
 {
 	struct profile profile;
 
+	instance_load();
+	trial->debugfs_error = try_debugfs();
 	capture_trial(&profile);
 	trial->attached = profile.tracers;
 	for (int i = 0; i < SP_NR_TRACERS; i++)

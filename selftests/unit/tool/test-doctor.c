@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* doctor on made-up hosts: a sound one, with one thing wrong at a time. */
+#include <errno.h>
 #include <ftw.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -19,6 +20,11 @@
 #define REMEDY		"\n        remedy:   "
 #define UNSIGNED	"version:        " SP_VERSION "\nsrcversion:     AAAA\n"
 #define REFUSED(why)	"cannot load the module (modprobe: ERROR: " why "); install it"
+#define LOG(text)	{ "/dev/kmsg", "6,1,0,-;Linux version\n5,2,0,-;" text "\n" }
+#define LOCKED		"Kernel is locked down from EFI secure boot"
+#define UBUNTU		{ "/etc/os-release", "NAME=\"Ubuntu\"\nID=ubuntu\n" }
+#define NOT_DEBIAN	{ "/etc/debian_version" }
+#define SUSE		{ "/etc/zypp", "" }
 #define ORC		{ MODULES "/build/include/config/auto.conf", "CONFIG_UNWINDER_ORC=y\n" }
 #define ASKS_FOR_LIBELF	{ MODULES "/build/Makefile", "  ifeq ($(has_libelf),1)\n" }
 
@@ -57,6 +63,11 @@ static const struct scenario {
 	{ "no headers and no module", 2, "FAIL  headers", { { UTS }, { KO } }, "" },
 	{ "no headers on RHEL", 0, REMEDY "yum install kernel-devel-" RELEASE "\n",
 	  { { UTS }, { "/etc/debian_version" }, { "/etc/redhat-release", "" } } },
+	{ "no headers on SLES", 0,
+	  REMEDY "zypper install kernel-amd64-devel, in the version that starts with 6.1.0-9\n",
+	  { { UTS }, NOT_DEBIAN, SUSE } },
+	{ "no DKMS on SLES", 0, "zypper install dkms (on SLES, from Package Hub)",
+	  { { "/usr/sbin/dkms" }, NOT_DEBIAN, SUSE } },
 	{ "another kernel's headers", 0, "has those of 5.4\\x1b[2J" REMEDY,
 	  { { UTS, "#define UTS_RELEASE \"5.4\033[2J\"\n" } } },
 	{ "no DKMS", 0, REMEDY "apt-get install dkms\n", { { "/usr/sbin/dkms" } } },
@@ -87,6 +98,14 @@ static const struct scenario {
 	  { { LOCKDOWN, "none [integrity]\n" } }, REFUSED("Operation not permitted") },
 	{ "unsigned on RHEL 7", 1, "the module has none" REMEDY "sign it",
 	  { { LOCKDOWN }, { "/sys/kernel/security/securelevel", "1\n" } }, "", UNSIGNED },
+	{ "a vendor's lockdown", 0, "ok    lockdown    the vendor's own, which admits only signed",
+	  { { LOCKDOWN }, LOG(LOCKED) } },
+	{ "one that was lifted", 0, "ok    lockdown    none found",
+	  { { LOCKDOWN }, LOG(LOCKED "\n5,3,0,-;Lifting lockdown") } },
+	{ "securityfs knows better than the log", 0, "ok    lockdown    none;", { LOG(LOCKED) } },
+	{ "an untrusted key on Ubuntu 18.04", 2, REMEDY "mokutil --import /var/lib/shim-signed/",
+	  { { LOCKDOWN }, LOG("Lockdown: Loading of unsigned modules is restricted"), UBUNTU },
+	  REFUSED("Operation not permitted") },
 	{ "a key that was not tried", 0, "warn  signing", { { ENFORCE, "Y\n" } }, "" },
 	{ "no debugfs", 0, "warn  debugfs", { { "/proc/mounts", "" } } },
 	{ "a module that does not fit", 1, "Exec format error)" REMEDY "dmesg",
@@ -158,6 +177,7 @@ static void gather(struct facts *facts, const struct scenario *scenario)
 	put_config(CONFIG, "wT", scenario->without);
 	put_files(scenario->changes);
 	doctor_gather(facts, root);
+	doctor_read_log(facts, root);
 	nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	if (facts->installed.present)
 		modinfo_parse(&facts->installed.info, modinfo);
@@ -224,6 +244,55 @@ TEST(tracer_that_cannot_attach)
 	strcpy(facts.trial.reasons[SP_TRACER_MUTEX], "no kprobes");
 	judge(&facts, 1, "FAIL  mutex       cannot attach: no kprobes",
 	      "a tracer that cannot attach");
+}
+
+TEST(lockdown_that_forbids_kprobes)
+{
+	static const struct {
+		const char *release;
+		enum family family;
+		bool ubuntu, secure_boot;
+		const char *wanted;
+	} hosts[] = {
+		{ "4.15.0-55-generic", FAMILY_DEBIAN, true, true, "linux-generic-hwe-18.04" },
+		{ "4.19.0-12-amd64", FAMILY_DEBIAN, false, true, "Debian 11" },
+		{ "4.14.35-2047.el7uek.x86_64", FAMILY_REDHAT, false, true, "lockdown=integrity" },
+		{ "4.18.0-80.el8.x86_64", FAMILY_REDHAT, false, true, "RHEL 9" },
+		{ "4.12.14-197.37-default", FAMILY_SUSE, false, true, "SLES 15" },
+		{ "4.19.0", FAMILY_OTHER, false, true, "turn Secure Boot off" },
+		{ "4.19.0", FAMILY_DEBIAN, false, false, "without the lockdown parameter" },
+	};
+	struct facts facts;
+
+	gather(&facts, scenarios);
+	facts.trial.attached &= ~BIT(SP_TRACER_MUTEX);
+	strcpy(facts.trial.reasons[SP_TRACER_MUTEX], "the kernel's lockdown forbids kprobes");
+	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
+		strcpy(facts.release, hosts[i].release);
+		facts.family = hosts[i].family;
+		facts.ubuntu = hosts[i].ubuntu;
+		facts.secure_boot = hosts[i].secure_boot;
+		judge(&facts, 1, hosts[i].wanted, hosts[i].release);
+	}
+}
+
+TEST(lockdown_that_forbids_debugfs)
+{
+	struct facts facts;
+
+	gather(&facts, scenarios);
+	facts.trial.debugfs_error = EPERM;
+	judge(&facts, 0, "lockdown forbids it" REMEDY "read the same reports in /proc", "debugfs");
+}
+
+TEST(headers_of_oracles_kernel)
+{
+	struct facts facts;
+
+	gather(&facts, scenarios);
+	facts.family = FAMILY_REDHAT;
+	strcpy(facts.release, "5.4.17-2136.el8uek.x86_64");
+	judge(&facts, 0, "yum install kernel-uek-devel-5.4.17-2136.el8uek.x86_64\n", "UEK");
 }
 
 TEST(kernel_and_machine)
