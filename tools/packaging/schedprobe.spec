@@ -11,8 +11,12 @@ Release:	%{sp_release}%{?dist}
 Summary:	Show why tasks wait, without BPF
 License:	GPLv2
 Source0:	schedprobe-%{version}.tar.gz
-BuildRequires:	gcc make binutils-devel elfutils-devel elfutils-libelf-devel
-BuildRequires:	libseccomp-devel ncurses-devel xz-devel zlib-devel
+BuildRequires:	gcc make binutils-devel libseccomp-devel ncurses-devel xz-devel zlib-devel
+%if 0%{?suse_version}
+BuildRequires:	libdw-devel libelf-devel pkg-config
+%else
+BuildRequires:	elfutils-devel elfutils-libelf-devel
+%endif
 Requires:	kmod
 
 %description
@@ -25,7 +29,16 @@ This package has the command. To trace, it needs the module of schedprobe-dkms.
 %package dkms
 Summary:	Kernel module of schedprobe
 BuildArch:	noarch
-Requires:	dkms gcc make kernel-devel elfutils-libelf-devel
+# No one name brings the running kernel's headers: kernel-devel has the wrong
+# ones under UEK, and only a part on SUSE. doctor names the right package.
+Requires:	dkms gcc make
+# For ORC, which RHEL 7 lacks. So this package, built there, installs anywhere.
+%if 0%{?suse_version}
+Requires:	libelf-devel
+%endif
+%if 0%{?rhel} >= 8 || 0%{?fedora}
+Requires:	elfutils-libelf-devel
+%endif
 Requires(posttrans): dkms
 Requires(preun): dkms
 
@@ -37,7 +50,8 @@ headers are installed.
 %setup -q
 
 %build
-make %{?_smp_mflags} tools CFLAGS="%{optflags}" LDFLAGS="%{?__global_ldflags}"
+make %{?_smp_mflags} tools CFLAGS="%{optflags}" \
+	LDFLAGS="%{?build_ldflags}%{!?build_ldflags:%{?__global_ldflags}}"
 
 %install
 DESTDIR=%{buildroot} PREFIX=%{_prefix} UNITDIR=%{unit_dir} tools/packaging/install
