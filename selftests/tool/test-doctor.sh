@@ -85,9 +85,19 @@ suses_refusal_is_explained()
 	assert_grep 'modprobe --allow-unsupported schedprobe' stderr
 }
 
+# Older vendor kernels have nothing in securityfs, and only log this.
+lockdown_is_found_in_the_log()
+{
+	defer 'echo "Lifting lockdown" >/dev/kmsg'
+	echo 'Kernel is locked down from a selftest' >/dev/kmsg
+	unshare -m sh -c 'umount /sys/kernel/security; exec schedprobe doctor --no-load' >report || :
+	assert_grep "^ok +lockdown +the vendor's own" report
+}
+
 check loads_tries_and_unloads
 check leaves_a_loaded_module_alone
 check explains_a_refusal
 check module_of_another_kernel_is_refused
 check suses_refusal_is_explained
+check lockdown_is_found_in_the_log
 finish
