@@ -92,6 +92,12 @@ stopped_run_outlives_its_task()
 {
 	prepare
 	keep_off_cpu1
+	# So would the lockup detector's thread, every 4 s.
+	watchdog=/proc/sys/kernel/watchdog
+	if [ -e $watchdog ]; then
+		defer "echo $(cat $watchdog) >$watchdog"
+		echo 0 >$watchdog
+	fi
 	spawn act cpu=1 fifo=99 name=hog stop spin=0
 	hog=$!
 	await "$hog" T
@@ -99,7 +105,7 @@ stopped_run_outlives_its_task()
 	spawn act stop signal="$hog" sleep=150
 	await $! T
 	exec 3<>"$PROC/instance"
-	for command in 'hello 2' tracers=longrun comm=hog start; do
+	for command in 'hello 3' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
 	kill -CONT $!
