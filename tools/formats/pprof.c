@@ -2,10 +2,9 @@
 /* pprof: a gzipped protocol buffer, with the field numbers of its profile.proto. */
 #include "formats/format.h"
 #include "lib/gzip.h"
+#include "lib/protobuf.h"
 
 #define PPROF_FORMAT_VERSION	1
-
-enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
@@ -21,11 +20,6 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME };
 
-struct message {
-	unsigned char *bytes;
-	size_t size, room;
-};
-
 struct pprof {
 	FILE *out;
 	const struct profile *profile;
@@ -34,47 +28,15 @@ struct pprof {
 	struct dict strings, mappings, functions;
 };
 
-static void put_varint(struct message *m, u64 value)
-{
-	m->bytes = grow(m->bytes, &m->room, m->size + 10, 1);
-	for (; value >= 0x80; value >>= 7)
-		m->bytes[m->size++] = (unsigned char)(value | 0x80);
-	m->bytes[m->size++] = (unsigned char)value;
-}
-
-static void put_number(struct message *m, u32 field, u64 value)
-{
-	put_varint(m, field << 3 | WIRE_VARINT);
-	put_varint(m, value);
-}
-
-static void put_bytes(struct message *m, u32 field, const void *bytes, size_t size)
-{
-	put_varint(m, field << 3 | WIRE_BYTES);
-	put_varint(m, size);
-	m->bytes = grow(m->bytes, &m->room, m->size + size, 1);
-	if (size)
-		memcpy(m->bytes + m->size, bytes, size);
-	m->size += size;
-}
-
 static void put_inner(struct pprof *p, u32 field)
 {
-	put_bytes(&p->outer, field, p->inner.bytes, p->inner.size);
-	p->inner.size = 0;
-}
-
-static void flush_top(struct pprof *p)
-{
-	fwrite(p->top.bytes, 1, p->top.size, p->out);
-	p->top.size = 0;
+	put_message(&p->outer, field, &p->inner);
 }
 
 static void put_outer(struct pprof *p, u32 field)
 {
-	put_bytes(&p->top, field, p->outer.bytes, p->outer.size);
-	p->outer.size = 0;
-	flush_top(p);
+	put_message(&p->top, field, &p->outer);
+	message_write(&p->top, p->out);
 }
 
 static u32 string_id(struct pprof *p, const char *text)
@@ -234,7 +196,7 @@ static void write_pprof(FILE *out, const struct profile *profile, const struct o
 	for (u32 id = 0; id < p.strings.nr; id++) {
 		put_bytes(&p.top, PROFILE_STRING, dict_key(&p.strings, id),
 			  p.strings.entries[id]->size);
-		flush_top(&p);
+		message_write(&p.top, p.out);
 	}
 
 	fclose(p.out);
