@@ -20,6 +20,12 @@
  *		 The same with all holders, for which every open file is looked at.
  *   default	 Take a snapshot of the default instance, with what is still
  *		 going on, and change nothing. Needs no "start".
+ *   past NS	 The same, but of its single waits and runs that ended within
+ *		 the last NS nanoseconds, and with a "look ongoing". EXDEV
+ *		 outside the initial PID namespace, whose ids it has.
+ *   shortest NS NS NS NS
+ *		 From now on, leave shorter waits out of the timeline. There is
+ *		 a length for each enum sp_wait_class.
  *
  * read() returns the snapshot, then 0. A new one is refused with EBUSY until
  * the last was read to its end. poll() gives POLLIN when a drain is due: there
@@ -41,7 +47,7 @@
 #include <linux/types.h>
 
 #define SP_VERSION	"1.0"
-#define SP_PROTOCOL	2
+#define SP_PROTOCOL	3
 
 #define SP_COMM_LEN	16
 
@@ -66,6 +72,7 @@ enum sp_tracer_id {
 	SP_TRACER_LONGRUN,
 	SP_TRACER_MUTEX,
 	SP_TRACER_THREADS,	/* private instances only */
+	SP_TRACER_TIMELINE,
 	SP_NR_TRACERS
 };
 
@@ -108,6 +115,9 @@ enum sp_rec_type {
 	SP_REC_THREAD,		/* struct sp_thread_row */
 	SP_REC_AWAITED,		/* struct sp_awaited */
 	SP_REC_OWNER,		/* struct sp_owner */
+	SP_REC_WAIT,		/* struct sp_wait_event */
+	SP_REC_GAP,		/* struct sp_gap */
+	SP_REC_WAS_AWAITED,	/* struct sp_awaited, from an earlier look; no stack */
 	SP_NR_REC_TYPES
 };
 
@@ -322,6 +332,43 @@ enum sp_event_flags {
 	SP_EVENT_UNSAMPLED = 8,	/* a run that no tick or timer looked at */
 };
 
+/* Waits of one class make room only for each other. */
+enum sp_wait_class {
+	SP_WAIT_STALL,		/* uninterruptible, stopped, for a lock, or for room to write */
+	SP_WAIT_RUNQ,		/* mostly for a CPU */
+	SP_WAIT_SLEEP,		/* until a task or the network has something for it */
+	SP_WAIT_IDLE,		/* until a timer or a device does; any sleep of a kernel thread */
+	SP_NR_WAIT_CLASSES,
+	SP_ANY_WAIT_CLASS = SP_NR_WAIT_CLASSES
+};
+
+/*
+ * One time off the CPU. A task's waits are numbered by its count of context switches,
+ * so a reader can tell where one is missing, and after which of them it woke another.
+ * A task that is running has its next wait as an ongoing one, of no length.
+ */
+struct sp_wait_event {
+	struct sp_party task;	/* tag: enum sp_state */
+	struct sp_party waker;	/* tag: enum sp_waker_kind */
+	__u64 start_ns;
+	__u64 end_ns;
+	__u64 runq_ns;		/* the last part of it */
+	__u32 switches;
+	__u32 waker_switches;	/* the waker's latest wait, if it is a task */
+	__u32 cpu;		/* that it got; if it is ongoing, its latest */
+	__u16 class;
+	__u16 flags;		/* enum sp_event_flags */
+};
+
+/* Between these times, waits of @class that are under @shortest_ns may be missing. */
+struct sp_gap {
+	__u64 start_ns;
+	__u64 end_ns;
+	__u64 shortest_ns;
+	__u32 class;
+	__u32 filtered;		/* they were not wanted */
+};
+
 #define SP_MAX_OCCUPANTS	8
 
 /* A long wait for a CPU. Time that is not accounted for went to other tasks. */
@@ -493,6 +540,7 @@ enum sp_awaited_flags {
  */
 struct sp_awaited {
 	struct sp_party task;	/* tag: enum sp_state; no user stack */
+	__u64 start_ns;
 	__u64 length_ns;
 	__u64 switches;		/* as in struct sp_user_copy */
 	__u64 lock;		/* a kernel lock, or 0 */

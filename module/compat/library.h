@@ -46,6 +46,10 @@ void *memdup_user_nul(const void __user *from, size_t len);
 long si_mem_available(void);
 #endif
 
+#ifndef EXPORTED_TIME64_TO_TM
+#define time64_to_tm time_to_tm
+#endif
+
 #ifdef HAVE_VMALLOC_PROT
 #define sp_vmalloc_gfp(bytes, gfp)	__vmalloc(bytes, gfp, PAGE_KERNEL)
 #else

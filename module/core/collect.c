@@ -162,7 +162,8 @@ static void sp_collect_fill(struct sp_snapshot *snap)
 {
 	struct sp_instance *inst = snap->inst;
 	/* The tool looks many times between two drains, which tell it the rest. */
-	bool described = !(inst->settings->private && (snap->flags & SP_SNAP_LOOK));
+	bool described = !((inst->settings->private || snap->nr_chosen) &&
+			   (snap->flags & SP_SNAP_LOOK));
 	struct sp_header header = {
 		.protocol = SP_PROTOCOL,
 		.tracers = inst->tracers,
@@ -177,10 +178,10 @@ static void sp_collect_fill(struct sp_snapshot *snap)
 	sp_snapshot_add(snap, SP_REC_HEADER, 0, &header, sizeof(header));
 	if (described)
 		sp_collect_add_status(snap);
-	if (inst->tracers && (snap->flags & SP_SNAP_LOOK))
-		sp_look(snap);
-	else if (inst->tracers)
+	if (inst->tracers && !(snap->flags & SP_SNAP_LOOK))
 		sp_collect_add_data(snap);
+	if (inst->tracers && (snap->flags & (SP_SNAP_LOOK | SP_SNAP_PAST)))
+		sp_look(snap);
 
 	/* Last, so that nothing in the snapshot is longer than its window. */
 	sp_collect_read_clock(snap);
@@ -221,7 +222,7 @@ static void sp_drain(struct sp_snapshot *snap)
 	up_write(&inst->lock);
 }
 
-static void sp_peek(struct sp_snapshot *snap)
+static void sp_read_in_place(struct sp_snapshot *snap)
 {
 	u64 cpu_ns = READ_ONCE(current->se.sum_exec_runtime);
 	struct sp_instance *inst = snap->inst;
@@ -252,7 +253,7 @@ int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,
 	if (flags & SP_SNAP_DRAIN)
 		sp_drain(snap);
 	else
-		sp_peek(snap);
+		sp_read_in_place(snap);
 	if (snap->error)
 		snap->len = 0;
 

@@ -49,6 +49,11 @@ static int sp_instance_attach_tracer(struct sp_instance *inst,
 	err = sp_instance_get_hooks(inst, needs | BIT(SP_HOOK_SCHED), &failed);
 	if (err == -ENOMEM || err == -EINTR)
 		return err;
+	if (!err && (tracer->options.requires & ~inst->tracers)) {
+		inst->status[tracer->id].error = ENODEV;
+		inst->status[tracer->id].reason = "a tracer that it builds on does not run";
+		return 0;
+	}
 	if (err) {
 		inst->status[tracer->id].error = -err;
 		inst->status[tracer->id].reason = sp_hook_why_not(failed, err);
@@ -189,6 +194,8 @@ struct sp_instance *sp_instance_start(const struct sp_settings *settings)
 /* Readers of the default instance go on meanwhile. */
 void sp_instance_stop(struct sp_instance *inst)
 {
+	const struct sp_tracer *tracer;
+
 	if (inst->end_ns)
 		return;
 
@@ -201,6 +208,11 @@ void sp_instance_stop(struct sp_instance *inst)
 	WRITE_ONCE(inst->end_ns, local_clock());
 	preempt_enable();
 	sp_locals_stop(inst);
+
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->closed && sp_started(inst))
+			tracer->closed(inst);
+	}
 }
 
 static void sp_instance_free(struct kref *refs)

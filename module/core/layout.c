@@ -19,6 +19,10 @@
 #define MAX_AUTO_ROWS	(1 << 20)
 #define DRAINED_ROWS	65536
 
+/* A private instance's waits only have to last until the next drain. */
+#define CPU_WAITS_KB	64
+#define SHARED_WAITS_KB	2048
+
 #define CPU_COPY_KB	384
 #define SHARED_COPY_KB	2048
 
@@ -130,12 +134,16 @@ static u64 sp_usual_rows(struct sp_instance *inst, u64 threads)
 {
 	long room = BASE_BYTES - BASE_RESERVE + (long)inst->nr_cpus * (CPU_BYTES - CPU_RESERVE);
 	u64 most = inst->settings->private ? DRAINED_ROWS : MAX_AUTO_ROWS;
+	u64 waits_kb = inst->settings->waits_kb;
 	long row_bytes = 0;
 	struct sp_rows *rows;
 
 	sp_for_each_table(rows, inst)
 		row_bytes += sp_node_size(rows->type->size);
+	/* Single waits have a budget of their own. */
+	inst->settings->waits_kb = 0;
 	room = min_t(long, room, sp_memory_total() / 32) - sp_layout_bytes(inst);
+	inst->settings->waits_kb = waits_kb;
 	return max(clamp_t(u64, max(room, 0L) / max(row_bytes, 1L), MIN_AUTO_ROWS, most),
 		   min_t(u64, 2 * threads, SP_MAX_ROWS));
 }
@@ -167,6 +175,12 @@ static unsigned int sp_set_usual_sizes(struct sp_instance *inst, struct sp_open_
 	if (!(settings->fixed & SP_SIZE_EVENTS)) {
 		settings->events_kb = settings->usual_events_kb;
 		open[nr++] = (struct sp_open_size){ &settings->events_kb, 16 };
+	}
+	if (!(settings->fixed & SP_SIZE_WAITS)) {
+		usual = settings->private ? SHARED_WAITS_KB + CPU_WAITS_KB * cpus :
+					    SP_USUAL_WAITS_KB;
+		settings->waits_kb = min_t(u64, usual, sp_memory_total() / SZ_1K / 64);
+		open[nr++] = (struct sp_open_size){ &settings->waits_kb, 128 };
 	}
 	if (!settings->user_copy_kb) {
 		settings->user_copy_kb = CPU_COPY_KB + SHARED_COPY_KB / cpus;
@@ -212,7 +226,7 @@ int sp_layout_alloc(struct sp_instance *inst)
 {
 	struct sp_pass pass = { .inst = inst, .allocates = true };
 	size_t room = sp_memory_spare() / 4, usual, bytes;
-	struct sp_open_size open[5];
+	struct sp_open_size open[6];
 	unsigned int nr_open;
 
 	inst->nr_cpus = num_online_cpus();

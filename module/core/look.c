@@ -96,7 +96,8 @@ static void sp_look_at_wait(struct sp_snapshot *snap, struct sp_lookup *lookup,
 
 	found->row.task = view->self;
 	found->row.task.ustack = SP_STACK_NONE;
-	found->row.length_ns = sp_elapsed(sp_clip(snap->inst, view->since_ns), snap->now_ns);
+	found->row.start_ns = sp_clip(snap->inst, view->since_ns);
+	found->row.length_ns = sp_elapsed(found->row.start_ns, snap->now_ns);
 	found->row.switches = lookup->sleeper.switches;
 	if (view->since_ns < snap->inst->start_ns)
 		found->row.flags |= SP_AWAITED_CLIPPED;
@@ -129,10 +130,11 @@ static void sp_look_at_each(struct sp_snapshot *snap, struct sp_lookup *lookup,
 	struct sp_instance *inst = snap->inst;
 	struct task_struct *p;
 	struct sp_task view;
-	u32 index;
+	u32 i, index;
 
-	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched) &&
-	     sp_snapshot_goes_on(snap) && !lookup->error; index++) {
+	for (i = 0; i < (snap->nr_chosen ?: READ_ONCE(inst->tasks.pool.touched)) &&
+	     sp_snapshot_goes_on(snap) && !lookup->error; i++) {
+		index = snap->nr_chosen ? snap->chosen[i] : i + 1;
 		if (!sp_task_read(sp_task_at(&inst->tasks, index), &view) || !view.key ||
 		    view.activity == SP_RUNNING || !(view.flags & SP_TASK_PROFILED))
 			continue;
@@ -158,7 +160,7 @@ void sp_look(struct sp_snapshot *snap)
 	snap->now_ns = READ_ONCE(snap->inst->end_ns) ?: local_clock();
 
 	sp_look_at_each(snap, lookup, sp_look_at_wait);
-	if (sp_lookup_has_shared(lookup))
+	if (sp_lookup_has_shared(lookup) && sp_snapshot_wants(snap, SP_REC_OWNER))
 		sp_look_at_each(snap, lookup, sp_look_at_holder);
 	if (lookup->thorough)
 		sp_lookup_peers(lookup);

@@ -85,6 +85,7 @@ static bool sp_reclaim_stacks_were_lost(struct sp_instance *inst)
 static void sp_reclaim_make_room(struct sp_instance *inst)
 {
 	bool crowded = sp_reclaim_stacks_were_lost(inst);
+	const struct sp_tracer *tracer;
 	struct sp_rows *rows;
 
 	sp_rows_reap(inst);
@@ -99,8 +100,13 @@ static void sp_reclaim_make_room(struct sp_instance *inst)
 		     READ_ONCE(rows->table.pool.used) >= inst->stacks.nr / 2))
 			sp_rows_evict(inst, rows, crowded);
 	}
-	if (crowded)
-		sp_reclaim_stacks(inst);
+	if (!crowded)
+		return;
+	sp_for_each_tracer(tracer, inst) {
+		if (tracer->shed)
+			tracer->shed(inst);
+	}
+	sp_reclaim_stacks(inst);
 }
 
 static void sp_run_deferred(struct sp_instance *inst)

@@ -139,6 +139,7 @@ struct move {
 	u32 exited_tid;		/* rows about this thread lose their ids */
 	unsigned int below;	/* rows of a lower weight class are given up, */
 	u32 quota;		/* and so many of that class */
+	bool drained;		/* they are only listed, since the reader adds up equal ones */
 };
 
 static bool sp_rows_evicts(struct move *move, unsigned int class)
@@ -161,8 +162,10 @@ static void sp_rows_move_tree(struct sp_rows *rows, u32 from, u32 *to,
 	while ((index = sp_walk_next(&rows->table, &walk))) {
 		row = sp_table_row(&rows->table, index);
 		sp_row_drop_ids(rows, row, move->exited_tid);
-		if (sp_rows_evicts(move, sp_rows_weight_class(rows, row)) ||
-		    !sp_tree_absorb(&rows->table, to, index))
+		if (move->drained)
+			sp_tree_push(&rows->table, to, index);
+		else if (sp_rows_evicts(move, sp_rows_weight_class(rows, row)) ||
+			 !sp_tree_absorb(&rows->table, to, index))
 			sp_rows_lose_row(rows, index);
 		cond_resched();
 	}
@@ -176,7 +179,7 @@ static u32 sp_rows_take_root(u32 *root)
 void sp_rows_reap(struct sp_instance *inst)
 {
 	u32 index = sp_tasks_take_dead(&inst->tasks), next;
-	struct move move = { 0 };
+	struct move move = { .drained = inst->settings->private };
 	struct sp_rows *rows;
 	struct sp_task *task;
 
@@ -228,7 +231,7 @@ static void sp_rows_take_from_probes(struct sp_instance *inst, struct sp_rows *r
 
 void sp_rows_harvest(struct sp_instance *inst)
 {
-	struct move move = { 0 };
+	struct move move = { .drained = true };
 	struct sp_rows *rows;
 
 	lockdep_assert_held(&inst->lock);

@@ -66,7 +66,10 @@ sp_total_t sp_rows_lost(const struct sp_instance *inst, const struct sp_rows *ro
 /* Archive the rows of dead tasks, and free their records. */
 void sp_rows_reap(struct sp_instance *inst);
 
-/* Archive every row, unless killed. Once they were read, the second frees them. */
+/*
+ * Archive every row, unless killed. Once they were read, the second frees them. That
+ * is the only way in which a private instance's row is freed or changes its index.
+ */
 void sp_rows_harvest(struct sp_instance *inst);
 void sp_rows_drop_archives(struct sp_instance *inst);
 

@@ -36,6 +36,12 @@ static __always_inline void sp_wait_until(const struct sp_instance *inst,
 				    wait->total_ns);
 }
 
+/* A new task is runnable from the start, and has its parent for a waker. */
+static __always_inline bool sp_task_has_slept(const struct sp_task *task)
+{
+	return task->self.tag != SP_STATE_PREEMPTED || task->self.kstack == SP_STACK_NEW;
+}
+
 /* The ids of @p in the instance's PID namespace. */
 static __always_inline void sp_task_ids(const struct sp_instance *inst,
 					struct task_struct *p, u32 *tid,

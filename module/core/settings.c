@@ -34,6 +34,7 @@ static const struct sp_setting common_settings[] = {
 	NUMBER(max_rows, 0, 0, SP_MAX_ROWS),
 	NUMBER(stack_depth, 127, 1, SP_MAX_DEPTH),
 	NUMBER(events_kb, 64, 1, 65536, .size = SP_SIZE_EVENTS),
+	NUMBER(waits_kb, SP_USUAL_WAITS_KB, 1, 1 << 20, .size = SP_SIZE_WAITS),
 
 	SETTING(pid, processes),
 	SETTING(tid, threads),
@@ -166,7 +167,8 @@ static void sp_adjust_default_tracers(struct sp_settings *settings)
 		if (tracer_options[id]->private)
 			settings->tracers &= ~BIT(id);
 		if (settings->tracers & BIT(id))
-			settings->tracers |= tracer_options[id]->implies;
+			settings->tracers |= tracer_options[id]->implies |
+					     tracer_options[id]->requires;
 	}
 }
 

@@ -15,6 +15,7 @@
 /* On a host of ordinary size. */
 #define SP_USUAL_TASKS	32768ULL
 #define SP_USUAL_STACKS	16384ULL
+#define SP_USUAL_WAITS_KB	8192ULL
 
 struct pid;
 struct seq_file;
@@ -30,6 +31,7 @@ enum sp_size {
 	SP_SIZE_TASKS = 1,
 	SP_SIZE_STACKS = 2,
 	SP_SIZE_EVENTS = 4,
+	SP_SIZE_WAITS = 8,
 };
 
 /* Holds a reference to each, so that a number that is used again is no match. */
@@ -63,6 +65,7 @@ struct sp_settings {
 	u64 max_rows;
 	u64 stack_depth;
 	u64 events_kb;
+	u64 waits_kb;
 
 	u64 follow;
 	u64 kind;
@@ -140,6 +143,7 @@ struct sp_tracer_options {
 	bool by_default;	/* a plain insmod runs it */
 	bool private;		/* it has no report file, so the default instance never runs it */
 	unsigned int implies;	/* a bit for each tracer that the default instance adds to it */
+	unsigned int requires;	/* the same, for those with lower ids that it cannot do without */
 };
 
 /* For every tracer, before any other function here is called. */

@@ -12,6 +12,8 @@ enum sp_snapshot_flags {
 	SP_SNAP_ONGOING = 1,	/* add what is not over yet */
 	SP_SNAP_DRAIN = 2,	/* forget the rest, if all went well */
 	SP_SNAP_LOOK = 4,	/* in place of the tracers' data: see look.h */
+	SP_SNAP_PAST = 8,	/* the tracers' data, and then a look */
+	SP_SNAP_STALLS = 16,	/* of single waits, only the longest that were not idle */
 };
 
 struct sp_snapshot {
@@ -23,6 +25,11 @@ struct sp_snapshot {
 
 	struct sp_tracer_settings settings[SP_NR_TRACERS];	/* of the instance */
 	bool unmatched;			/* the filters have selected no task */
+
+	/* Optional, and set by whoever takes it. */
+	u64 since_ns;			/* single waits that ended earlier are not wanted */
+	const u32 *chosen;		/* the indices of the only records to look at */
+	u32 nr_chosen;
 
 	/* While it is being taken. */
 	struct sp_instance *inst;

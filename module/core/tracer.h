@@ -77,8 +77,9 @@ struct sp_tracer {
 	/* The CPU is gone, or the instance gets no more events. May sleep. */
 	void (*local_stop)(struct sp_local *local);
 
-	/* Once the window is open. May sleep. */
+	/* Once the window is open, and once it has closed after that. These may sleep. */
 	void (*opened)(struct sp_instance *inst);
+	void (*closed)(struct sp_instance *inst);
 
 	/* Work that probes have put off, with sp_instance_kick(). Default instance only. */
 	void (*deferred)(struct sp_instance *inst);
@@ -96,6 +97,8 @@ struct sp_tracer {
 	void (*consume)(struct sp_local *local);
 	/* Mark the stacks that it refers to outside of task records and rows. */
 	void (*mark)(struct sp_instance *inst);
+	/* The store is full: give up most of those stacks. Default instance only. */
+	void (*shed)(struct sp_instance *inst);
 };
 
 /*

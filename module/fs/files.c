@@ -14,6 +14,7 @@ static const struct sp_report_type *const reports[] = {
 	&sp_report_longrun,
 	&sp_report_mutex,
 	&sp_report_blocked,
+	&sp_report_stalls,
 	&sp_report_stats,
 	NULL
 };

@@ -7,12 +7,13 @@
 #include "params.h"
 
 /* Each tracer declares the parameters for its own settings. */
-SP_PARAM(tracers, "none, all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex");
+SP_PARAM(tracers, "none, all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex,timeline");
 SP_PARAM(max_tasks, "Threads tracked at once, or auto");
 SP_PARAM(max_stacks, "Distinct stacks, or auto");
 SP_PARAM(max_rows, "Rows of each table, or 0 for what fits");
 SP_PARAM(stack_depth, "Frames of a stack");
 SP_PARAM(events_kb, "KiB on each CPU for each tracer's latest events, or auto");
+SP_PARAM(waits_kb, "KiB in all for the timeline's latest waits, or auto");
 SP_PARAM(pid, "Only these processes");
 SP_PARAM(tid, "Only these threads");
 SP_PARAM(follow, "Also the tasks that those start");

@@ -65,6 +65,26 @@ void sp_print_stack(struct seq_file *m, const struct sp_report *report,
 		seq_puts(m, "    [truncated]\n");
 }
 
+void sp_print_waker(struct seq_file *m, const struct sp_report *report,
+		    const struct sp_item *item, const struct sp_party *waker)
+{
+	static const char *const kinds[] = {
+		[SP_WAKER_UNKNOWN] = "[unknown]",
+		[SP_WAKER_HARDIRQ] = "[hardirq]",
+		[SP_WAKER_SOFTIRQ] = "[softirq]",
+		[SP_WAKER_PREEMPTED] = "[preempted]",
+		[SP_WAKER_STILL_BLOCKED] = "[still blocked]",
+	};
+
+	seq_puts(m, "  waker: ");
+	if (waker->tag == SP_WAKER_TASK)
+		sp_print_task(m, waker->comm, waker->tid);
+	else
+		seq_puts(m, kinds[waker->tag]);
+	seq_putc(m, '\n');
+	sp_print_stack(m, report, item, 1);
+}
+
 void sp_print_age(struct seq_file *m, const struct sp_report *report, u64 ns)
 {
 	sp_print_fixed(m, sp_elapsed(ns, report->header->end_ns), NSEC_PER_SEC);

@@ -23,6 +23,15 @@ void sp_print_symbol(struct seq_file *m, const struct sp_report *report,
 void sp_print_stack(struct seq_file *m, const struct sp_report *report,
 		    const struct sp_item *item, unsigned int party);
 
+/* A line for @waker, who is the second party of @item, and its stack. */
+void sp_print_waker(struct seq_file *m, const struct sp_report *report,
+		    const struct sp_item *item, const struct sp_party *waker);
+
+/* What a task waits for; and only the file system or the device of that. */
+void sp_print_object(struct seq_file *m, const struct sp_report *report,
+		     const struct sp_awaited *wait);
+void sp_print_storage(struct seq_file *m, const struct sp_awaited *wait);
+
 /* How long before the report something happened. */
 void sp_print_age(struct seq_file *m, const struct sp_report *report, u64 ns);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "instance" file: a private instance for each open. See uapi.h. */
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/poll.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -8,10 +9,14 @@
 
 #include "../lib/memory.h"
 #include "../lib/text.h"
+#include "../tracers/timeline.h"
 #include "default.h"
 #include "files.h"
 
 #define ALL_TYPES	UINT_MAX
+#define TIMELINE_TYPES	(BIT(SP_REC_WAIT) | BIT(SP_REC_GAP) | BIT(SP_REC_WAS_AWAITED))
+#define PAST_TYPES	(TIMELINE_TYPES | BIT(SP_REC_RUNQ_WAIT) | BIT(SP_REC_RUN) |	\
+			 BIT(SP_REC_AWAITED) | BIT(SP_REC_OWNER))
 
 struct session {
 	unsigned long busy;		/* bit 0: a read or a write is going on */
@@ -64,10 +69,10 @@ static int sp_private_start(struct session *session)
 	return 0;
 }
 
-/* With no @flags, of the default instance. */
+/* With no @flags or with SP_SNAP_PAST, of the default instance. */
 static int sp_private_take_snapshot(struct session *session, unsigned int flags)
 {
-	if (flags && !session->inst)
+	if (flags && flags != SP_SNAP_PAST && !session->inst)
 		return -EINVAL;
 	if (session->sent < session->snap.len)
 		return -EBUSY;
@@ -75,8 +80,34 @@ static int sp_private_take_snapshot(struct session *session, unsigned int flags)
 	session->sent = 0;
 	session->snap.len = 0;
 	if (!flags)
-		return sp_default_snapshot(&session->snap, 0, ALL_TYPES);
+		return sp_default_snapshot(&session->snap, 0, (u32)~TIMELINE_TYPES);
+	if (flags == SP_SNAP_PAST)
+		return sp_default_snapshot(&session->snap, flags, PAST_TYPES);
 	return sp_snapshot_take(&session->snap, session->inst, flags, ALL_TYPES);
+}
+
+static int sp_private_take_past(struct session *session, const char *text)
+{
+	u64 ago_ns, now_ns = local_clock();
+
+	if (kstrtou64(text, 10, &ago_ns))
+		return -EINVAL;
+	if (task_active_pid_ns(current) != &init_pid_ns)
+		return -EXDEV;
+	session->snap.since_ns = now_ns - min(ago_ns, now_ns);
+	return sp_private_take_snapshot(session, SP_SNAP_PAST);
+}
+
+static int sp_private_set_shortest(struct session *session, char *text)
+{
+	u64 ns[SP_NR_WAIT_CLASSES];
+	unsigned int class;
+
+	for (class = 0; class < SP_NR_WAIT_CLASSES; class++) {
+		if (!text || kstrtou64(strsep(&text, " "), 10, &ns[class]))
+			return -EINVAL;
+	}
+	return !text && session->inst && sp_timeline_set_shortest(session->inst, ns) ? 0 : -EINVAL;
 }
 
 static int sp_private_command(struct session *session, char *text)
@@ -97,6 +128,10 @@ static int sp_private_command(struct session *session, char *text)
 		return sp_private_take_snapshot(session, SP_SNAP_LOOK | SP_SNAP_ONGOING);
 	if (!strcmp(text, "default"))
 		return sp_private_take_snapshot(session, 0);
+	if (strstarts(text, "past "))
+		return sp_private_take_past(session, text + strlen("past "));
+	if (strstarts(text, "shortest "))
+		return sp_private_set_shortest(session, text + strlen("shortest "));
 	if (strcmp(text, "stop") || !session->inst)
 		return -EINVAL;
 	sp_instance_stop(session->inst);

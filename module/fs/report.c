@@ -110,6 +110,21 @@ static void sp_sort_items(struct sp_report *report, size_t nr,
 	}
 }
 
+/* Drops the items for which their sections have no room. */
+static void sp_report_shorten(struct sp_report *report)
+{
+	const struct sp_section *section = NULL;
+	size_t i, nr = 0, rank = 0;
+
+	for (i = 0; i < report->nr && sp_snapshot_goes_on(&report->snap); i++) {
+		rank = report->order[i]->section == section ? rank + 1 : 0;
+		section = report->order[i]->section;
+		if (!section->most || rank < section->most)
+			report->order[nr++] = report->order[i];
+	}
+	report->nr = nr;
+}
+
 static void sp_report_sort(struct sp_report *report, size_t nr)
 {
 	struct sp_item **order, *first;
@@ -132,6 +147,7 @@ static void sp_report_sort(struct sp_report *report, size_t nr)
 			order[i]->first = order[i]->section->comes_first(report, order[i]);
 	}
 	sp_sort_items(report, report->nr, sp_report_by_weight);
+	sp_report_shorten(report);
 }
 
 static void sp_report_clear(struct sp_report *report)
@@ -163,7 +179,7 @@ static void sp_report_arrange_items(struct sp_report *report)
 static int sp_report_refresh(struct sp_report *report)
 {
 	const struct sp_section *section;
-	unsigned int types = 0;
+	unsigned int types = report->type->types;
 	int err;
 
 	sp_report_clear(report);

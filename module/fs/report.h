@@ -42,6 +42,7 @@ struct sp_section {
 		     const struct sp_item *item);
 	/* Optional. Is asked once for each item, with its twins. */
 	bool (*comes_first)(const struct sp_report *report, const struct sp_item *item);
+	size_t most;		/* items to show, or 0 for all */
 };
 
 struct sp_report_type {
@@ -50,6 +51,7 @@ struct sp_report_type {
 	enum sp_tracer_id tracer;
 	const struct sp_section *sections;	/* ends in a type of 0 */
 	unsigned int snapshot;			/* more of enum sp_snapshot_flags */
+	unsigned int types;			/* a bit for each other type of record it needs */
 	/* Instead of items: sets report->nr and report->own, and shows each of those lines. */
 	void (*arrange)(struct sp_report *report);
 	void (*show)(struct seq_file *m, struct sp_report *report, size_t line);
@@ -72,6 +74,6 @@ struct sp_report {
 extern const struct sp_report_type sp_report_offcpu, sp_report_offwake;
 extern const struct sp_report_type sp_report_runqlat, sp_report_runqslower;
 extern const struct sp_report_type sp_report_longrun, sp_report_mutex;
-extern const struct sp_report_type sp_report_blocked, sp_report_stats;
+extern const struct sp_report_type sp_report_blocked, sp_report_stalls, sp_report_stats;
 
 #endif /* SP_REPORT_H */

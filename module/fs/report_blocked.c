@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file "blocked": waiters as trees, under the task or the thing at the root. */
-#include <linux/kdev_t.h>
 #include <linux/vmalloc.h>
 
 #include "../core/names.h"
 #include "../functions.h"
 #include "../lib/map.h"
 #include "../lib/memory.h"
-#include "../lib/text.h"
 #include "print.h"
 
 #define MAX_INDENT	16
@@ -231,62 +229,16 @@ static void sp_blocked_arrange(struct sp_report *report)
 	sp_map_clear(&forest.indices);
 }
 
-#define sp_print_member(m, text)	sp_seq_escape(m, text, sizeof(text))
-
-static void sp_blocked_show_storage(struct seq_file *m, const struct sp_awaited *wait)
-{
-	if (wait->block_device && wait->block_device != wait->fs_device) {
-		seq_printf(m, "device %u:%u", MAJOR(wait->block_device), MINOR(wait->block_device));
-		return;
-	}
-	sp_print_member(m, wait->fs_type);
-	if (wait->block_device) {
-		seq_puts(m, " on ");
-		sp_print_member(m, wait->fs_id);
-	} else {
-		seq_printf(m, " %u:%u", MAJOR(wait->fs_device), MINOR(wait->fs_device));
-	}
-}
-
-static void sp_blocked_show_file(struct seq_file *m, const struct sp_awaited *wait)
-{
-	if (*wait->path) {
-		sp_seq_escape(m, wait->path, SP_PATH_LEN);
-		seq_puts(m, " of ");
-	}
-	sp_blocked_show_storage(m, wait);
-}
-
-static void sp_blocked_show_object(struct seq_file *m, const struct sp_report *report,
-				   const struct sp_awaited *wait)
-{
-	sp_print_member(m, wait->name);
-	if (wait->kind == SP_OBJECT_KERNEL_LOCK && !*wait->name)
-		sp_print_symbol(m, report, wait->lock);
-	else if (wait->kind == SP_OBJECT_FUTEX)
-		seq_puts(m, "a futex");
-	else if (wait->kind == SP_OBJECT_SEMAPHORE)
-		seq_puts(m, "a System V semaphore");
-	else if (wait->kind == SP_OBJECT_FREEZER)
-		seq_puts(m, "its cgroup to thaw");
-	if (*wait->fs_type) {
-		seq_puts(m, *wait->name ? " on " : "");
-		sp_blocked_show_file(m, wait);
-	}
-	if (wait->flags & SP_AWAITED_INFERRED)
-		seq_puts(m, " [inferred]");
-}
-
 static void sp_blocked_show_thing(struct seq_file *m, const struct sp_report *report,
 				  const struct sp_awaited *wait)
 {
 	if (wait->kind == SP_OBJECT_FREEZER) {
 		seq_puts(m, "a frozen cgroup");
 	} else if (wait->kind == SP_OBJECT_FILE || wait->kind == SP_OBJECT_FROZEN_FS) {
-		sp_blocked_show_storage(m, wait);
+		sp_print_storage(m, wait);
 		seq_puts(m, wait->kind == SP_OBJECT_FROZEN_FS ? ", which is frozen" : "");
 	} else {
-		sp_blocked_show_object(m, report, wait);
+		sp_print_object(m, report, wait);
 		seq_puts(m, ", whose holder is not known");
 	}
 }
@@ -320,7 +272,7 @@ static void sp_blocked_show_waiter(struct seq_file *m, const struct sp_report *r
 	sp_blocked_show_place(m, report, &wait->task);
 	if (wait->kind) {
 		seq_puts(m, ", for ");
-		sp_blocked_show_object(m, report, wait);
+		sp_print_object(m, report, wait);
 	}
 	if (branch->in_cycle) {
 		seq_puts(m, ", held by ");

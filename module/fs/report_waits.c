@@ -103,23 +103,10 @@ static bool sp_waits_fill_offwake(const struct sp_report *report, struct sp_item
 static void sp_waits_show_offwake(struct seq_file *m, struct sp_report *report,
 				  const struct sp_item *item)
 {
-	static const char *const kinds[] = {
-		[SP_WAKER_UNKNOWN] = "[unknown]",
-		[SP_WAKER_HARDIRQ] = "[hardirq]",
-		[SP_WAKER_SOFTIRQ] = "[softirq]",
-		[SP_WAKER_PREEMPTED] = "[preempted]",
-		[SP_WAKER_STILL_BLOCKED] = "[still blocked]",
-	};
 	const struct sp_offwake_row *row = item->row;
 
 	sp_waits_show_sleeper(m, report, item, offsetof(struct sp_offwake_row, sum));
-	seq_puts(m, "  waker: ");
-	if (row->waker.tag == SP_WAKER_TASK)
-		sp_print_task(m, row->waker.comm, row->waker.tid);
-	else
-		seq_puts(m, kinds[row->waker.tag]);
-	seq_putc(m, '\n');
-	sp_print_stack(m, report, item, 1);
+	sp_print_waker(m, report, item, &row->waker);
 }
 
 static const struct sp_section offwake_sections[] = {

@@ -37,6 +37,15 @@ bool sp_tree_absorb(struct sp_table *table, u32 *root, u32 index)
 	return true;
 }
 
+void sp_tree_push(struct sp_table *table, u32 *root, u32 index)
+{
+	struct sp_node *node = sp_table_node(table, index);
+
+	node->child[0] = *root;
+	node->child[1] = 0;
+	*root = index;
+}
+
 u32 sp_walk_next(const struct sp_table *table, struct sp_walk *walk)
 {
 	struct sp_node *node;

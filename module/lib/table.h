@@ -112,6 +112,9 @@ void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key);
  */
 bool sp_tree_absorb(struct sp_table *table, u32 *root, u32 index);
 
+/* Put the row @index on top of @root, which can then be walked but no longer searched. */
+void sp_tree_push(struct sp_table *table, u32 *root, u32 index);
+
 static inline void sp_walk_start(struct sp_walk *walk, u32 root)
 {
 	walk->todo[0] = root;

@@ -2,8 +2,8 @@
 /* Off-CPU time by sleeper and waker. */
 #include "../core/capture.h"
 #include "../core/copier.h"
-#include "../core/sched.h"
 #include "../hooks/loopback.h"
+#include "offwake.h"
 #include "waits.h"
 
 #define OFFWAKE_KEY	offsetof(struct sp_offwake_row, sum)
@@ -12,6 +12,7 @@
 
 struct offwake_local {
 	struct sp_wait_counts counts;
+	const struct sp_offwake_row *latest;
 	struct sp_offwake_row preempted;	/* a key, but for the task */
 };
 
@@ -123,13 +124,6 @@ static __always_inline void sp_offwake_waking(struct sp_local *local, struct sp_
 	waker->tag = kind;
 }
 
-/* A new task is runnable from the start, and has its parent for a waker. */
-static __always_inline bool sp_offwake_has_slept(const struct sp_task *task)
-{
-	return task->self.tag != SP_STATE_PREEMPTED ||
-	       task->self.kstack == SP_STACK_NEW;
-}
-
 static __always_inline struct sp_offwake_row *
 sp_offwake_find_row(struct sp_local *local, struct offwake_local *own, struct sp_task *task)
 {
@@ -138,7 +132,7 @@ sp_offwake_find_row(struct sp_local *local, struct offwake_local *own, struct sp
 	struct sp_rows *rows = sp_rows_of(inst, SP_TRACER_OFFWAKE, 0);
 	struct sp_offwake_row *row;
 
-	if (!sp_offwake_has_slept(task)) {
+	if (!sp_task_has_slept(task)) {
 		own->preempted.task = task->self;
 		key = &own->preempted;
 	}
@@ -159,17 +153,19 @@ static __always_inline void sp_offwake_waited(struct sp_local *local, struct sp_
 	struct offwake_local *own = local->data[SP_TRACER_OFFWAKE];
 	struct sp_offwake_row *row;
 
-	if (sp_wait_counts(local->inst, task, wait, &own->counts.left_out_ns)) {
-		row = sp_offwake_find_row(local, own, task);
-		if (likely(row))
-			sp_wait_add(&row->sum, wait);
-		else
-			sp_rows_lose(local, sp_rows_of(local->inst, SP_TRACER_OFFWAKE, 0),
-				     wait->total_ns);
-	}
-	/* One that was preempted on its way to sleep can be woken right now. */
-	if (sp_offwake_has_slept(task))
-		memset(&task->waker, 0, sizeof(task->waker));
+	if (!sp_wait_counts(local->inst, task, wait, &own->counts.left_out_ns))
+		return;
+	row = sp_offwake_find_row(local, own, task);
+	own->latest = row;
+	if (likely(row))
+		sp_wait_add(&row->sum, wait);
+	else
+		sp_rows_lose(local, sp_rows_of(local->inst, SP_TRACER_OFFWAKE, 0), wait->total_ns);
+}
+
+const struct sp_offwake_row *sp_offwake_latest_row(const struct sp_local *local)
+{
+	return ((const struct offwake_local *)local->data[SP_TRACER_OFFWAKE])->latest;
 }
 
 static void sp_offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
@@ -184,12 +180,7 @@ static void sp_offwake_ongoing(struct sp_snapshot *snap, const struct sp_task *t
 
 	memset(&row, 0, sizeof(row));
 	row.task = task->self;
-	if (task->activity == SP_BLOCKED)
-		row.waker.tag = SP_WAKER_STILL_BLOCKED;
-	else if (sp_offwake_has_slept(task))
-		row.waker = task->waker;
-	else
-		row.waker.tag = SP_WAKER_PREEMPTED;
+	sp_waker_of(task, &row.waker);
 	sp_wait_add(&row.sum, wait);
 	sp_snapshot_add(snap, SP_REC_OFFWAKE, SP_REC_ONGOING, &row, sizeof(row));
 }

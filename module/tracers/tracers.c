@@ -16,6 +16,7 @@
 do {									\
 	each(offcpu, __VA_ARGS__);					\
 	each(offwake, __VA_ARGS__);					\
+	each(timeline, __VA_ARGS__);					\
 	each(runqlat, __VA_ARGS__);					\
 	each(runqslower, __VA_ARGS__);					\
 	each(longrun, __VA_ARGS__);					\
@@ -86,6 +87,9 @@ static noinline void sp_call_waited(struct sp_local *local, struct sp_task *task
 				    struct task_struct *p, unsigned int running)
 {
 	FOR_ALL_TRACERS(CALL, running, waited, local, task, p, &local->wait);
+	/* One that was preempted on its way to sleep can be woken right now. */
+	if ((running & TRACERS_WITH(waking)) && sp_task_has_slept(task))
+		memset(&task->waker, 0, sizeof(task->waker));
 }
 
 __always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *task,

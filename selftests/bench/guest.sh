@@ -25,16 +25,20 @@ redis_switches()
 	awk '/ctxt_switches/ { n += $2 } END { print n }' "/proc/$(cat /run/redis.pid)/status"
 }
 
+start_redis()
+{
+	[ ! -e /run/redis.pid ] || return 0
+	redis-server --bind 127.0.0.1 --save '' --daemonize yes --pidfile /run/redis.pid \
+		--dir /run >/dev/null
+	until redis-cli -h 127.0.0.1 set key:__rand_int__ x >/dev/null 2>&1; do
+		sleep 0.1
+	done
+}
+
 # One client, so that each request is a switch each way: a tracer's worst case.
 redis_load()
 {
-	if [ ! -e /run/redis.pid ]; then
-		redis-server --bind 127.0.0.1 --save '' --daemonize yes --pidfile /run/redis.pid \
-			--dir /run >/dev/null
-		until redis-cli -h 127.0.0.1 set key:__rand_int__ x >/dev/null 2>&1; do
-			sleep 0.1
-		done
-	fi
+	start_redis
 	before=$(redis_switches)
 	redis-benchmark -h 127.0.0.1 -c 1 -n $((events / 4)) -t get --csv |
 		awk -F '"' -v n=$((events / 4)) '/^"GET/ { printf "%.0f %d ", n * 1e9 / $4, n }'
@@ -313,6 +317,92 @@ slowdown()
 	calculate "($each / $without - 1) * 100"
 }
 
+timeline_adds()
+{
+	compare "$1" reports module tracers=offcpu,offwake,runqlat,longrun
+	rest=$each
+	rmmod schedprobe
+	compare "$1" reports module
+	grep -q timeline "$proc/tracers" || fail "the timeline is off"
+	calculate "$each - $rest"
+}
+
+# The whole file counts, with its sums and names.
+timeline_bytes()
+{
+	ours record --contended -o file
+	measure_best "$1"
+	stop
+	schedprobe report file timeline --comm "$task" >waits 2>stderr
+	[ ! -s stderr ] || fail "$(cat stderr)"
+	counted "$(wc -l <waits)" "single waits"
+	rm waits
+	calculate "$(wc -c <file) / $all_events"
+}
+
+# Sets $now_ns and $tool_ns, the CPU time of the tool and its helpers so far.
+read_clocks()
+{
+	read -r seconds _ </proc/uptime
+	now_ns=$(calculate "$seconds * 1e9") tool_ns=0
+	for pid in $(pidof schedprobe); do
+		tool_ns=$((tool_ns + $(cpu_ns "$pid")))
+	done
+}
+
+# await_chunk: returns once the history has grown, and sets $bytes.
+await_chunk()
+{
+	last=${bytes-0}
+	while bytes=$(cat /run/history/* 2>/dev/null | wc -c) && [ "$bytes" = "$last" ]; do
+		sleep 1
+	done
+}
+
+# At its defaults, up to the end of the first chunk after a minute.
+record_history()
+{
+	start_redis
+	redis-benchmark -h 127.0.0.1 -c 1 -n 100000000 -t get -q >/dev/null &
+	client=$!
+	module tracers=none
+	read_clocks
+	began_ns=$now_ns
+	benchload cost cost schedprobe record --dir /run/history 2>stderr &
+	tracer=$!
+	await_chunk
+	read_clocks
+	first_ns=$now_ns first_tool_ns=$tool_ns
+	while [ "$(calculate "$now_ns - $began_ns < 60e9")" = 1.00 ]; do
+		await_chunk
+		read_clocks
+	done
+	calculate "$bytes / 1e6 * 86400e9 / ($now_ns - $began_ns)" >/run/history-size
+	calculate "($tool_ns - $first_tool_ns) * 1e3 / ($now_ns - $first_ns)" >/run/history-tool
+	kill $client
+	stop
+	schedprobe report /run/history offcputime --comm redis-server --format json >report
+	at_least "$(jq '[.offcpu[].count] | add' report)" 100000 "waits of the server"
+}
+
+# history size|tool|question TIMES: the last is about one minute, in so many of them.
+history()
+{
+	[ -e /run/history-tool ] || record_history
+	if [ "$1" != question ]; then
+		cat "/run/history-$1"
+		return
+	fi
+	for _ in $(seq "$2"); do
+		echo /run/history/*
+	done | xargs cat >file
+	benchload cost cost schedprobe report file why redis-server --since 1m >report 2>stderr
+	rm file
+	task=redis-server check_named
+	read -r ns _ <cost
+	calculate "$ns / 1e6"
+}
+
 # All tasks' CPU time from the tool's exec to that of the program it traces.
 startup()
 {
@@ -364,7 +454,7 @@ stretch()
 	benchload meter sh -ec "cd $proc; echo 1 >reset
 		cat offcpu offwake runqlat runqslower longrun mutex stats
 		exec 3<>instance
-		for command in 'hello 2' tracers=all user_stacks=1 start 'drain ongoing'; do
+		for command in 'hello 3' tracers=all user_stacks=1 start 'drain ongoing'; do
 			echo \$command >&3
 		done
 		cat <&3 >/dev/null" >report 2>stderr ||

@@ -26,6 +26,8 @@ row klockstat		insn/lock 12%:libbpf-klockstat added mutex locks ours klockstat
 row contended		insn/lock 0	added mutex no_locks ours klockstat --contended
 row contended-spinlock	insn/lock 75	added spinlock no_locks ours klockstat --contended
 row insmod		insn/switch 100%:libbpf-runqlat added switch reports module
+row timeline		insn/switch 100	timeline_adds switch
+row timeline-bytes	bytes/switch 32	timeline_bytes switch
 row filtered		insn/switch 200	added switch excluded ours offcputime -p 1
 row none		insn/switch 0	added switch nothing module tracers=none
 
@@ -74,6 +76,13 @@ row redis-libbpf-offcputime %slower -	slowdown redis named libbpf offcputime
 row redis-libbpf-runqlat %slower -	slowdown redis histogram libbpf runqlat
 row redis-offcputime	%slower :redis-libbpf-offcputime slowdown redis named ours offcputime
 row redis-insmod	%slower :redis-libbpf-runqlat slowdown redis reports module
+
+# A day has 1,440 times the chunks of a minute, whose headers a slice has to read.
+group history --icount -c 1
+row history-size	MB/day 100	history size
+row history-tool	Minsn/s 10	history tool
+row history-minute	Minsn -		history question 1
+row history-day		Minsn 300%:history-minute history question 1440
 
 group wall --parallel -c 1
 row wall-libbpf-offcputime %slower -	slowdown switch covered libbpf offcputime

@@ -92,7 +92,7 @@ futex_convoy()
 	spawn convoy "$1"
 	wait_for test -e ready
 	ask $!
-	says "^Cause: .* in a convoy of [456] threads .* worker .* $2 .*$1_with_lock" \
+	says "^Cause: .* in a convoy of [456] threads\. worker .* $2 .*$1_with_lock" \
 		'% worker .*, waiting for the .*locks in .*futex_wait < take_turns' '% handed around by worker'
 	assert_grep ' 41 idle threads' joined
 	assert_no_grep pool joined

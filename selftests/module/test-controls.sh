@@ -59,7 +59,7 @@ documented()
 defaults_and_ranges_are_as_documented()
 {
 	load_module
-	assert_eq "$(cat "$PROC/tracers")" offcpu,offwake,runqlat,runqslower,longrun
+	assert_eq "$(cat "$PROC/tracers")" offcpu,offwake,runqlat,runqslower,longrun,timeline
 	takes tracers none none
 	documented | grep -v '^tracers' >settings
 	assert_range "$(wc -l <settings)" 20 100 "documented settings"

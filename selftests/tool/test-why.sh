@@ -56,7 +56,7 @@ program()
 	cat answer
 	join_lines
 	assert_grep '^Cause: .* slow \([0-9]+\) is waiting for a timer' joined
-	grep -A 1 '% yes .*, waiting to write to pipe' joined | grep -q '% woken by cat '
+	grep -A 1 '% woken by yes .*, waiting to write to pipe' joined | grep -q '% woken by cat '
 	assert_eq "$(awk '$NF == "exited" { print $6 }' answer | sort | xargs)" 'cat sh slow yes' threads
 }
 

@@ -34,7 +34,7 @@ check: $(tests:%.c=$(out)/%)
 
 # module/: those of the module's files that can do with module/kernel.h for a kernel.
 
-module_names := hist history pool ring settings store table text total values
+module_names := hist history pool recent ring settings store table text total values
 module_sources := $(wildcard $(module_names:%=$(top)/module/*/%.c))
 module_objects := $(module_sources:$(top)/%.c=$(out)/product/%.o)
 module_flags := -Wno-sign-compare -fno-strict-aliasing -include module/kernel.h -I$(out)/include \

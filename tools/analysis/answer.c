@@ -5,6 +5,7 @@
  */
 #include "analysis/objects.h"
 #include "analysis/roots.h"
+#include "analysis/spikes.h"
 
 #define MIN_POOL	3
 
@@ -19,8 +20,6 @@ static const struct {
 #define HOP_BONUS	0.05
 /* A chain is left out if it counts for less than this, beside the first. */
 #define MIN_INTEREST	0.1
-/* One wait of this length is a stall, however long the trace. */
-#define LONG_WAIT_NS	(100 * NSEC_PER_MSEC)
 
 struct start {
 	const struct subject *subject;
@@ -161,6 +160,23 @@ static void offer(struct search *s, struct subject *subject, struct wait_site si
 	s->starts[at] = (struct start){ subject, site, interest, notable };
 }
 
+/* The steps of a build are explained by the path of whoever waited for them, if anybody did. */
+static bool is_step(const struct search *s, const struct task *task)
+{
+	const struct tasks *tasks = s->answer->tasks;
+	const struct track *track = task->exited && !s->answer->whole_host ? task->track : NULL;
+
+	for (int i = 0; track && track->parent && i < MAX_HOPS; i++) {
+		track = track->parent;
+		task = tasks_find(tasks, track->task.tid);
+		if (!task || !s->chosen[task - tasks->tasks])
+			break;
+		if (track_awaits_children(track))
+			return true;
+	}
+	return false;
+}
+
 static void offer_all(struct search *s, struct subject *subject)
 {
 	const struct task *task = subject->task;
@@ -169,6 +185,8 @@ static void offer_all(struct search *s, struct subject *subject)
 	struct wait_group group = {};
 
 	subject->idle = !deadlocked && is_idle(s, task);
+	if (is_step(s, task))
+		return;
 	while (task_next_group(task, &group)) {
 		total_t forced_ns = 0;
 		double interest = 0;
@@ -214,32 +232,6 @@ static bool is_told(const struct answer *answer, const struct chain *chain)
 	return false;
 }
 
-/* Whether @client has waited at its end of a socket until a thread of @server woke it. */
-static bool is_client(const struct search *s, const struct hop *client, const struct hop *server)
-{
-	const struct task *task = tasks_find(s->answer->tasks, client->task.tid);
-	const struct wait_kind *wait;
-
-	task_for_each_wait(wait, task) {
-		if (wait->object.kind == SP_OBJECT_SOCKET && !(wait->traits & WAIT_SERVES) &&
-		    wait->row.waker.tgid == server->task.tgid)
-			return true;
-	}
-	return false;
-}
-
-static bool is_at_ease(const struct chain *chain)
-{
-	for (const struct hop *hop = chain->hops + 1; hop < last_hop(chain); hop++) {
-		if (hop->part != PART_SLEEPING || (hop->traits & WAIT_FORCED))
-			return false;
-	}
-	if (last_hop(chain)->part == PART_RUNNING)
-		return chain->cause == CAUSE_BUSY && last_hop(chain)->link != LINK_CPU;
-	return last_hop(chain)->part == PART_SLEEPING && !(last_hop(chain)->traits & WAIT_FORCED) &&
-	       chain->cause != CAUSE_DISK;
-}
-
 /* A server's master waits for its workers to exit, which is no stall while they wait for work. */
 static bool oversees(const struct chain *chain)
 {
@@ -262,7 +254,8 @@ static bool is_stall(const struct search *s, const struct start *start, const st
 		return first->object.kind;
 	if (!(first->traits & WAIT_FOR_WORK))
 		return !start->subject->idle && !oversees(chain);
-	if ((first->traits & WAIT_SERVES) || (chain->nr > 1 && is_client(s, first + 1, first)))
+	if ((first->traits & WAIT_SERVES) ||
+	    (chain->nr > 1 && is_client(s->answer->tasks, first + 1, first)))
 		return false;
 	return !is_at_ease(chain) || (chain->cause == CAUSE_BUSY && !start->subject->idle);
 }
@@ -396,9 +389,22 @@ static int compare_subjects(const void *left, const void *right)
 	return compare_u64(a->task->tid, b->task->tid);
 }
 
-void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen,
-		 bool whole_host)
+/* The path of the wait that the answer is about, or of its thread's whole life. */
+static void find_path(struct answer *answer)
 {
+	const struct chain *chain = answer->chains;
+	const struct track *track = tasks_find(answer->tasks, chain->hops->task.tid)->track;
+	const struct spike *spike = &chain->spike;
+
+	if (track && spike->length_ns)
+		path_find(&answer->path, answer->tasks, spike_stretch(spike, track));
+	else if (track)
+		path_find(&answer->path, answer->tasks, track_life(track));
+}
+
+void answer_find(struct answer *answer, const struct tasks *tasks, const struct question *question)
+{
+	const bool *chosen = question->chosen;
 	struct search s = {
 		.answer = answer,
 		.chosen = chosen,
@@ -411,16 +417,24 @@ void answer_find(struct answer *answer, const struct tasks *tasks, const bool *c
 		if (chosen[i])
 			answer->subjects[answer->nr_subjects++].task = &tasks->tasks[i];
 	}
+	answer->whole_host = question->whole_host;
+	answer->worst = question->worst;
 	find_pools(&s);
 	for (size_t i = 0; i < answer->nr_subjects; i++)
 		offer_all(&s, &answer->subjects[i]);
-	answer->whole_host = whole_host;
-	if (whole_host)
-		roots_find(answer, s.follower);
-	if (!answer->nr_chains)
-		choose_chains(&s);
-	if (whole_host)
-		answer->stalled = answer->nr_held;
+	if (question->worst) {
+		spikes_find_worst(answer, s.follower, question->from_ns, question->to_ns);
+	} else {
+		if (answer->whole_host)
+			roots_find(answer, s.follower);
+		if (!answer->nr_chains)
+			choose_chains(&s);
+		if (answer->whole_host)
+			answer->stalled = answer->nr_held;
+		spikes_find_unusual(answer, s.follower);
+	}
+	if (answer->nr_chains)
+		find_path(answer);
 	for (size_t i = 0; i < answer->nr_subjects; i++)
 		answer->nr_idle += answer->subjects[i].idle;
 	qsort(answer->subjects, answer->nr_subjects, sizeof(*answer->subjects), compare_subjects);
@@ -434,4 +448,6 @@ void answer_free(struct answer *answer)
 {
 	free(answer->subjects);
 	free(answer->chains);
+	free(answer->spike);
+	free(answer->path.parts);
 }

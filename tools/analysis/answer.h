@@ -4,6 +4,7 @@
 #define SP_ANSWER_H
 
 #include "analysis/chain.h"
+#include "analysis/path.h"
 
 #define MAX_CHAINS	8
 
@@ -23,11 +24,19 @@ struct answer {
 	bool stalled;			/* that one holds up its first thread */
 	bool whole_host;
 	size_t nr_held;			/* of the whole host: the threads that are held up */
+	bool worst;			/* each chain is of one wait */
+	struct chain *spike;		/* an unusual wait that is not the answer, or NULL */
+	struct path path;		/* of the first chain's thread, if there is a timeline */
 };
 
-/* @chosen says for each of @tasks whether it is asked about. */
-void answer_find(struct answer *answer, const struct tasks *tasks, const bool *chosen,
-		 bool whole_host);
+struct question {
+	const bool *chosen;		/* for each task, whether it is asked about */
+	bool whole_host;
+	bool worst;			/* only the longest single waits that overlap these times */
+	u64 from_ns, to_ns;
+};
+
+void answer_find(struct answer *answer, const struct tasks *tasks, const struct question *question);
 void answer_free(struct answer *answer);
 
 #endif /* SP_ANSWER_H */

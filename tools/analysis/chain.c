@@ -25,6 +25,23 @@ static bool is_retry(const struct wait_kind *wait)
 	return (wait->traits & WAIT_USER_LOCK) && wait->row.waker_kind != SP_WAKER_TASK;
 }
 
+/* Whether one thread was behind most of the hop's time, by the timeline. */
+static bool has_main_waker(const struct follower *f)
+{
+	struct tally wakers = {};
+	const struct piece *piece;
+	total_t all_ns = 0;
+	bool found;
+
+	pieces_for_each(piece, &f->awaited) {
+		tally_add(&wakers, &piece->woken->row->waker.tid, sizeof(u32), piece_ns(piece));
+		all_ns += piece_ns(piece);
+	}
+	found = wakers.best && wakers.best->total > all_ns / 2;
+	tally_free(&wakers);
+	return found;
+}
+
 /* Enlists the threads that wake each other at a futex, if the foremost is among them. */
 static bool find_convoy(struct follower *f, const struct hop *hop, struct place *release)
 {
@@ -33,21 +50,25 @@ static bool find_convoy(struct follower *f, const struct hop *hop, struct place 
 	const struct wait_kind *wait;
 	bool closed = false;
 
-	add_to_next(f, first, hop->ns);
-	group_for_each_wait(wait, task, &f->next) {
-		const struct task *waker = waker_of(f, wait);
+	if (f->exact && has_main_waker(f))
+		return false;
+	add_to_next(f, first, f->exact ? 0 : hop->ns);
+	group_for_each(task, &f->next) {
+		task_for_each_wait(wait, task) {
+			const struct task *waker = waker_of(f, wait);
 
-		if (!is_in_convoy(wait, hop) || is_unwoken(wait) || is_retry(wait))
-			continue;
-		all_ns += wait->blocked_ns;
-		if (!waker)
-			continue;
-		add_to_next(f, waker, 0);
-		within_ns += wait->blocked_ns;
-		closed |= waker == first;
-		if (wait->blocked_ns > longest_ns) {
-			longest_ns = wait->blocked_ns;
-			*release = place_of(f->profile, &wait->row.waker);
+			if (!is_in_convoy(wait, hop) || is_unwoken(wait) || is_retry(wait))
+				continue;
+			all_ns += wait->blocked_ns;
+			if (!waker)
+				continue;
+			add_to_next(f, waker, f->exact && task == first ? wait->blocked_ns : 0);
+			within_ns += wait->blocked_ns;
+			closed |= waker == first;
+			if (wait->blocked_ns > longest_ns) {
+				longest_ns = wait->blocked_ns;
+				*release = place_of(f->profile, &wait->row.waker);
+			}
 		}
 	}
 	release->kernel = 0;
@@ -78,7 +99,7 @@ static void add_suspects(struct follower *f, const struct hop *hop)
 			if (!alike || !is_unwoken(wait) || role_of(f, task)->in_chain ||
 			    wait->blocked_ns < hop->ns / hop->nr_threads / 2)
 				continue;
-			hop_take_wait(f, &suspect, wait);
+			hop_take_wait(f->profile, &suspect, wait);
 			evidence_add(&suspect.evidence, wait);
 			/* One for each place, or a queue of fellow waiters would hide the holder. */
 			while (at < chain->nr_suspects &&
@@ -147,13 +168,16 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 	u64 count = 0;
 	struct task_family family;
 
-	group_for_each_wait(wait, task, &f->group) {
+	/* The witnesses of a wait that goes on are earlier waits. */
+	if (hop->ongoing)
+		widen(f);
+	group_for_each_wait(wait, task, f) {
 		if (is_witness(f, wait, hop)) {
 			family = family_of_waker(f->profile, &wait->row);
 			tally_add(&wakers, &family, sizeof(family), wait->blocked_ns);
 		}
 	}
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		if (!is_witness(f, wait, hop))
 			continue;
 		family = family_of_waker(f->profile, &wait->row);
@@ -184,11 +208,15 @@ bool follow_waker(struct follower *f, const struct hop *hop)
 		end_at_device(f, hop, CAUSE_DISK);
 		return false;
 	}
-	if (task && role_of(f, task)->in_chain)
+	/* Waits that have ended form no cycle, unless sums mix those of different times. */
+	if (task && role_of(f, task)->in_chain && (hop->ongoing || !f->exact))
 		return end_at(f, CAUSE_CYCLE, &longest->row.waker);
 	set_link(f, hop->ongoing ? hop->ns : ns, count, hop->ongoing);
-	return go_on(f, hop->ongoing ? LINK_LAST_WAKER : LINK_WAKER, &longest->row.waker,
-		     place_of(f->profile, &longest->row.waker));
+	if (hop->ongoing || !f->exact || !awaits_lock(longest))
+		return go_on(f, hop->ongoing ? LINK_LAST_WAKER : LINK_WAKER, &longest->row.waker,
+			     place_of(f->profile, &longest->row.waker));
+	f->held = (struct holder_row){};
+	return go_on(f, LINK_HOLDER, &longest->row.waker, (struct place){});
 }
 
 static bool follow(struct follower *f, struct hop *hop)
@@ -196,6 +224,10 @@ static bool follow(struct follower *f, struct hop *hop)
 	const struct role *role = role_of(f, tasks_find(f->tasks, hop->task.tid));
 	struct place release = {};
 
+	if (hop->unknown)
+		return end(f, CAUSE_UNKNOWN);
+	if (f->exact && hop->link != LINK_CPU)
+		narrow_to_hop(f, hop);
 	if (hop->part == PART_RUNNING)
 		return follow_running(f, hop);
 	if (hop->part == PART_RUNQ)
@@ -218,6 +250,9 @@ static bool follow(struct follower *f, struct hop *hop)
 		return false;
 	if (hop->part == PART_MUTEX && !hop->ongoing)
 		return follow_mutex(f, hop);
+	/* Who ended one wait is known, and needs neither samples nor a convoy. */
+	if (f->spike)
+		return follow_waker(f, hop);
 	if (hop->object.kind == SP_OBJECT_KERNEL_LOCK && !hop->ongoing)
 		return follow_sampled(f, hop);
 	if ((hop->traits & WAIT_FUTEX) && !hop->ongoing && hop->link != LINK_CONVOY &&
@@ -229,20 +264,85 @@ static bool follow(struct follower *f, struct hop *hop)
 	return follow_waker(f, hop);
 }
 
-void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
+static void begin(struct follower *f, const struct task *task, const struct spike *spike,
 		  struct chain *chain)
 {
-	struct hop *hop = chain->hops;
-
 	memset(chain, 0, sizeof(*chain));
 	f->chain = chain;
+	f->spike = spike;
+	f->exact = false;
 	for (size_t i = 0; i < f->tasks->nr; i++)
 		f->roles[i].in_chain = false;
 
 	add_to_next(f, task, 0);
 	set_link(f, task->life_ns, 0, true);
 	go_on(f, LINK_START, &(struct party){}, (struct place){});
-	hop_describe_start(f, hop, site);
+}
+
+static void follow_to_end(struct follower *f)
+{
+	struct hop *hop = f->chain->hops;
+
 	while (follow(f, hop))
 		hop_describe(f, ++hop);
+}
+
+void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
+		  struct chain *chain)
+{
+	const struct hop *hop = chain->hops;
+
+	begin(f, task, NULL, chain);
+	hop_describe_start(f, chain->hops, site);
+	if (task->track && hop->part != PART_RUNNING && hop->part != PART_RUNQ) {
+		narrow_to_stretch(f, track_life(task->track));
+		/* The timeline must have most of these waits. */
+		f->exact = narrow_to_hop(f, hop) >= (hop->ongoing ? 1 : hop->ns - hop->ns / 4);
+		if (!f->exact)
+			widen(f);
+	}
+	follow_to_end(f);
+}
+
+void chain_follow_spike(struct follower *f, const struct task *task, struct wait_site site,
+			const struct spike *spike, struct chain *chain)
+{
+	begin(f, task, spike, chain);
+	chain->spike = *spike;
+	narrow_to_stretch(f, spike_stretch(spike, task->track));
+	hop_describe_start(f, chain->hops, site);
+	follow_to_end(f);
+}
+
+bool is_ours(const struct tasks *tasks, u32 comm)
+{
+	const char *name = profile_string(tasks->profile, comm);
+
+	return streq(name, "schedprobe") || streq(name, "schedprobe-sym") ||
+	       streq(name, "schedprobe-save");
+}
+
+bool is_client(const struct tasks *tasks, const struct hop *client, const struct hop *server)
+{
+	const struct task *task = tasks_find(tasks, client->task.tid);
+	const struct wait_kind *wait;
+
+	task_for_each_wait(wait, task) {
+		if (wait->object.kind == SP_OBJECT_SOCKET && !(wait->traits & WAIT_SERVES) &&
+		    wait->row.waker.tgid == server->task.tgid)
+			return true;
+	}
+	return false;
+}
+
+bool is_at_ease(const struct chain *chain)
+{
+	for (const struct hop *hop = chain->hops + 1; hop < last_hop(chain); hop++) {
+		if (hop->part != PART_SLEEPING || (hop->traits & WAIT_FORCED))
+			return false;
+	}
+	if (last_hop(chain)->part == PART_RUNNING)
+		return chain->cause == CAUSE_BUSY && last_hop(chain)->link != LINK_CPU;
+	return last_hop(chain)->part == PART_SLEEPING && !(last_hop(chain)->traits & WAIT_FORCED) &&
+	       chain->cause != CAUSE_DISK;
 }

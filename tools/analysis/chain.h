@@ -9,6 +9,8 @@
 #define MAX_SUSPECTS	3
 #define MAX_CODE	4
 #define MAX_NAMED	3
+/* One wait of this length is a stall, however long the trace. */
+#define LONG_WAIT_NS	(100 * NSEC_PER_MSEC)
 
 /* What a hop's task is to the one before. */
 enum link_kind {
@@ -82,6 +84,8 @@ struct hop {
 	enum part part;
 	bool ongoing;		/* most of @ns is a wait that has not ended */
 	bool stopped;		/* by a signal or a debugger */
+	bool by_sums;		/* of the whole window, not of the time that it was awaited */
+	bool unknown;		/* the timeline lacks most of that time, and there are no sums */
 	u32 traits;		/* enum wait_traits */
 	total_t ns;
 	struct place place;	/* that its waits are grouped by */
@@ -112,13 +116,27 @@ struct held_up {
 	const struct task *named[MAX_NAMED];
 };
 
+/* One wait. Of repeated timed ones, all together. */
+struct spike {
+	u64 start_ns;
+	u64 length_ns;
+	u64 others;		/* the thread's other waits at that place, and their mean */
+	u64 usual_ns;
+};
+
+static inline struct stretch spike_stretch(const struct spike *spike, const struct track *track)
+{
+	return (struct stretch){ track, spike->start_ns, spike->start_ns + spike->length_ns };
+}
+
 struct chain {
+	struct spike spike;	/* the only wait that the first hop is about, if it has a length */
 	struct hop hops[MAX_HOPS];
 	u32 nr;
 	enum cause_kind cause;
 	enum inference inference;	/* of the cause */
 	struct source source;	/* of an interrupt */
-	struct party other;	/* who closes a cycle, or was not traced */
+	struct party other;	/* who closes a cycle, was not traced, or thawed */
 	struct hop suspects[MAX_SUSPECTS];	/* stuck as well, with CAUSE_STUCK */
 	u32 nr_suspects;
 	struct held_up held;	/* of the whole host; else only the threads like the first */
@@ -143,6 +161,13 @@ static inline const struct hop *last_hop(const struct chain *chain)
 	return &chain->hops[chain->nr - 1];
 }
 
+void hop_take_wait(const struct profile *profile, struct hop *hop, const struct wait_kind *wait);
+/* Whether the tasks behind the first only run, or sleep by their own choice. */
+bool is_at_ease(const struct chain *chain);
+/* Whether @client has waited at its end of a socket until a thread of @server woke it. */
+bool is_client(const struct tasks *tasks, const struct hop *client, const struct hop *server);
+/* Whether that is the name of this tool or of its workers, whose waits are no news. */
+bool is_ours(const struct tasks *tasks, u32 comm);
 bool is_hung(const struct device_row *device);
 
 /* What following needs to know of a profile. It serves any number of chains. */
@@ -155,5 +180,7 @@ void follower_free(struct follower *f);
 bool is_deadlocked(const struct follower *f, const struct task *task);
 void chain_follow(struct follower *f, const struct task *task, struct wait_site site,
 		  struct chain *chain);
+void chain_follow_spike(struct follower *f, const struct task *task, struct wait_site site,
+			const struct spike *spike, struct chain *chain);
 
 #endif /* SP_CHAIN_H */

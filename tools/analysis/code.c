@@ -70,9 +70,11 @@ static void add_run(struct samples *s, const struct run *run)
 	for (u32 i = 0; i < run->samples.nr; i++) {
 		const struct run_sample *sample = table_row(
 			&s->f->profile->tables[TABLE_RUN_SAMPLES], run->samples.first + i);
+		struct party where = { .kstack = sample->kstack, .ustack = sample->ustack };
+		u64 ns = run->event.start_ns + sample->offset_ns;
 
-		add_sample(s, (struct party){ .kstack = sample->kstack, .ustack = sample->ustack },
-			   max_u64(run->nr_taken / run->samples.nr, 1));
+		if (time_during(s->f, ns, ns + 1))
+			add_sample(s, where, max_u64(run->nr_taken / run->samples.nr, 1));
 	}
 }
 
@@ -119,7 +121,7 @@ void hop_find_code(const struct follower *f, struct hop *hop)
 	const struct task *task;
 	const struct run *run;
 
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		if (wait->traits & WAIT_AT_RANDOM)
 			add_sample(&s, wait->row.task, wait->row.sum.count);
 	}

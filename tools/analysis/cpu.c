@@ -116,6 +116,14 @@ static struct task_family family_of_rival(const struct follower *f, const struct
 	return family_of_name(f->profile, occupant->comm);
 }
 
+static bool is_of_group(const struct follower *f, const struct runq_wait *wait)
+{
+	const struct event *event = &wait->event;
+
+	return is_in_group(f, event->task.tid) &&
+	       time_during(f, event->start_ns, event_end_ns(event)) >= event->length_ns / 2;
+}
+
 /* Enlists the group that had most of the CPU. */
 static struct rivals find_rivals(struct follower *f, bool by_parent)
 {
@@ -126,7 +134,7 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 	struct tally groups = {};
 
 	table_for_each(wait, waits) {
-		if (!is_in_group(f, wait->event.task.tid))
+		if (!is_of_group(f, wait))
 			continue;
 		wait_for_each_occupant(occupant, wait, f->profile) {
 			struct task_family family = family_of_rival(f, occupant, by_parent);
@@ -138,7 +146,7 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 		u64 unlisted_ns = excess(wait->event.length_ns, wait->idle_ns);
 		u32 members = 0;
 
-		if (!is_in_group(f, wait->event.task.tid))
+		if (!is_of_group(f, wait))
 			continue;
 		wait_for_each_occupant(occupant, wait, f->profile) {
 			struct task_family family = family_of_rival(f, occupant, by_parent);
@@ -175,7 +183,7 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	find_pinning(f, task);
 
 	table_for_each(wait, &f->profile->tables[TABLE_RUNQ_WAITS]) {
-		if (is_in_group(f, wait->event.task.tid)) {
+		if (is_of_group(f, wait)) {
 			seen_ns += wait->event.length_ns;
 			idle_ns += wait->idle_ns;
 		}

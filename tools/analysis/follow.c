@@ -58,6 +58,10 @@ struct follower *follower_create(const struct tasks *tasks)
 
 void follower_free(struct follower *f)
 {
+	free(f->pieces.at);
+	free(f->awaited.at);
+	free(f->during.at);
+	free(f->kinds);
 	free(f->roles);
 	free(f->group.tasks);
 	free(f->next.tasks);
@@ -129,6 +133,7 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 			     link == LINK_CONVOY ? INFERRED_CONVOY :
 			     link == LINK_CHILD && f->group.nr > 1 ? INFERRED_CHILD : OBSERVED,
 	};
+	narrow_link(f, &f->chain->hops[f->chain->nr - 1]);
 	return true;
 }
 

@@ -41,6 +41,7 @@ struct role {
 	bool in_chain;
 	bool in_group;
 	u64 weight;			/* of its part in the link to the group */
+	struct task view;		/* in the group: the times and waits of the hop */
 };
 
 struct task_group {
@@ -62,6 +63,15 @@ struct follower {
 	bool link_ongoing;		/* they are still being waited for */
 	total_t running_ns;			/* theirs, if they were mostly runnable */
 	struct holder_row held;		/* with LINK_HOLDER; a count of 0 is no times */
+
+	/* With a timeline: see narrow.c. */
+	const struct spike *spike;
+	bool exact;			/* the views are made of @pieces */
+	struct pieces pieces;		/* what the group did while it was waited for */
+	struct pieces awaited;		/* those of the present hop, in order */
+	struct pieces during;		/* their times, without overlaps */
+	struct wait_kind *kinds;	/* for the views */
+	size_t nr_kinds, kinds_room;
 };
 
 static inline struct role *role_of(const struct follower *f, const struct task *task)
@@ -78,9 +88,10 @@ static inline bool is_news(const struct follower *f, total_t rival_ns)
 #define group_for_each(task, group) \
 	for (size_t _m = 0; _m < (group)->nr && ((task) = (group)->tasks[_m]); _m++)
 
-#define group_for_each_wait(wait, task, group) \
-	for (size_t _m = 0; _m < (group)->nr && ((task) = (group)->tasks[_m]); _m++) \
-		task_for_each_wait(wait, task)
+/* Of the present group, in their views. */
+#define group_for_each_wait(wait, task, f) \
+	for (size_t _m = 0; _m < (f)->group.nr && ((task) = (f)->group.tasks[_m]); _m++) \
+		task_for_each_wait(wait, &role_of(f, task)->view)
 
 /* Returns whether @key is now the largest. */
 bool tally_add(struct tally *tally, const void *key, size_t size, total_t amount);
@@ -101,9 +112,18 @@ bool is_of_hop(const struct follower *f, const struct wait_kind *wait, const str
 /* Fills @hop with what the group did. */
 void hop_describe(struct follower *f, struct hop *hop);
 void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site);
-void hop_take_wait(const struct follower *f, struct hop *hop, const struct wait_kind *wait);
 /* For a hop that runs, or waits for a CPU. */
 void hop_find_code(const struct follower *f, struct hop *hop);
+
+/* Gives the group the views of the whole window. */
+void widen(struct follower *f);
+/* Or those of one stretch, if that has a track; or of the time that the hop before waited. */
+void narrow_to_stretch(struct follower *f, struct stretch stretch);
+void narrow_link(struct follower *f, struct hop *hop);
+/* Notes when the group did what @hop describes, and returns for how long. */
+u64 narrow_to_hop(struct follower *f, const struct hop *hop);
+/* How much of this time is within those. */
+u64 time_during(const struct follower *f, u64 from_ns, u64 to_ns);
 
 /* Fills in the roles' holders. */
 void holders_find(struct follower *f);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Chooses what a group of threads did while others waited for them. A profile
- * has sums and no timeline, so this rules out what cannot have overlapped with
- * that wait, and takes the largest of the rest.
+ * Chooses what a group of threads did while others waited for them. With a timeline
+ * that is the largest part of their views. With sums, this first rules out what cannot
+ * have overlapped with that wait.
  */
 #include "analysis/follow.h"
 #include "analysis/objects.h"
@@ -37,7 +37,9 @@ static bool is_outside_lock(const struct follower *f, const struct wait_kind *wa
 
 bool can_explain(const struct follower *f, const struct wait_kind *wait)
 {
-	if (!wait->blocked_ns || is_outside_lock(f, wait))
+	if (!wait->blocked_ns || f->exact)
+		return wait->blocked_ns;
+	if (is_outside_lock(f, wait))
 		return false;
 	/* A thread's last wait began after all the wakeups that it made. */
 	if (is_unwoken(wait))
@@ -77,7 +79,7 @@ static total_t likely_ns(const struct follower *f, const struct hop *hop,
 	bool released = (hop->link == LINK_WAKER || hop->link == LINK_CONVOY) &&
 			((hop[-1].traits & WAIT_USER_LOCK) || is_lock(&hop[-1].object));
 
-	if (released && (wait->traits & WAIT_FOR_WORK) &&
+	if (released && !f->exact && (wait->traits & WAIT_FOR_WORK) &&
 	    (stack_kinds(f->profile, wait->row.task.kstack) & SP_FN_IDLE))
 		return wait->blocked_ns / 100;
 	return wait->blocked_ns;
@@ -92,7 +94,7 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 	const struct dict *sums;
 	total_t best_worth = 0;
 
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		struct wait_site site = site_of(wait);
 
 		if (!can_explain(f, wait)) {
@@ -102,7 +104,8 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 		}
 		tally_add(&sites, &site, sizeof(site), likely_ns(f, hop, wait));
 		/* A mutex is held within one system call. */
-		if (stacks_meet(f->profile, f->held.task.kstack, wait->row.task.kstack))
+		if (!f->exact &&
+		    stacks_meet(f->profile, f->held.task.kstack, wait->row.task.kstack))
 			tally_add(&under_lock, &site, sizeof(site), wait->blocked_ns);
 	}
 
@@ -111,8 +114,8 @@ static total_t choose_site(const struct follower *f, const struct hop *hop, stru
 		const struct wait_site *site = dict_key(sums, i);
 		total_t worth = sums->entries[i]->total;
 
-		if (hop->link == LINK_CONVOY || hop->link == LINK_HOLDER ||
-		    (hop->link == LINK_WAKER && is_serving(f, &requests, site)))
+		if (!f->exact && (hop->link == LINK_CONVOY || hop->link == LINK_HOLDER ||
+				  (hop->link == LINK_WAKER && is_serving(f, &requests, site))))
 			worth = fit(worth, f->link_ns);
 		if (worth > best_worth) {
 			best_worth = worth;
@@ -140,7 +143,7 @@ static const struct wait_kind *find_stuck(const struct follower *f)
 
 	if (!f->link_ongoing)
 		return NULL;
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		if (!is_unwoken(wait))
 			continue;
 		if (is_deadlocked(f, task))
@@ -159,14 +162,14 @@ static bool is_more_typical(const struct wait_kind *wait, const struct wait_kind
 	return wait->blocked_ns > other->blocked_ns;
 }
 
-void hop_take_wait(const struct follower *f, struct hop *hop, const struct wait_kind *wait)
+void hop_take_wait(const struct profile *profile, struct hop *hop, const struct wait_kind *wait)
 {
 	hop->task = wait->row.task;
 	hop->traits = wait->traits;
 	hop->stopped = wait->row.state == SP_STATE_STOPPED;
 	hop->object = wait->object;
 	hop->syscall = wait->syscall;
-	hop->kinds = stack_kinds(f->profile, wait->row.task.kstack);
+	hop->kinds = stack_kinds(profile, wait->row.task.kstack);
 }
 
 /* Threads in one role can be doing different things. A hop is of those that do this. */
@@ -179,7 +182,7 @@ static void narrow_group(struct follower *f, struct hop *hop)
 	group_for_each(task, &f->group) {
 		bool belongs = task->tid == hop->task.tid;
 
-		task_for_each_wait(wait, task)
+		task_for_each_wait(wait, &role_of(f, task)->view)
 			belongs |= is_of_hop(f, wait, hop);
 		if (belongs)
 			f->group.tasks[nr++] = task;
@@ -198,7 +201,7 @@ static void describe_wait(struct follower *f, struct hop *hop, struct wait_site 
 	hop->part = site.part;
 	hop->place = site.place;
 	hop->evidence = (struct evidence){ site.place };
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		if (!is_of_hop(f, wait, hop))
 			continue;
 		hop->ns += wait->blocked_ns;
@@ -215,7 +218,7 @@ static void describe_wait(struct follower *f, struct hop *hop, struct wait_site 
 	hop->ongoing = ongoing_ns > hop->ns / 2 ||
 		       (unwoken && is_deadlocked(f, tasks_find(f->tasks, unwoken->row.task.tid)));
 	if (longest)
-		hop_take_wait(f, hop, hop->ongoing ? unwoken : longest);
+		hop_take_wait(f->profile, hop, hop->ongoing ? unwoken : longest);
 	if (hop->link != LINK_CONVOY)
 		narrow_group(f, hop);
 }
@@ -227,13 +230,15 @@ void hop_describe(struct follower *f, struct hop *hop)
 	const struct task *task;
 	struct wait_site site = {};
 
+	if (hop->unknown)
+		return;
 	group_for_each(task, &f->group) {
-		running_ns += task->ns[PART_RUNNING];
-		runq_ns += task->ns[PART_RUNQ];
+		running_ns += role_of(f, task)->view.ns[PART_RUNNING];
+		runq_ns += role_of(f, task)->view.ns[PART_RUNQ];
 	}
 	if (stuck) {
 		describe_wait(f, hop, site_of(stuck));
-		hop_take_wait(f, hop, stuck);
+		hop_take_wait(f->profile, hop, stuck);
 		hop->ongoing = true;
 		/* Nobody takes a lock in their sleep. */
 		if (hop->nr_holders && hop->link == LINK_HOLDER && !hop->process.tid)
@@ -246,7 +251,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 		running_ns = f->link_ns;
 		runq_ns = 0;
 		blocked_worth = 0;
-	} else if (f->held.count) {
+	} else if (f->held.count && !f->exact) {
 		/* Here the mutex tracer has measured it. */
 		running_ns = f->held.running_ns;
 		runq_ns = f->held.runnable_ns;
@@ -254,7 +259,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 	}
 	running_worth = max_total(running_ns, runq_ns);
 	/* A holder that looks met has spent the rest of its running time without the lock. */
-	if (hop->link == LINK_HOLDER && !f->held.count && !hop->nr_holders)
+	if (hop->link == LINK_HOLDER && !f->held.count && !hop->nr_holders && !f->exact)
 		running_worth = fit(running_worth, f->link_ns);
 	if (blocked_worth > running_worth) {
 		describe_wait(f, hop, site);
@@ -269,7 +274,7 @@ void hop_describe(struct follower *f, struct hop *hop)
 
 void hop_describe_start(struct follower *f, struct hop *hop, struct wait_site site)
 {
-	const struct task *task = f->group.tasks[0];
+	const struct task *task = &role_of(f, f->group.tasks[0])->view;
 
 	if (site.part == PART_RUNNING || site.part == PART_RUNQ) {
 		f->running_ns = 0;

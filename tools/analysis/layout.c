@@ -7,11 +7,12 @@
 #define LINES		24
 #define SUMMARY_LINES	11
 #define MIN_TABLE	5	/* lines that chains leave to the table of threads */
+#define MAX_PARTS	5	/* of the critical path */
 #define MARGIN		14	/* of a hop: its time and its share */
 
 static void say_time(struct text *text, const struct hop *hop)
 {
-	total_t most_ns = (total_t)profile_window_ns(text->profile) * hop->nr_threads;
+	total_t most_ns = (total_t)text_whole_ns(text) * hop->nr_threads;
 
 	say(text, "%7s %4.0f%% ", time_text(hop->ns).text,
 	    percent(hop->ns, most_ns) * hop->nr_threads);
@@ -47,6 +48,7 @@ static void say_hop(struct text *text, const struct hop *hop, bool again)
 	else
 		say_doing(text, hop);
 	say_reason(text, hop_inference(hop));
+	say(text, "%s", hop->by_sums && !hop->ongoing ? "; by sums" : "");
 	text_wrap(text, MARGIN + 2);
 }
 
@@ -68,7 +70,7 @@ static void say_end(struct text *text, const struct chain *chain)
 	};
 	const struct hop *last = last_hop(chain);
 
-	if (chain->cause == CAUSE_BUSY)
+	if (chain->cause == CAUSE_BUSY || last->unknown)
 		return;
 	if (chain->cause == CAUSE_THROTTLED)
 		say(text, "%7s%*s", time_text(chain->throttled_ns).text, MARGIN - 7, "");
@@ -142,12 +144,18 @@ static void say_chain(struct text *text, const struct chain *first, const struct
 	u32 nr_suspects = (u32)excess(chain->nr_suspects, less);
 	u32 skipped = (u32)excess(less, chain->nr_suspects), gap = (chain->nr - skipped) / 2;
 
+	text->whole_ns = chain->spike.length_ns;
+	if (text->whole_ns) {
+		say(text, "From ");
+		say_moment(text, chain->spike.start_ns);
+		say(text, ":\n");
+	}
 	for (u32 i = 0; i < chain->nr; i++) {
 		if (skipped && i == gap)
 			say(text, "%*s... %u more; --all shows them\n", MARGIN, "", skipped);
 		if (i >= gap && i < gap + skipped)
 			continue;
-		if (i && is_above(first, chain, &chain->hops[i])) {
+		if (i && !text->whole_ns && is_above(first, chain, &chain->hops[i])) {
 			say_hop(text, &chain->hops[i], true);
 			say(text, "\n");
 			return;
@@ -226,6 +234,36 @@ static void say_roots(struct text *text, const struct answer *answer, size_t mos
 	say(text, "%s", told ? "\n" : "");
 }
 
+/* The largest parts of the critical path, if it has more to say than the first chain. */
+static void say_path_parts(struct text *text, const struct path *path, size_t most_lines)
+{
+	size_t mark = text->length, nr = 0, elsewhere = 0;
+	u64 rest_ns = path->ns;
+
+	for (; nr < path->nr && (most_lines > 2 * LINES ? nr < MAX_HOPS :
+				 nr < MAX_PARTS && path->parts[nr].ns >= path->ns / 20); nr++)
+		elsewhere += path->parts[nr].task.tid != path->subject.tid;
+	if (elsewhere < 2)
+		return;
+	say(text, "The critical path of ");
+	say_task(text, &path->subject);
+	say(text, ", over %s:\n", time_text(path->ns).text);
+	for (const struct path_part *part = path->parts; part < path->parts + nr; part++) {
+		say(text, "%7s %4.0f%% ", time_text(part->ns).text, percent(part->ns, path->ns));
+		say_task(text, &part->task);
+		say(text, ", ");
+		say_part(text, part);
+		text_wrap(text, MARGIN + 2);
+		rest_ns -= part->ns;
+	}
+	if (nr < path->nr)
+		say(text, "%7s %4.0f%% in %zu more parts\n", time_text(rest_ns).text,
+		    percent(rest_ns, path->ns), path->nr - nr);
+	say(text, "\n");
+	if (text_lines(text) > most_lines)
+		text->length = mark;
+}
+
 static void say_times(struct text *text, const total_t *ns)
 {
 	for (int part = 0; part < NR_PARTS; part++)
@@ -291,8 +329,10 @@ void answer_print(FILE *out, const struct answer *answer, bool all)
 	}
 	if (answer->nr_held)
 		say_roots(&text, answer, most_lines);
-	if (answer->nr_chains && (all || !answer->whole_host))
+	if (answer->nr_chains && (all || !answer->whole_host || answer->chains->spike.length_ns))
 		say_chains(&text, answer, most_lines);
+	if (answer->stalled && !answer->whole_host)
+		say_path_parts(&text, &answer->path, most_lines);
 	say_table(&text, answer, lines);
 	fwrite(text.bytes, 1, text.length, out);
 	free(text.bytes);

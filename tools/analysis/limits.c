@@ -39,14 +39,32 @@ static bool blame_memory(struct follower *f, enum shortage how, const struct thr
 	return blame(f, CAUSE_MEMORY, limit);
 }
 
+/* The kernel does not record who froze something, but whoever thaws it wakes its tasks. */
+static void find_thawer(struct follower *f, const struct hop *hop)
+{
+	const struct wait_kind *wait;
+	const struct task *task;
+	total_t most_ns = hop->ns / hop->nr_threads / 2;
+
+	group_for_each_wait(wait, task, f) {
+		if (is_of_hop(f, wait, hop) && wait->row.waker_kind == SP_WAKER_TASK &&
+		    wait->blocked_ns > most_ns) {
+			most_ns = wait->blocked_ns;
+			f->chain->other = wait->row.waker;
+		}
+	}
+}
+
 bool ends_frozen(struct follower *f, struct hop *hop)
 {
 	const struct throttle *limit;
 
+	if (hop->object.kind != SP_OBJECT_FROZEN_FS && hop->object.kind != SP_OBJECT_FREEZER)
+		return false;
+	if (!hop->ongoing)
+		find_thawer(f, hop);
 	if (hop->object.kind == SP_OBJECT_FROZEN_FS)
 		return blame(f, CAUSE_FROZEN, NULL);
-	if (hop->object.kind != SP_OBJECT_FREEZER)
-		return false;
 	limit = find_limit(f, hop, BIT(LIMIT_FROZEN));
 	hop->object.name = limit ? limit->cgroup : 0;
 	return blame(f, CAUSE_FROZEN, limit);

@@ -94,7 +94,7 @@ bool follow_mutex(struct follower *f, struct hop *hop)
 		hop->object = (struct object){ SP_OBJECT_KERNEL_LOCK, hop->lock, hop->lock };
 	/* The waker of an interrupted wait only sent a signal, as to end a deadlock. */
 	interrupted = hop->lock && was_interrupted(f, hop->lock);
-	if (!interrupted && (!hop->lock || was_followed(f->chain, hop->lock)))
+	if (!interrupted && (!hop->lock || f->spike || was_followed(f->chain, hop->lock)))
 		return follow_waker(f, hop);
 	held = find_holders(f, hop->lock);
 	if (!held.task.comm)

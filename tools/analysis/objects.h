@@ -19,4 +19,10 @@ static inline bool is_lock(const struct object *object)
 	       object->kind == SP_OBJECT_FUTEX || object->kind == SP_OBJECT_SEMAPHORE;
 }
 
+static inline bool awaits_lock(const struct wait_kind *wait)
+{
+	return (wait->traits & (WAIT_USER_LOCK | WAIT_MUTEX)) ||
+	       (is_lock(&wait->object) && (wait->traits & WAIT_FORCED));
+}
+
 #endif /* SP_OBJECTS_H */

@@ -146,7 +146,7 @@ static bool is_ended_by_users(struct follower *f, const struct hop *hop)
 	const struct task *task, *waker;
 	total_t ns = 0, most_ns = 0;
 
-	group_for_each_wait(wait, task, &f->group) {
+	group_for_each_wait(wait, task, f) {
 		if (!is_of_hop(f, wait, hop) || is_unwoken(wait))
 			continue;
 		waker = waker_of(f, wait);

@@ -5,7 +5,7 @@
 
 static double share(const struct text *text, total_t ns)
 {
-	return percent(ns, profile_window_ns(text->profile));
+	return percent(ns, text_whole_ns(text));
 }
 
 static void say_holder(struct text *text, const struct hop *hop)
@@ -81,7 +81,9 @@ static void say_step(struct text *text, const struct hop *hop, const struct hop 
 {
 	say_threads(text, hop);
 	say(text, hop->nr_threads > 1 ? " wait" : " waits");
-	if (next->link == LINK_CPU) {
+	if (next->link == LINK_CPU && text->whole_ns) {
+		say(text, " for a CPU");
+	} else if (next->link == LINK_CPU) {
 		say(text, " for a CPU %.0f%% of the time", share(text, hop->ns / hop->nr_threads));
 	} else if (next->link == LINK_CHILD) {
 		say(text, " for its child ");
@@ -121,6 +123,7 @@ static void say_chain(struct text *text, const struct chain *chain, u32 max_step
 	u32 skipped = (u32)excess(chain->nr - 1, max_steps), gap = (max_steps + 1) / 2;
 	struct hop closing = close_cycle(chain);
 
+	text->whole_ns = chain->spike.length_ns;
 	if (is_cycle)
 		say(text, chain->cause == CAUSE_DEADLOCK ? "a deadlock. " : "a cycle. ");
 	for (u32 i = 0; i + 1 < chain->nr; i++) {
@@ -140,6 +143,50 @@ static void say_chain(struct text *text, const struct chain *chain, u32 max_step
 	}
 	if (chain->pinned)
 		say_pinning(text, chain);
+	text->whole_ns = 0;
+}
+
+static void say_usual(struct text *text, const struct spike *spike)
+{
+	if (spike->others && spike->usual_ns < spike->length_ns / 2)
+		say(text, "; its other waits there average %s", time_text(spike->usual_ns).text);
+	say(text, ".");
+}
+
+static void say_when(struct text *text, const struct chain *chain)
+{
+	say(text, " This was one wait of %s, from ", time_text(chain->spike.length_ns).text);
+	say_moment(text, chain->spike.start_ns);
+	say(text, "%s", chain->hops->ongoing ? " until the end" : "");
+	say_usual(text, &chain->spike);
+}
+
+static void mention_spike(struct text *text, const struct chain *chain)
+{
+	const struct hop *first = chain->hops;
+
+	say(text, " A spike: from ");
+	say_moment(text, chain->spike.start_ns);
+	say(text, ", ");
+	say_task(text, &first->task);
+	say(text, " waited %s", time_text(chain->spike.length_ns).text);
+	if (first->part == PART_RUNQ)
+		say(text, " for a CPU");
+	else if (!say_awaited(text, first) || !first->object.name)
+		say_where(text, first);
+	say_usual(text, &chain->spike);
+	say(text, " Meanwhile, ");
+	say_cause(text, chain);
+}
+
+/* Whether a hop was chosen by sums where the time mattered. */
+static bool rests_on_sums(const struct chain *chain)
+{
+	for (u32 i = 1; i < chain->nr; i++) {
+		if (chain->hops[i].by_sums && !chain->hops[i].ongoing)
+			return true;
+	}
+	return false;
 }
 
 static void say_subjects(struct text *text, const struct answer *answer)
@@ -200,25 +247,41 @@ static void say_ease(struct text *text, const struct answer *answer)
 	say(text, ".");
 }
 
-void say_summary(struct text *text, const struct answer *answer, u32 max_steps)
+static void say_calm(struct text *text, const struct answer *answer)
+{
+	say(text, answer->worst ? "No stall: nothing held " : "No stall: nothing holds ");
+	say_subjects(text, answer);
+	say(text, answer->worst ? " up for a millisecond at a time." :
+		  answer->spike ? " up for long." : " up.");
+	if (answer->nr_chains && !answer->whole_host) {
+		say(text, " ");
+		say_ease(text, answer);
+	}
+}
+
+static void say_stall(struct text *text, const struct answer *answer, u32 max_steps)
 {
 	const struct chain *chain = answer->chains;
 
-	if (!answer->stalled) {
-		say(text, "No stall: nothing holds ");
-		say_subjects(text, answer);
-		say(text, " up.");
-		if (answer->nr_chains && !answer->whole_host) {
-			say(text, " ");
-			say_ease(text, answer);
-		}
-		return;
-	}
 	say(text, "Cause: ");
 	say_chain(text, chain, max_steps);
-	if (answer->whole_host)
+	if (chain->spike.length_ns)
+		say_when(text, chain);
+	if (answer->nr_held)
 		say(text, " That is the root for %zu of the host's %zu held-up threads.",
 		    chain->held.nr_threads, answer->nr_held);
 	else if (chain->held.nr_threads > 1)
 		say(text, " In all, %zu threads wait like the first.", chain->held.nr_threads);
+	if (rests_on_sums(chain))
+		say(text, " This goes by sums, not by a timeline.");
+}
+
+void say_summary(struct text *text, const struct answer *answer, u32 max_steps)
+{
+	if (answer->stalled)
+		say_stall(text, answer, max_steps);
+	else
+		say_calm(text, answer);
+	if (answer->spike)
+		mention_spike(text, answer->spike);
 }

@@ -77,6 +77,10 @@ static struct wait_kind make_wait(const struct profile *profile, struct task *ta
 	/* Kernel threads each have a function of their own to wait for work in. */
 	if (task->kthread && wait.part == PART_SLEEPING && !wait.traits)
 		wait.traits = WAIT_FOR_WORK;
+	/* A make with a job server, or a ninja, waits for its children in poll. */
+	if ((wait.traits & WAIT_FOR_WORK) && track_awaits_children(task->track) &&
+	    row->waker_kind == SP_WAKER_TASK && row->waker.tgid != task->tgid)
+		wait.traits = WAIT_CHILD;
 	if (wait.traits & WAIT_MUTEX) {
 		moved = min_total(wait.blocked_ns, task->ns[wait.part]);
 		task->ns[wait.part] -= moved;
@@ -129,10 +133,65 @@ static void group_partial_stacks(const struct profile *profile, struct wait_kind
 	dict_clear(&kinds);
 }
 
-static void add_waits(struct tasks *tasks)
+/* Moves the time of a timed wait that was repeated to the row of whoever ended the last one. */
+static void credit_ender(const struct profile *profile, struct table *rows, const struct wait *wait)
 {
-	const struct table *rows = &tasks->profile->tables[TABLE_OFFWAKE];
+	const struct wait_row *own = wait->row, *last = wait->ender->row;
+	struct offwake_row moved = { own->event.task, false, own->state, own->waker_kind,
+				     own->waker };
+	struct offwake_row *row = table_add(rows, &moved);
+	u64 ns = excess(min_u64(wait->ready_ns, profile->end_ns),
+			max_u64(wait->start_ns, profile->start_ns));
+
+	moved.sum.total_ns = min_total(ns, excess_total(row->sum.total_ns, row->runq_ns));
+	moved.sum.max_ns = wait->ender->ready_ns - wait->ender->since_ns;
+	moved.waker_kind = last->waker_kind;
+	moved.waker = last->waker;
+	row->sum.total_ns -= moved.sum.total_ns;
+	row->sum.count = excess(row->sum.count, 1);
+	table_add(rows, &moved);
+}
+
+static struct table join_retries(const struct tasks *tasks)
+{
+	struct table rows = { .schema = &schemas[TABLE_OFFWAKE] };
 	const struct offwake_row *row;
+	const struct wait *wait;
+
+	table_for_each(row, &tasks->profile->tables[TABLE_OFFWAKE])
+		table_add(&rows, row);
+	for (size_t i = 0; i < tasks->timeline.nr; i++) {
+		track_for_each_wait(wait, &tasks->timeline.tracks[i]) {
+			if (wait->ender != wait)
+				credit_ender(tasks->profile, &rows, wait);
+		}
+	}
+	return rows;
+}
+
+/* It has no padding. */
+struct kind_key {
+	u32 tid, state, kstack, ustack, unwoken;
+};
+
+static struct kind_key key_of(const struct party *task, u32 state, u32 waker_kind)
+{
+	return (struct kind_key){ task->tid, state, task->kstack, task->ustack,
+				  waker_kind == SP_WAKER_STILL_BLOCKED };
+}
+
+const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct wait *wait)
+{
+	struct kind_key key =
+		key_of(&wait->row->event.task, wait->row->state, wait->row->waker_kind);
+
+	return dict_pointer(&tasks->kinds, &key, sizeof(key));
+}
+
+static void add_waits(struct tasks *tasks, const struct table *rows)
+{
+	const struct offwake_row *row;
+	struct kind_key key;
 	struct task *task;
 	size_t nr = 0;
 
@@ -148,7 +207,11 @@ static void add_waits(struct tasks *tasks)
 	tasks_for_each(task, tasks)
 		task->waits = tasks->waits;
 	while (nr--) {
-		task = tasks_find(tasks, tasks->waits[nr].row.task.tid);
+		row = &tasks->waits[nr].row;
+		key = key_of(&row->task, row->state, row->waker_kind);
+		if (tasks->timeline.nr)
+			dict_add(&tasks->kinds, &key, sizeof(key))->pointer = &tasks->waits[nr];
+		task = tasks_find(tasks, row->task.tid);
 		task->waits = &tasks->waits[nr];
 		task->nr_waits++;
 	}
@@ -158,6 +221,7 @@ void tasks_init(struct tasks *tasks, const struct profile *profile)
 {
 	const struct table *rows = &profile->tables[TABLE_THREADS];
 	const struct thread_row *row;
+	struct table waits;
 	struct task *task;
 
 	*tasks = (struct tasks){ profile, xzalloc(rows->nr * sizeof(*task)) };
@@ -167,11 +231,15 @@ void tasks_init(struct tasks *tasks, const struct profile *profile)
 			add_thread(tasks, row);
 	}
 	tasks->nr = tasks->by_tid.nr;
+	timeline_init(&tasks->timeline, profile);
 	tasks_for_each(task, tasks) {
+		task->track = timeline_find(&tasks->timeline, task->tid);
 		for (int part = 0; part < NR_PARTS; part++)
 			task->life_ns += task->ns[part];
 	}
-	add_waits(tasks);
+	waits = join_retries(tasks);
+	add_waits(tasks, &waits);
+	table_clear(&waits);
 	objects_attach(tasks);
 }
 
@@ -181,6 +249,8 @@ void tasks_free(struct tasks *tasks)
 	free(tasks->waits);
 	free(tasks->awaited);
 	dict_clear(&tasks->by_tid);
+	dict_clear(&tasks->kinds);
+	timeline_free(&tasks->timeline);
 	*tasks = (struct tasks){};
 }
 

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where each thread's time went, and its waits. This is a copy: of the profile
- * it keeps using only the strings and stacks.
+ * Where each thread's time went, and its waits. But for the timeline this is a copy: of
+ * the profile it keeps using only the strings and stacks.
  */
 #ifndef SP_TASKS_H
 #define SP_TASKS_H
 
 #include "analysis/place.h"
+#include "analysis/timeline.h"
 
 enum part {
 	PART_RUNNING,
@@ -57,6 +58,7 @@ struct task {
 	const struct awaited_row *awaited;	/* the ongoing ones first */
 	size_t nr_awaited;
 	const struct wait_kind *standing;	/* the wait that those are of, or NULL */
+	const struct track *track;		/* NULL without a timeline */
 };
 
 struct tasks {
@@ -66,6 +68,8 @@ struct tasks {
 	struct wait_kind *waits;	/* by thread */
 	struct awaited_row *awaited;	/* the same */
 	struct dict by_tid;	/* its ids index @tasks */
+	struct timeline timeline;
+	struct dict kinds;	/* see tasks_kind_of() */
 };
 
 #define tasks_for_each(task, all) \
@@ -81,6 +85,9 @@ void tasks_init(struct tasks *tasks, const struct profile *profile);
 void tasks_free(struct tasks *tasks);
 /* Returns NULL if the thread was not traced. */
 struct task *tasks_find(const struct tasks *tasks, u32 tid);
+
+/* The kind that a single wait is summed in, but for its waker; NULL if that row was lost. */
+const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct wait *wait);
 
 /* The time for which it could not go on, and not by its own choice. */
 static inline total_t task_stalled_ns(const struct task *task)

@@ -10,6 +10,7 @@ struct text {
 	char *bytes;		/* to be freed */
 	size_t length;
 	size_t room;
+	u64 whole_ns;		/* what percentages are of; 0 for the window */
 };
 
 __printf(2, 3) void say(struct text *text, const char *fmt, ...);
@@ -22,6 +23,11 @@ void say_path(struct text *text, const char *before, u32 path);
 /* Ends the last line, and breaks it into lines of up to 79 columns. */
 void text_wrap(struct text *text, int indent);
 size_t text_lines(const struct text *text);
+
+static inline u64 text_whole_ns(const struct text *text)
+{
+	return text->whole_ns ?: profile_window_ns(text->profile);
+}
 
 static inline void say_name(struct text *text, const char *before, u32 name)
 {

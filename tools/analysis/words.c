@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/objects.h"
 #include "analysis/words.h"
+#include "lib/times.h"
 
 static const char *string(const struct text *text, u32 id)
 {
@@ -164,6 +165,10 @@ void say_doing(struct text *text, const struct hop *hop)
 	};
 	struct hop brief = *hop;
 
+	if (hop->unknown) {
+		say(text, "unknown");
+		return;
+	}
 	/* The place says more than the call. */
 	brief.syscall = "";
 	say(text, "%s", hop->ongoing ? "still " : "");
@@ -176,6 +181,22 @@ void say_doing(struct text *text, const struct hop *hop)
 	say_where(text, hop);
 	if (is_only_given(hop))
 		say_path(text, ", on ", hop->object.name);
+}
+
+void say_part(struct text *text, const struct path_part *part)
+{
+	const struct wait_kind *wait = part->wait;
+	struct hop hop = {
+		.part = part->kind == PIECE_RUNQ ? PART_RUNQ : PART_RUNNING,
+		.unknown = part->kind == PIECE_UNKNOWN,
+	};
+
+	if (wait) {
+		hop_take_wait(text->profile, &hop, wait);
+		hop.part = wait->part == PART_RUNQ ? PART_SLEEPING : wait->part;
+		hop.evidence.place = wait->place;
+	}
+	say_doing(text, &hop);
 }
 
 void say_source(struct text *text, const struct chain *chain)
@@ -407,6 +428,11 @@ static void say_state(struct text *text, const struct chain *chain)
 		break;
 	case CAUSE_FROZEN:
 		say_frozen(text, chain);
+		if (chain->other.comm) {
+			say(text, ", until ");
+			say_task(text, &chain->other);
+			say(text, " thawed it");
+		}
 		break;
 	case CAUSE_MEMORY_HIGH:
 		say(text, "throttled for being over ");
@@ -447,10 +473,23 @@ static void say_state(struct text *text, const struct chain *chain)
 	}
 }
 
+void say_moment(struct text *text, u64 ns)
+{
+	const struct profile *profile = text->profile;
+
+	if (profile->end_ns - profile->start_ns >= NSEC_PER_DAY)
+		say(text, "%.10s ", date_text(profile_realtime_ns(profile, ns)).text);
+	say(text, "%s", profile_clock(profile, ns, 3).text);
+}
+
 void say_cause(struct text *text, const struct chain *chain)
 {
 	if (chain->cause == CAUSE_DEADLOCK || chain->cause == CAUSE_CYCLE) {
 		say_cycle(text, chain);
+	} else if (last_hop(chain)->unknown) {
+		say(text, "What ");
+		say_threads(text, last_hop(chain));
+		say(text, " did meanwhile is unknown, because the timeline lacks waits of that time");
 	} else {
 		say_threads(text, last_hop(chain));
 		say(text, last_hop(chain)->nr_threads > 1 ? " are " : " is ");

@@ -4,6 +4,7 @@
 #define SP_WORDS_H
 
 #include "analysis/chain.h"
+#include "analysis/path.h"
 #include "analysis/text.h"
 
 #define INFERRED_MARK	" (inferred)"
@@ -18,8 +19,11 @@ void say_object(struct text *text, const struct hop *hop);
 bool say_awaited(struct text *text, const struct hop *hop);
 /* What follows "is": "still asleep in pipe_read", say. */
 void say_doing(struct text *text, const struct hop *hop);
+void say_part(struct text *text, const struct path_part *part);
 void say_source(struct text *text, const struct chain *chain);
 void say_device(struct text *text, const struct chain *chain);
+/* The time of day, and the date if that is in doubt. */
+void say_moment(struct text *text, u64 ns);
 /* The end of the chain, as a sentence. */
 void say_cause(struct text *text, const struct chain *chain);
 

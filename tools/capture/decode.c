@@ -2,6 +2,7 @@
 /* Turns records into rows, as their schemas say. */
 #include "capture/decode.h"
 #include "model/query.h"
+#include "model/waits.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is read as its low bytes");
 
@@ -63,7 +64,7 @@ static void decode(struct reader *r, void *row, const void *record, const struct
 
 /* These add what a row derives from its record, or takes from the bytes after it. */
 
-static void complete_offwake(struct reader *r, void *data, const void *record)
+static void name_waker(struct reader *r, u32 kind, struct party *waker)
 {
 	static const char *const names[] = {
 		[SP_WAKER_UNKNOWN] = UNKNOWN_NAME,
@@ -72,13 +73,30 @@ static void complete_offwake(struct reader *r, void *data, const void *record)
 		[SP_WAKER_PREEMPTED] = "[preempted]",
 		[SP_WAKER_STILL_BLOCKED] = "[still blocked]",
 	};
+
+	if (kind != SP_WAKER_TASK)
+		*waker = (struct party){
+			.comm = profile_add_string(r->profile, names[kind]),
+			.kstack = waker->kstack,
+		};
+}
+
+static void complete_offwake(struct reader *r, void *data, const void *record)
+{
 	struct offwake_row *row = data;
 
-	if (row->waker_kind != SP_WAKER_TASK)
-		row->waker = (struct party){
-			.comm = profile_add_string(r->profile, names[row->waker_kind]),
-			.kstack = row->waker.kstack,
-		};
+	name_waker(r, row->waker_kind, &row->waker);
+}
+
+static void complete_wait(struct reader *r, void *data, const void *record)
+{
+	const struct sp_wait_event *from = record;
+	struct wait_row *wait = data;
+
+	wait->event.length_ns = excess(from->end_ns, from->start_ns);
+	name_waker(r, wait->waker_kind, &wait->waker);
+	if (wait->waker_kind != SP_WAKER_TASK)
+		wait->waker_switches = 0;
 }
 
 static void name_idle(struct reader *r, struct occupant *task)
@@ -130,6 +148,7 @@ static void read_row(struct reader *r, enum table_id id, bool ongoing)
 		[TABLE_OFFWAKE] = complete_offwake,
 		[TABLE_RUNQ_WAITS] = complete_runq_wait,
 		[TABLE_RUNS] = complete_run,
+		[TABLE_WAITS] = complete_wait,
 	};
 	const struct sp_party *task = reader_take(r, schemas[id].record_size);
 	struct task_row *row;
@@ -278,6 +297,17 @@ static void read_runq_group(struct reader *r)
 	add_group(r, group, from->buckets, (u32)from->octave * SP_HIST_STEPS, SP_HIST_STEPS);
 }
 
+static void read_gap(struct reader *r)
+{
+	const struct sp_gap *from = reader_take(r, sizeof(*from));
+	struct gap_row gap = {};
+
+	if (!from)
+		return;
+	decode(r, &gap, from, schemas[TABLE_GAPS].fields);
+	waits_add_gap(r->profile, &gap);
+}
+
 void decode_record(struct reader *r, const struct sp_rec *record, void *unused)
 {
 	static void (*const others[SP_NR_REC_TYPES])(struct reader *) = {
@@ -286,6 +316,7 @@ void decode_record(struct reader *r, const struct sp_rec *record, void *unused)
 		[SP_REC_COUNTER] = read_counter,
 		[SP_REC_RUNQ_CPU] = read_runq_cpu,
 		[SP_REC_RUNQ_GROUP] = read_runq_group,
+		[SP_REC_GAP] = read_gap,
 	};
 
 	if (record->type < SP_NR_REC_TYPES && others[record->type])

@@ -237,6 +237,10 @@ void instance_command(const char *command)
 	if (errno == EBUSY && streq(command, "start"))
 		die("all %d instances of the module are in use; end another run of schedprobe",
 		    SP_MAX_INSTANCES);
+	if (errno == EXDEV)
+		die("the module remembers tasks by the host's ids; run this outside any PID namespace");
+	if (errno == ENOMEM && starts_with(command, "past"))
+		die("the host cannot spare the memory to read that much; give a later --since");
 	if (errno == ENOMEM)
 		die("the host cannot spare the memory for the tables; free some, or lower --max-rows, --max-tasks, --stack-storage-size or --events-kb");
 	die("the module refused '%s': %s; the kernel log has the cause", command, strerror(errno));

@@ -10,6 +10,8 @@
 #define MAX_PERIOD_NS		(200 * NSEC_PER_MSEC)
 /* Between two looks there is at least so many times the CPU time of one. */
 #define REST_FACTOR		20
+/* Waits that looks have met, and whose ends have not come. Short ones may never. */
+#define MAX_MET			65536
 
 struct holders {
 	const struct sp_owner *owners[SP_MAX_HOLDERS + 1];
@@ -22,6 +24,7 @@ struct looks {
 	struct mounts mounts;
 	struct snapshot last;
 	struct dict holders;	/* of the snapshot at hand, by key: a struct holders */
+	struct dict met;	/* by a single wait's thread and start: an index in TABLE_AWAITED */
 	u64 period_ns;
 	u64 due_ns;
 };
@@ -71,10 +74,13 @@ static struct object describe(struct looks *looks, const struct sp_awaited *from
 	return object;
 }
 
-static void add_with_holders(struct looks *looks, struct awaited_row *row, u32 key)
+/* Returns the index of the last row. */
+static size_t add_with_holders(struct looks *looks, struct awaited_row *row, u32 key)
 {
 	const struct holders *holders = dict_pointer(&looks->holders, &key, sizeof(key));
 	struct profile *profile = looks->reader->profile;
+	struct table *rows = &profile->tables[TABLE_AWAITED];
+	const struct awaited_row *added = holders ? NULL : table_add(rows, row);
 
 	for (; holders && row->rank < holders->nr; row->rank++) {
 		const struct sp_party *holder = &holders->owners[row->rank]->task;
@@ -82,10 +88,9 @@ static void add_with_holders(struct looks *looks, struct awaited_row *row, u32 k
 		row->holder = (struct party){ add_text(profile, holder->comm), holder->tid,
 					      holder->tgid };
 		row->evidence = holder->tag;
-		table_add(&profile->tables[TABLE_AWAITED], row);
+		added = table_add(rows, row);
 	}
-	if (!holders)
-		table_add(&profile->tables[TABLE_AWAITED], row);
+	return added - (const struct awaited_row *)rows->rows;
 }
 
 static void read_awaited(struct reader *r, const struct sp_rec *record, void *context)
@@ -94,8 +99,10 @@ static void read_awaited(struct reader *r, const struct sp_rec *record, void *co
 	struct looks *looks = context;
 	struct awaited_row row;
 	const char *path;
+	size_t index;
 
-	from = record->type == SP_REC_AWAITED ? reader_take(r, sizeof(*from)) : NULL;
+	from = record->type == SP_REC_AWAITED || record->type == SP_REC_WAS_AWAITED ?
+	       reader_take(r, sizeof(*from)) : NULL;
 	if (!from || from->kind > SP_OBJECT_FREEZER || !from->task.tid)
 		return;
 	path = reader_take_string(r);
@@ -113,9 +120,37 @@ static void read_awaited(struct reader *r, const struct sp_rec *record, void *co
 	};
 	if (from->kind == SP_OBJECT_FUTEX)
 		futex_describe(&looks->futexes, r->profile, from, &row);
-	if (from->kind != SP_OBJECT_SEMAPHORE ||
-	    semaphore_describe(&looks->futexes, r->profile, from, &row))
-		add_with_holders(looks, &row, from->key);
+	if (from->kind == SP_OBJECT_SEMAPHORE &&
+	    !semaphore_describe(&looks->futexes, r->profile, from, &row))
+		return;
+	index = add_with_holders(looks, &row, record->type == SP_REC_AWAITED ? from->key : 0);
+	if (looks->met.nr == MAX_MET)
+		dict_clear(&looks->met);
+	if (from->kind && (r->profile->tracers & BIT(SP_TRACER_TIMELINE)))
+		dict_add(&looks->met, (u64[]){ from->task.tid, from->start_ns },
+			 2 * sizeof(u64))->value = index;
+}
+
+void looks_label_waits(struct looks *looks, size_t first)
+{
+	struct table *tables = looks->reader->profile->tables;
+
+	for (size_t i = first; i < tables[TABLE_WAITS].nr && looks->met.nr; i++) {
+		struct wait_row *wait = table_row(&tables[TABLE_WAITS], i);
+		const u64 key[] = { wait->event.task.tid, wait->event.start_ns };
+		struct dict_entry *entry = dict_find(&looks->met, key, sizeof(key));
+		struct awaited_row *row;
+
+		if (!entry)
+			continue;
+		row = table_row(&tables[TABLE_AWAITED], entry->value);
+		wait->object = row->object;
+		wait->inferred = row->inferred;
+		/* The module keeps no stack with an earlier look. */
+		row->task.kstack = row->task.kstack ?: wait->event.task.kstack;
+		if (!wait->event.ongoing)
+			dict_remove(&looks->met, entry);
+	}
 }
 
 static void add_snapshot(struct looks *looks, struct snapshot snapshot)
@@ -183,11 +218,20 @@ void looks_add_last(struct looks *looks)
 	if (looks->last.data)
 		add_snapshot(looks, looks->last);
 	looks->last.data = NULL;
+	looks_label_waits(looks, 0);
+	dict_clear(&looks->met);
 	futexes_forget(&looks->futexes);
 	mounts_forget(&looks->mounts);
 }
 
+void looks_add_past(struct reader *reader, struct snapshot snapshot)
+{
+	looks_add_last(&(struct looks){ reader, .last = snapshot });
+}
+
 void looks_free(struct looks *looks)
 {
+	if (looks)
+		dict_clear(&looks->met);
 	free(looks);
 }

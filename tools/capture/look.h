@@ -19,6 +19,10 @@ void looks_take(struct looks *looks);
 /* The look that ends a chunk. It is added once the chunk has the rows of its threads. */
 void looks_take_last(struct looks *looks);
 void looks_add_last(struct looks *looks);
+/* Gives the rows of TABLE_WAITS from @first on the objects that looks found during them. */
+void looks_label_waits(struct looks *looks, size_t first);
+/* The looks in a snapshot of the past, whose other rows were added. Frees @snapshot. */
+void looks_add_past(struct reader *reader, struct snapshot snapshot);
 /* @looks can be NULL. */
 void looks_free(struct looks *looks);
 

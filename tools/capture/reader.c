@@ -131,7 +131,7 @@ u32 reader_stack(struct reader *r, u32 id, bool user)
 {
 	static const char *const marks[SP_STACK_FIRST] = {
 		[SP_STACK_LOST] = LOST_NAME,
-		[SP_STACK_NEW] = "[new task]",
+		[SP_STACK_NEW] = NEW_TASK_NAME,
 		[SP_STACK_UNKNOWN] = UNKNOWN_NAME,
 	};
 	const struct dict_entry *entry;

@@ -9,6 +9,7 @@
 #include "capture/program.h"
 #include "capture/reader.h"
 #include "capture/session.h"
+#include "capture/thinning.h"
 #include "capture/throttle.h"
 #include "capture/user.h"
 #include "lib/memory.h"
@@ -31,6 +32,7 @@ struct session {
 	struct looks *looks;		/* these are NULL if no view can use them */
 	struct throttles *throttles;
 	struct load *load;
+	struct thinning thinning;
 	struct dict seen, seen_now;	/* ongoing events that were given already */
 	int instance;
 	bool cgroup1;
@@ -70,7 +72,8 @@ static void add_held_rows(struct session *s)
 static bool has_findings(const struct profile *chunk)
 {
 	for (int i = 0; i < NR_TASK_TABLES; i++) {
-		if (i != TABLE_THREADS && i != TABLE_AWAITED && chunk->tables[i].nr)
+		if (i != TABLE_THREADS && i != TABLE_AWAITED && i != TABLE_WAITS &&
+		    chunk->tables[i].nr)
 			return true;
 	}
 	return chunk->tables[TABLE_RUNQ_GROUPS].nr;
@@ -78,8 +81,11 @@ static bool has_findings(const struct profile *chunk)
 
 static void drain_module(struct session *s, bool ongoing)
 {
+	size_t nr_waits = s->chunk.tables[TABLE_WAITS].nr;
 	struct snapshot snapshot;
 
+	if (ongoing)
+		thinning_relax(&s->thinning);
 	/* These first: naming the stacks can take long, and the host moves on meanwhile. */
 	if (ongoing && s->looks)
 		looks_take_last(s->looks);
@@ -96,6 +102,10 @@ static void drain_module(struct session *s, bool ongoing)
 		reader_clip(&s->reader);
 	if (ongoing && s->looks)
 		looks_add_last(s->looks);
+	else if (s->looks)
+		looks_label_waits(s->looks, nr_waits);
+	if (s->pace.max_waits)
+		thinning_apply(&s->thinning, &s->chunk, s->pace.max_waits, ongoing);
 	s->has_ongoing = ongoing;
 	s->found |= has_findings(&s->chunk);
 
@@ -330,10 +340,16 @@ struct session *session_start(const struct query *query)
 struct series *session_release(struct session *s, const struct pace *pace)
 {
 	s->pace = *pace;
+	s->pace.max_waits = pace->max_waits ?: s->query->max_waits;
 	s->cut_ns = pace->period_ns ? s->start_ns + pace->first_ns : NEVER;
 	if (s->query->program)
 		program_release(&s->program);
 	return &s->series;
+}
+
+struct pace *session_pace(struct session *s)
+{
+	return &s->pace;
 }
 
 u64 session_elapsed_ns(const struct session *s)

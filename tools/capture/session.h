@@ -22,6 +22,7 @@ struct pace {
 	u64 first_ns;		/* the length of the first chunk */
 	u64 period_ns;		/* and of the others */
 	u64 count;		/* the trace ends with this chunk; 0 for no limit */
+	u64 max_waits;		/* single waits that a chunk has room for; 0 for the query's */
 	/*
 	 * A chunk ends as soon as it has an event, and only then. One that goes on is
 	 * looked for once in a period, and given when it is first seen and at its end.
@@ -40,6 +41,8 @@ struct pace {
 struct session *session_start(const struct query *query);
 /* Lets the program run. Whatever can still fail should come before this. */
 struct series *session_release(struct session *session, const struct pace *pace);
+/* The session's copy of the pace. Its period and room can be changed between chunks. */
+struct pace *session_pace(struct session *session);
 /* How long it has been tracing. */
 u64 session_elapsed_ns(const struct session *session);
 /* The program's id, until it has exited; else 0. */

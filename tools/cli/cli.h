@@ -50,6 +50,8 @@ bool number_parse(const char *text, u64 *number);
  * end the program. The result lasts as long as the program.
  */
 struct options *options_parse(const struct command *command, char **args, bool live);
+/* Ends the program if @options ask for what only a trace can do, unless @recorded was made so. */
+void refuse_live_settings(const struct options *options, const struct profile *recorded);
 
 /* trace.c */
 

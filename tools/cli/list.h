@@ -2,6 +2,7 @@
 /* Every command, in the order of the help. Included more than once. */
 COMMAND(why),
 COMMAND(top),
+COMMAND(timeline),
 COMMAND(offcputime),
 COMMAND(offwaketime),
 COMMAND(wakeuptime),

@@ -217,6 +217,8 @@ static void check(struct options *options)
 	if (query->min_ns != UNSET && query->min_ns > query->max_ns)
 		die_usage("the minimum of %" PRIu64 " us is above the maximum of %" PRIu64 " us",
 			  query->min_ns / NSEC_PER_USEC, query->max_ns / NSEC_PER_USEC);
+	if (options_ask_past(options) && (query->program || query->duration_ns))
+		die_usage("--since and --until look back, and start no trace; leave out the duration or program");
 	options->format = options->format_name ? format_find(options) : &text_format;
 	if (options->interval_ns && options->count != 1 &&
 	    !(options->format->traits & FORMAT_REPEATS))
@@ -224,12 +226,32 @@ static void check(struct options *options)
 			  options->format->name);
 }
 
+void refuse_live_settings(const struct options *options, const struct profile *recorded)
+{
+	const struct command *command = command_find(options->name);
+	struct options *usual = options_parse(command, (char *[]){ "", NULL } + 1, false);
+
+	for (const struct setting *setting = settings; setting->name; setting++) {
+		char *given = setting_text(setting, &options->query);
+		char *fallback = setting_text(setting, &usual->query);
+
+		if (setting->live_only && given && !streq(given, fallback) &&
+		    !(recorded && streq(given, profile_setting(recorded, setting->name))))
+			die_usage("--%s acts while tracing, and cannot apply to %s", setting->flag,
+				  recorded ? "a recording" : "the past");
+		free(given);
+		free(fallback);
+	}
+	free(usual);
+}
+
 struct options *options_parse(const struct command *command, char **args, bool live)
 {
 	struct options *options = xzalloc(max_u64(command->options_size, sizeof(*options)));
 	struct parser parser = { command, options };
 
-	*options = (struct options){ command->name, &command->views, .live = live };
+	*options = (struct options){ command->name, &command->views, .live = live,
+				     .to_ns = UINT64_MAX };
 	query_init(&options->query);
 	parser.nr = command_flags(command, parser.flags);
 	args = parse_args(&parser, args);

@@ -9,6 +9,13 @@
 
 #define FILE_INTERVAL_NS	(2 * NSEC_PER_SEC)
 #define FOLDER_INTERVAL_NS	(5 * NSEC_PER_SEC)
+#define MAX_FOLDER_INTERVAL_NS	(60 * NSEC_PER_SEC)
+/* A little under 100 MB a day. */
+#define FOLDER_BYTES_PER_SEC	1000
+/* The single waits that any chunk has room for. A file has more while it is small. */
+#define WAITS_PER_SEC		8
+#define MIN_WAITS		64
+#define MAX_WAITS		131072
 #define USUAL_KEEP_NS		(7 * NSEC_PER_DAY)
 
 struct record_options {
@@ -16,6 +23,7 @@ struct record_options {
 	struct destination to;
 	const char *tracers;
 	u64 max_mib;
+	bool adapts;		/* a history's chunks are as long as their size needs */
 };
 
 #define OWN(member)	offsetof(struct record_options, member)
@@ -29,7 +37,7 @@ static const struct flag flags[] = {
 	  .min = NSEC_PER_SEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_DAY },
 	{ "max-size", 0, FLAG_NUMBER, "MIB", "the most for the folder, or for the file unpacked",
 	  OWN(max_mib), .fallback = "1024", .min = 1, .max = MIB },
-	{ "interval", 0, FLAG_TIME, "SECONDS", "the length of a chunk [2, or 5 with --dir]",
+	{ "interval", 0, FLAG_TIME, "SECONDS", "the length of a chunk [2; with --dir, 5 to 60]",
 	  OPTION(interval_ns), .min = 100 * NSEC_PER_MSEC, .max = NSEC_PER_DAY,
 	  .unit_ns = NSEC_PER_SEC },
 	{ "pid", 'p', FLAG_ALIAS, .preset = "pid" },
@@ -64,12 +72,12 @@ static u32 parse_tracers(const char *arg)
 		int id = name_index(tracer_names, name);
 
 		if (id < 0 && !streq(name, "all"))
-			die_usage("--tracers %s: give all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex",
+			die_usage("--tracers %s: give all, or some of offcpu,offwake,runqlat,runqslower,longrun,mutex,timeline",
 				  arg);
 		tracers |= id < 0 ? ALL_TRACERS : BIT(id);
 	}
 	free(list);
-	return tracers;
+	return tracers | (tracers & BIT(SP_TRACER_TIMELINE) ? BIT(SP_TRACER_OFFWAKE) : 0);
 }
 
 static void record_prepare(struct options *options)
@@ -83,6 +91,7 @@ static void record_prepare(struct options *options)
 		die_usage("--output saves one file; --dir and --keep are for a history, without it");
 	to->keep_ns = to->keep_ns ?: USUAL_KEEP_NS;
 	to->max_bytes = own->max_mib * MIB;
+	own->adapts = to->folder && !options->interval_ns;
 	if (!options->interval_ns)
 		options->interval_ns = to->file ? FILE_INTERVAL_NS : FOLDER_INTERVAL_NS;
 	options->query.tracers = parse_tracers(own->tracers);
@@ -95,6 +104,7 @@ struct recorder {
 	struct session *session;
 	struct writer writer;
 	u64 event_rows;		/* unlike others, these do not merge when chunks are added up */
+	u64 waits;		/* among those */
 	u64 saved_ns;
 	bool full;
 };
@@ -125,14 +135,47 @@ static void warn_of_all_losses(struct profile *last)
 	profile_warn(last);
 }
 
+/* Single waits get a quarter of a file, so that they do not end the recording early. */
+static u64 room_for_waits(const struct recorder *r, u64 period_ns)
+{
+	u64 least = max_u64(period_ns / NSEC_PER_SEC * WAITS_PER_SEC, MIN_WAITS);
+	u64 left = excess(r->own->to.max_bytes / 4 / RECORDING_LINE_COST, r->waits);
+	u64 chunks = excess(r->own->common.query.duration_ns, r->saved_ns) / period_ns + 1;
+
+	if (r->own->to.folder)
+		return least;
+	return max_u64(least, min_u64(left / max_u64(chunks, 16), MAX_WAITS));
+}
+
+/* The next chunk may be as large as the last, of @bytes, and makes up for any excess. */
+static u64 history_period_ns(const struct recorder *r, u64 bytes)
+{
+	u64 owed = excess(r->writer.bytes, r->saved_ns / NSEC_PER_SEC * FOLDER_BYTES_PER_SEC);
+	u64 ns = ((bytes + owed) / FOLDER_BYTES_PER_SEC + 1) * NSEC_PER_SEC;
+
+	return min_u64(max_u64(ns, FOLDER_INTERVAL_NS), MAX_FOLDER_INTERVAL_NS);
+}
+
+static void plan_next_chunk(const struct recorder *r, u64 bytes)
+{
+	struct pace *pace = session_pace(r->session);
+
+	if (r->own->adapts)
+		pace->period_ns = history_period_ns(r, bytes);
+	pace->max_waits = room_for_waits(r, pace->period_ns);
+}
+
 static bool save_chunk(struct profile *chunk, void *context)
 {
 	struct recorder *r = context;
+	u64 bytes = r->writer.bytes;
 	bool more = writer_add(&r->writer, chunk);
 
 	for (int id = 0; id < NR_TABLES; id++)
 		r->event_rows += schemas[id].key_size ? 0 : chunk->tables[id].nr;
+	r->waits += chunk->tables[TABLE_WAITS].nr;
 	r->saved_ns += profile_window_ns(chunk);
+	plan_next_chunk(r, r->writer.bytes - bytes);
 	if (!chunk->partial) {
 		progress_end();
 		if (r->full)
@@ -151,6 +194,7 @@ static int record_run(const struct options *options)
 	const struct pace pace = {
 		.first_ns = min_u64(options->interval_ns, FILE_INTERVAL_NS),
 		.period_ns = options->interval_ns,
+		.max_waits = room_for_waits(&r, options->interval_ns),
 		.wake = watch,
 		.poll = &r.writer.poll,
 		.context = &r,

@@ -66,7 +66,7 @@ static void report_prepare(struct options *options)
 
 static bool can_report(const struct command *command, const struct profile *profile)
 {
-	return command->views.text && !command->run &&
+	return command->views.text && !command->run && !(command->required & ~profile->tracers) &&
 	       (!command->tracers || (command->tracers & profile->tracers));
 }
 
@@ -106,7 +106,7 @@ static struct options *parse_view(const struct report_options *own)
 
 static __noreturn void refuse_view(const struct profile *profile, const struct command *command)
 {
-	int id = __builtin_ctz(command->tracers);
+	int id = __builtin_ctz(command->required ?: command->tracers);
 
 	if (profile->tracer_errors[id])
 		die("the %s tracer could not run for this recording: %s", tracer_names[id],
@@ -114,27 +114,14 @@ static __noreturn void refuse_view(const struct profile *profile, const struct c
 	die("%s needs the %s tracer, which this recording lacks", command->name, tracer_names[id]);
 }
 
-/* Refuses what the command line asks of a trace, unless the recording was made that way. */
 static void check_view(const struct profile *chunk, const void *context)
 {
 	const struct options *view = context;
 	const struct command *command = command_find(view->name);
-	struct options *usual = options_parse(command, (char *[]){ "", NULL } + 1, false);
 
 	if (!can_report(command, chunk))
 		refuse_view(chunk, command);
-	for (const struct setting *setting = settings; setting->name; setting++) {
-		char *given = setting_text(setting, &view->query);
-		char *fallback = setting_text(setting, &usual->query);
-
-		if (setting->live_only && given && !streq(given, fallback) &&
-		    !streq(given, profile_setting(chunk, setting->name)))
-			die_usage("--%s acts while tracing, and cannot apply to a recording",
-				  setting->flag);
-		free(given);
-		free(fallback);
-	}
-	free(usual);
+	refuse_live_settings(view, chunk);
 	if (view->query.debuginfod || view->query.no_demangle)
 		die_usage("the names in a recording are fixed; give that option to record");
 	if (view->query.program || view->query.duration_ns || view->interval_ns)
@@ -158,14 +145,20 @@ static void print_banner(FILE *out, const struct profile *profile, const struct 
 static void report_view(const struct report_options *own)
 {
 	/* Static, so that a leak checker finds them in use. */
-	static const struct options *view;
+	static struct options *view;
+	struct source source = own->source;
 	struct recording recording;
 	struct profile total;
 	FILE *out;
 
 	view = parse_view(own);
-	source_open(&recording, &own->source, view->output);
+	source.exact = view->exact_slice;
+	source_open(&recording, &source, view->output);
 	source_sum(&total, &recording, &view->query, check_view, view);
+	if (recording.before_ns)
+		view->from_ns = total.start_ns + recording.before_ns;
+	if (recording.after_ns)
+		view->to_ns = excess(total.end_ns, recording.after_ns);
 	recording_close(&recording);
 
 	out = output_open(view);

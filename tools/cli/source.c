@@ -37,7 +37,7 @@ void source_open(struct recording *recording, const struct source *source, const
 	if (fault)
 		die("%s %s", source->name, fault);
 	if (source->since.kind || source->until.kind)
-		recording_slice(recording, &source->since, &source->until);
+		recording_slice(recording, &source->since, &source->until, source->exact);
 }
 
 static bool add_chunk(struct profile *chunk, void *context)
@@ -65,6 +65,7 @@ void source_sum(struct profile *total, struct recording *recording, const struct
 	struct adder a = { recording, check, context, { query } };
 
 	sum_init(&a.sum);
+	a.sum.max_waits = query->max_waits;
 	series_for_each(&recording->series, add_chunk, &a);
 	if (recording_fault(recording))
 		die("%s %s", recording->name, recording_fault(recording));

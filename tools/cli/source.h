@@ -10,6 +10,7 @@ struct source {
 	const char *name;
 	u64 max_mib;
 	struct moment since, until;
+	bool exact;		/* see recording_slice() */
 };
 
 /* These end the program on an error. @output is a file that will be written, or NULL. */

@@ -2,10 +2,12 @@
 /* Shows a live trace: one report, one for each interval, a stream of events, or a screen. */
 #include <unistd.h>
 
+#include "analysis/past.h"
 #include "capture/once.h"
 #include "cli/cli.h"
 #include "formats/format.h"
 #include "lib/progress.h"
+#include "model/filter.h"
 
 /*
  * How often a stream looks for events that are still going on. The kernel stops a
@@ -94,12 +96,26 @@ static void feed_screen(struct trace *t, struct pace *pace)
 	t->screen->close();
 }
 
+static void read_past(struct profile *profile, const struct options *options)
+{
+	struct filter filter = { &options->query };
+
+	refuse_live_settings(options, NULL);
+	capture_past(profile, &options->since, &options->until);
+	past_add_sums(profile);
+	filter_chunk(&filter, profile);
+	filter_end(&filter, profile);
+}
+
 static int report_default(const struct options *options)
 {
 	struct profile profile;
 	FILE *out;
 
-	capture_default(&profile);
+	if (options_ask_past(options))
+		read_past(&profile, options);
+	else
+		capture_default(&profile);
 	out = output_open(options);
 	output_report(out, &profile, options);
 	output_close(out);
@@ -114,7 +130,7 @@ int trace_run(const struct command *command, struct options *options)
 	struct pace pace = { options->interval_ns, options->interval_ns, options->count,
 			     .context = &t };
 
-	if (!(command->traits & COMMAND_TRACES))
+	if (!(command->traits & COMMAND_TRACES) || options_ask_past(options))
 		return report_default(options);
 	t.session = session_start(&options->query);
 	options->program_pid = session_program(t.session);

@@ -36,6 +36,8 @@ static bool has_view(const struct views *views, const struct format *format)
 		return views->text;
 	if (format->view == VIEW_JSON)
 		return views->json;
+	if (format->view == VIEW_WAITS)
+		return views->waits;
 	return views->stacks;
 }
 

@@ -11,7 +11,7 @@ enum format_traits {
 	FORMAT_BINARY = 4,	/* not for a terminal */
 };
 
-enum view_kind { VIEW_TEXT, VIEW_JSON, VIEW_STACKS };
+enum view_kind { VIEW_TEXT, VIEW_JSON, VIEW_STACKS, VIEW_WAITS };
 
 struct format {
 	const char *name;

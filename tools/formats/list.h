@@ -4,4 +4,5 @@ FORMAT(text),
 FORMAT(json),
 FORMAT(folded),
 FORMAT(flamegraph),
-FORMAT(pprof)
+FORMAT(pprof),
+FORMAT(perfetto)

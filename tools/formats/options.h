@@ -3,6 +3,7 @@
 #ifndef SP_OPTIONS_H
 #define SP_OPTIONS_H
 
+#include "lib/times.h"
 #include "model/query.h"
 #include "model/samples.h"
 
@@ -19,6 +20,9 @@ struct views {
 		     const struct options *options);
 	void (*stacks)(struct samples *samples, const struct profile *profile,
 		       const struct options *options);
+	/* Fills two empty tables: with the single waits to show, and the gaps that this makes. */
+	void (*waits)(struct table *waits, struct table *gaps, const struct profile *profile,
+		      const struct options *options);
 	/* Every user may read its --output, and losses are among its values, not warnings. */
 	bool for_monitoring;
 };
@@ -41,10 +45,19 @@ struct options {
 	u64 interval_ns;	/* both are 0 for none */
 	u64 count;
 
+	struct moment since, until;	/* for what the module remembers */
+	bool exact_slice;	/* it shows single waits, so a slice is not rounded to chunks */
+	u64 from_ns, to_ns;	/* that slice, on the profile's clock */
+
 	u32 stacks;		/* enum stacks_shown */
 	bool delimited;
 	bool offsets;
 	bool timestamp;
 };
+
+static inline bool options_ask_past(const struct options *options)
+{
+	return options->since.kind || options->until.kind;
+}
 
 #endif /* SP_OPTIONS_H */

@@ -15,12 +15,9 @@ static bool chooses_tasks(const struct query *query)
 	return query->pids.nr || query->tids.nr || query->comm || query->kind;
 }
 
-static bool is_chosen(const void *row, void *context)
+static bool is_chosen_as(const struct party *task, const struct filter *f, bool kthread)
 {
-	const struct filter *f = context;
 	const struct query *query = f->query;
-	const struct party *task = row;
-	bool kthread = find_thread(f, task->tid) & THREAD_IS_KERNEL;
 	const char *comm = profile_string(f->chunk, task->comm);
 
 	/* What was lost could have been anybody's. */
@@ -32,6 +29,13 @@ static bool is_chosen(const void *row, void *context)
 		return false;
 	return (!query->pids.nr && !query->tids.nr) || ids_have(&query->pids, task->tgid) ||
 	       ids_have(&query->tids, task->tid);
+}
+
+static bool is_chosen(const void *row, void *f)
+{
+	const struct party *task = row;
+
+	return is_chosen_as(task, f, find_thread(f, task->tid) & THREAD_IS_KERNEL);
 }
 
 static bool has_state(const struct filter *f, u32 state)
@@ -47,6 +51,13 @@ static bool keep_offcpu(const void *row, void *f)
 static bool keep_offwake(const void *row, void *f)
 {
 	return is_chosen(row, f) && has_state(f, ((const struct offwake_row *)row)->state);
+}
+
+static bool keep_wait(const void *row, void *f)
+{
+	const struct wait_row *wait = row;
+
+	return is_chosen_as(row, f, wait->kthread) && has_state(f, wait->state);
 }
 
 static bool has_lock(const struct filter *f, u32 lock)
@@ -79,6 +90,7 @@ static void choose_rows(struct filter *f, struct table *tables)
 	table_filter(&tables[TABLE_MUTEX], is_chosen, f);
 	table_filter(&tables[TABLE_THREADS], is_chosen, f);
 	table_filter(&tables[TABLE_AWAITED], is_chosen, f);
+	table_filter(&tables[TABLE_WAITS], keep_wait, f);
 
 	table_for_each(row, &tables[TABLE_MUTEX])
 		dict_add(&f->locks, &row->lock, sizeof(row->lock));
@@ -183,7 +195,8 @@ void filter_chunk(struct filter *f, struct profile *chunk)
 		choose_histograms(f, chunk);
 	if (chooses_tasks(query) || query->states)
 		choose_rows(f, tables);
-	f->any_wait |= tables[TABLE_OFFCPU].nr || tables[TABLE_OFFWAKE].nr;
+	f->any_wait |= tables[TABLE_OFFCPU].nr || tables[TABLE_OFFWAKE].nr ||
+		       tables[TABLE_WAITS].nr;
 	f->any_task |= f->any_wait || tables[TABLE_THREADS].nr;
 
 	for (int id = 0; id < NR_TABLES; id++) {

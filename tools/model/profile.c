@@ -72,6 +72,22 @@ u64 profile_realtime_ns(const struct profile *profile, u64 ns)
 	return clock.realtime_ns - clock.end_ns + ns;
 }
 
+struct clock_text profile_clock(const struct profile *profile, u64 ns, int decimals)
+{
+	u64 real = profile_realtime_ns(profile, ns);
+	time_t seconds = (time_t)(real / NSEC_PER_SEC);
+	struct clock_text clock;
+	struct tm tm = {};
+	size_t length;
+
+	localtime_r(&seconds, &tm);
+	length = strftime(clock.text, sizeof(clock.text), "%H:%M:%S", &tm);
+	snprintf(clock.text + length, sizeof(clock.text) - length, ".%09u",
+		 (unsigned int)(real % NSEC_PER_SEC));
+	clock.text[length + !!decimals + decimals] = '\0';
+	return clock;
+}
+
 char *profile_origin(const struct profile *profile)
 {
 	return xasprintf("on %s at %s for %.2f secs.", profile_string(profile, profile->host.name),

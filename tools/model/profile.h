@@ -124,6 +124,13 @@ static inline u64 profile_window_ns(const struct profile *profile)
 
 /* Converts a point in time to nanoseconds since 1970. */
 u64 profile_realtime_ns(const struct profile *profile, u64 ns);
+
+struct clock_text {
+	char text[sizeof("12:00:01.000000000")];
+};
+
+/* The local time of day of a point in time, with up to 9 @decimals. */
+struct clock_text profile_clock(const struct profile *profile, u64 ns, int decimals);
 /* "on HOST at DATE for N secs." To be freed. */
 char *profile_origin(const struct profile *profile);
 

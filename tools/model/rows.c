@@ -6,7 +6,8 @@
 #include "model/rows.h"
 
 const char *const tracer_names[] = {
-	"offcpu", "offwake", "runqlat", "runqslower", "longrun", "mutex", "threads", NULL
+	"offcpu", "offwake", "runqlat", "runqslower", "longrun", "mutex", "threads", "timeline",
+	NULL
 };
 
 const char *const state_names[] = {
@@ -32,6 +33,7 @@ static const char *const evidence_names[] = {
 	"owner", "open", "last reader", "stack", "guess", "listens", "last taker", NULL
 };
 
+static const char *const class_names[] = { "stall", "runq", "sleep", "idle", "any", NULL };
 static const char *const limit_names[] = { "cpu", "memory.high", "memory.max", "frozen", NULL };
 static const char *const open_names[] = { "held", "awaited", NULL };
 const char *const counter_names[] = { "gauge", "total", "loss", NULL };
@@ -267,6 +269,40 @@ static const struct field awaited_fields[] = {
 	{}
 };
 
+static const struct field single_wait_fields[] = {
+	{ "", FIELD_STRUCT, .fields = task_fields },
+	{ "start_ns", FIELD_U64, AT(event, start_ns), FROM(sp_wait_event, start_ns),
+	  .is_instant = true },
+	{ "length_ns", FIELD_U64, AT(event, length_ns) },
+	{ "runq_ns", FIELD_U64, AT(wait_row, runq_ns), FROM(sp_wait_event, runq_ns) },
+	{ "cpu", FIELD_U32, AT(event, cpu), FROM(sp_wait_event, cpu) },
+	{ "clipped", FIELD_BOOL, AT(event, clipped), FLAG(sp_wait_event, SP_EVENT_CLIPPED) },
+	{ "state", FIELD_ENUM, AT(wait_row, state), TAG(sp_wait_event, task),
+	  .names = state_names },
+	{ "class", FIELD_ENUM, AT(wait_row, class), FROM(sp_wait_event, class),
+	  .names = class_names },
+	{ "kthread", FIELD_BOOL, AT(wait_row, kthread), FLAG(sp_wait_event, SP_EVENT_KTHREAD) },
+	{ "waker_kind", FIELD_ENUM, AT(wait_row, waker_kind), TAG(sp_wait_event, waker),
+	  .names = waker_names },
+	{ "waker", FIELD_STRUCT, AT(wait_row, waker), FROM(sp_wait_event, waker),
+	  .fields = party_fields },
+	{ "object", FIELD_STRUCT, AT(wait_row, object), .fields = object_fields },
+	{ "object_inferred", FIELD_BOOL, AT(wait_row, inferred) },
+	{ "switches", FIELD_U32, AT(wait_row, switches), FROM(sp_wait_event, switches) },
+	{ "waker_switches", FIELD_U32, AT(wait_row, waker_switches),
+	  FROM(sp_wait_event, waker_switches) },
+	{}
+};
+
+static const struct field gap_fields[] = {
+	{ "start_ns", FIELD_U64, AT(gap_row, start_ns), FROM(sp_gap, start_ns),
+	  .is_instant = true },
+	{ "end_ns", FIELD_U64, AT(gap_row, end_ns), FROM(sp_gap, end_ns), .is_instant = true },
+	{ "shortest_ns", FIELD_U64, AT(gap_row, shortest_ns), FROM(sp_gap, shortest_ns) },
+	{ "class", FIELD_ENUM, AT(gap_row, class), FROM(sp_gap, class), .names = class_names },
+	{}
+};
+
 static const struct field device_fields[] = {
 	{ "name", FIELD_STRING, AT(device_row, name) },
 	{ "label", FIELD_STRING, AT(device_row, label) },
@@ -343,6 +379,8 @@ const struct schema schemas[NR_TABLES] = {
 	[TABLE_THREADS] = { "threads", thread_fields, KEYED_ROWS(thread_row, ongoing),
 			    OF(THREADS), RECORD(THREAD, sp_thread_row) },
 	[TABLE_AWAITED] = { "awaited", awaited_fields, KEYED_ROWS(awaited_row, rank), OF(THREADS) },
+	[TABLE_WAITS] = { "waits", single_wait_fields, ROWS(wait_row),
+			  OF(TIMELINE), RECORD(WAIT, sp_wait_event) },
 	[TABLE_RUNQ_GROUPS] = { "runq_groups", group_fields, KEYED_ROWS(runq_group, by),
 				OF(RUNQLAT) },
 	[TABLE_RUNQ_BUCKETS] = { "runq_buckets", bucket_fields, KEYED_ROWS(runq_bucket, bucket),
@@ -356,4 +394,5 @@ const struct schema schemas[NR_TABLES] = {
 	[TABLE_CPUS] = { "cpus", cpu_fields, KEYED_ROWS(cpu_row, cpu), OF(THREADS) },
 	[TABLE_SETTINGS] = { "settings", setting_fields, KEYED_ROWS(setting_row, name) },
 	[TABLE_CLOCKS] = { "clocks", clock_fields, ROWS(clock_row) },
+	[TABLE_GAPS] = { "gaps", gap_fields, ROWS(gap_row), OF(TIMELINE) },
 };

@@ -22,6 +22,7 @@ enum table_id {
 	TABLE_OPEN_LOCKS,	/* struct open_lock */
 	TABLE_THREADS,		/* struct thread_row */
 	TABLE_AWAITED,		/* struct awaited_row */
+	TABLE_WAITS,		/* struct wait_row */
 	NR_TASK_TABLES,		/* rows of the above start with struct task_row */
 
 	TABLE_RUNQ_GROUPS = NR_TASK_TABLES,	/* struct runq_group */
@@ -34,6 +35,7 @@ enum table_id {
 	TABLE_CPUS,		/* struct cpu_row */
 	TABLE_SETTINGS,		/* struct setting_row */
 	TABLE_CLOCKS,		/* struct clock_row */
+	TABLE_GAPS,		/* struct gap_row */
 	NR_TABLES
 };
 
@@ -42,6 +44,8 @@ extern const struct schema schemas[NR_TABLES];
 /* The name of the rows, and the frame, that stand for what did not fit. */
 #define LOST_NAME	"[lost]"
 #define UNKNOWN_NAME	"[unknown]"
+/* The stack of a task that has not run yet. */
+#define NEW_TASK_NAME	"[new task]"
 /* The outermost frame of a stack that was cut short. */
 #define TRUNCATED_NAME	"[truncated]"
 
@@ -124,7 +128,7 @@ struct runq_bucket {
 	u64 count;
 };
 
-/* What struct runq_wait and struct run start with. */
+/* What struct runq_wait, struct run and struct wait_row start with. */
 struct event {
 	struct party task;
 	u32 ongoing;
@@ -133,6 +137,11 @@ struct event {
 	u32 cpu;
 	u32 clipped;		/* it began before the window */
 };
+
+static inline u64 event_end_ns(const struct event *event)
+{
+	return event->start_ns + min_u64(event->length_ns, ~event->start_ns);
+}
 
 struct occupant {
 	u32 comm;
@@ -251,6 +260,29 @@ struct awaited_row {
 	u32 rank;		/* of the holder, from 0 */
 	u64 count;
 	u64 length_ns;		/* the longest that the wait was seen to be */
+};
+
+/* One time off the CPU: see struct sp_wait_event. Its waker is as in struct offwake_row. */
+struct wait_row {
+	struct event event;
+	u64 runq_ns;
+	u32 state;
+	u32 class;		/* enum sp_wait_class */
+	u32 kthread;
+	u32 switches;
+	u32 waker_kind;
+	struct party waker;
+	u32 waker_switches;
+	struct object object;	/* if a look met this wait */
+	u32 inferred;		/* as in struct awaited_row */
+};
+
+/* Between these times, waits of @class that are under @shortest_ns may be missing. */
+struct gap_row {
+	u64 start_ns;
+	u64 end_ns;
+	u64 shortest_ns;
+	u32 class;
 };
 
 enum limit_kind { LIMIT_CPU, LIMIT_MEMORY_HIGH, LIMIT_MEMORY_MAX, LIMIT_FROZEN };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/sum.h"
+#include "model/waits.h"
 
 /* The real time may drift or step by this much before times of day are told apart. */
 #define MAX_DRIFT_NS	(100 * NSEC_PER_MSEC)
@@ -9,6 +10,11 @@ void sum_init(struct sum *sum)
 	*sum = (struct sum){};
 	profile_init(&sum->total);
 	profile_init(&sum->last);
+}
+
+static void add_gap(struct profile *total, u64 start_ns, u64 end_ns)
+{
+	waits_add_gap(total, &(struct gap_row){ start_ns, end_ns, UINT64_MAX, SP_ANY_WAIT_CLASS });
 }
 
 /* Another trace can be of another boot, so the real time says how much later it began. */
@@ -25,8 +31,10 @@ static void follow_on(struct sum *sum, const struct profile *chunk)
 				       total->realtime_ns);
 	gap_ns = chunk->start_ns + sum->shift_ns - total->end_ns;
 	total->missing_ns += gap_ns;
-	if (gap_ns || !same_trace)
+	if (gap_ns || !same_trace) {
 		carry_flush(&sum->carry, total, false);
+		add_gap(total, total->end_ns, total->end_ns + gap_ns + 1);
+	}
 
 	offset_ns = chunk->realtime_ns - chunk->end_ns - sum->shift_ns;
 	if (offset_ns - sum->offset_ns + MAX_DRIFT_NS > 2 * MAX_DRIFT_NS) {
@@ -77,6 +85,30 @@ static void add_events(struct import *import, enum table_id id, bool trace_ends)
 	}
 }
 
+static void add_waits(struct sum *sum, struct import *import, bool trace_ends)
+{
+	const struct profile *chunk = import->from;
+	struct profile *total = &sum->total;
+	const struct gap_row *from;
+
+	add_events(import, TABLE_WAITS, trace_ends);
+	table_for_each(from, &chunk->tables[TABLE_GAPS]) {
+		struct gap_row gap = *from;
+
+		gap.start_ns += sum->shift_ns;
+		gap.end_ns += sum->shift_ns;
+		waits_add_gap(total, &gap);
+	}
+	if (!(chunk->tracers & BIT(SP_TRACER_TIMELINE)))
+		add_gap(total, chunk->start_ns + sum->shift_ns, chunk->end_ns + sum->shift_ns);
+	if (sum->max_waits &&
+	    total->tables[TABLE_WAITS].nr > max_u64(sum->max_waits, sum->thin_at)) {
+		waits_thin(total, sum->max_waits, sum->shortest_ns);
+		waits_note_shortest(total, sum->shortest_ns);
+		sum->thin_at = total->tables[TABLE_WAITS].nr + sum->max_waits / 2;
+	}
+}
+
 /* What was so at the end of a chunk need not be at the end of the sum. */
 static void forget_present(struct profile *chunk)
 {
@@ -92,6 +124,7 @@ static void forget_present(struct profile *chunk)
 /* @next is NULL at the end. */
 static void add_last(struct sum *sum, const struct profile *next)
 {
+	bool trace_ends = !next || next->trace_id != sum->last.trace_id;
 	struct import import;
 
 	if (next)
@@ -99,8 +132,10 @@ static void add_last(struct sum *sum, const struct profile *next)
 	import_begin(&import, &sum->total, &sum->last);
 	add_header(sum, &import, next && sum->nr_chunks == 1);
 	carry_join(&sum->carry, &import);
-	add_events(&import, TABLE_RUNQ_WAITS, !next || next->trace_id != sum->last.trace_id);
-	add_events(&import, TABLE_RUNS, !next || next->trace_id != sum->last.trace_id);
+	add_events(&import, TABLE_RUNQ_WAITS, trace_ends);
+	add_events(&import, TABLE_RUNS, trace_ends);
+	/* No later chunk has the end of a wait that goes on into a gap. */
+	add_waits(sum, &import, trace_ends || next->start_ns != sum->last.end_ns);
 	add_counters(&import);
 	for (enum table_id id = 0; id < NR_TABLES; id++) {
 		if (id == TABLE_OPEN_LOCKS || id == TABLE_SETTINGS ? !next :

@@ -8,12 +8,15 @@
 struct sum {
 	struct profile total;
 	u64 nr_chunks;
+	u64 max_waits;		/* single ones to keep, or 0 for all */
 
 	/* Private. What is ongoing in @last counts only if no chunk follows. */
 	struct profile last;
 	struct carry carry;
 	u64 shift_ns;		/* from the clock of the latest trace to that of @total */
 	u64 offset_ns;		/* from that to the real time, at the last row of TABLE_CLOCKS */
+	u64 shortest_ns[SP_NR_WAIT_CLASSES];
+	size_t thin_at;		/* so many single waits */
 };
 
 void sum_init(struct sum *sum);

@@ -22,6 +22,7 @@ struct recording {
 	struct index_entry *entries;
 	size_t nr;
 	size_t next, end;		/* what is left of the slice */
+	u64 before_ns, after_ns;	/* how much more than was asked for an exact slice has */
 
 	/* Private. */
 	size_t room;
@@ -54,11 +55,11 @@ void recording_close(struct recording *recording);
 
 /*
  * Narrows the slice to the chunks whose middle lies between these times, so that
- * slices that meet have each chunk once; failing that, to those that overlap it. Ends
- * the program if there is none.
+ * slices that meet have each chunk once; failing that, or if it is to be @exact, to those
+ * that overlap it. Ends the program if there is none.
  */
 void recording_slice(struct recording *recording, const struct moment *since,
-		     const struct moment *until);
+		     const struct moment *until, bool exact);
 /* "from DATE to DATE". To be freed. */
 char *recording_range(const struct recording *recording);
 

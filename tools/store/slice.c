@@ -148,7 +148,7 @@ static u64 middle_of(const struct axis *axis, size_t i)
 	return axis->ends[i] - length_of(label) / 2;
 }
 
-/* For a slice that has the middle of no chunk: takes those that overlap it. */
+/* Takes in the chunks that overlap the slice. */
 static void widen(struct recording *r, const struct axis *axis, u64 from, u64 to)
 {
 	while (r->next && axis->ends[r->next - 1] > from)
@@ -157,12 +157,14 @@ static void widen(struct recording *r, const struct axis *axis, u64 from, u64 to
 		r->end++;
 }
 
-void recording_slice(struct recording *r, const struct moment *since, const struct moment *until)
+void recording_slice(struct recording *r, const struct moment *since, const struct moment *until,
+		     bool exact)
 {
 	struct axis axis = make_axis(r);
 	struct bound start = find_bound(&axis, since, false, 0);
 	struct bound end = find_bound(&axis, until, true, start.real_ns);
 	char *range = recording_range(r);
+	bool is_short;
 
 	r->next = 0;
 	r->end = 0;
@@ -174,10 +176,16 @@ void recording_slice(struct recording *r, const struct moment *since, const stru
 		die("that time is outside %s, which runs %s", r->name, range);
 	if (start.position > end.position)
 		die_usage("--since is later than --until; %s runs %s", r->name, range);
-	if (r->next >= r->end) {
+	is_short = r->next >= r->end;
+	if (is_short || exact)
 		widen(r, &axis, start.position, end.position);
-		if (r->next >= r->end)
-			die("nothing was recorded at that time; %s runs %s, with gaps", r->name, range);
+	if (r->next >= r->end)
+		die("nothing was recorded at that time; %s runs %s, with gaps", r->name, range);
+	if (exact) {
+		r->before_ns = excess(start.position + length_of(&r->entries[r->next].label),
+				      axis.ends[r->next]);
+		r->after_ns = excess(axis.ends[r->end - 1], end.position);
+	} else if (is_short) {
 		notice("warning: that time is shorter than a chunk, so the report covers more");
 	}
 	if (start.outside || end.outside)

@@ -47,6 +47,12 @@ struct flag {
 #define OPTION(member)	offsetof(struct options, member)
 #define QUERY(member)	OPTION(query.member)
 
+/* Of a command that can answer from what the module remembers. */
+#define PAST_FLAGS									\
+	{ "since", 0, FLAG_MOMENT, "TIME", "no trace: look back to 2m ago, or to 03:12",	\
+	  OPTION(since) },								\
+	{ "until", 0, FLAG_MOMENT, "TIME", "and only up to such a time", OPTION(until) }
+
 #define MAX_LENGTH_NS	(10000 * NSEC_PER_DAY)
 
 /* Shows each chunk on the terminal, in place of a report. */
@@ -73,6 +79,7 @@ struct command {
 	const char *summary;
 	u32 traits;
 	u32 tracers;			/* a bit for each enum sp_tracer_id */
+	u32 required;			/* of those, what a recording must have; 0 for any one */
 	const struct flag *flags;	/* these hide common ones of the same name */
 	size_t options_size;		/* 0 for a plain struct options */
 	struct views views;

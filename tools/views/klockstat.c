@@ -385,7 +385,7 @@ static void klockstat_text(FILE *out, const struct profile *profile, const struc
 
 	view_init(&view, profile, options);
 	if (options->timestamp)
-		fprintf(out, "\n%.8s\n", view_clock(profile, profile->end_ns).text);
+		fprintf(out, "\n%s\n", profile_clock(profile, profile->end_ns, 0).text);
 	print_sites(out, &view, WAIT);
 	if (!view.query->mutex_contended)
 		print_sites(out, &view, HOLD);

@@ -72,7 +72,7 @@ static void print_run(FILE *out, const struct profile *profile, const struct opt
 	fprintf(out, "%s[%u] ran_for=%.2fms bt_seq=%u bt_kept=%u cpu=%u start=%s",
 		profile_string(profile, event->task.comm), event->task.tid, to_ms(event->length_ns),
 		run->nr_taken, run->samples.nr, event->cpu,
-		view_clock(profile, event->start_ns).text);
+		profile_clock(profile, event->start_ns, 3).text);
 	if (run->sampled)
 		fprintf(out, " kernel=%.2fms user=%.2fms starved=%.2fms", to_ms(run->kernel_ns),
 			to_ms(run->user_ns), to_ms(run->starved_ns));

@@ -112,7 +112,7 @@ static void runqlat_text(FILE *out, const struct profile *profile, const struct 
 
 	fputc('\n', out);
 	if (options->timestamp)
-		fprintf(out, "%.8s\n", view_clock(profile, profile->end_ns).text);
+		fprintf(out, "%s\n", profile_clock(profile, profile->end_ns, 0).text);
 	if (view.by != BY_NONE) {
 		hist_for_each(profile, view.by, print_group, &view);
 		return;

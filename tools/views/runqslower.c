@@ -83,8 +83,8 @@ static void print_wait(FILE *out, const struct profile *profile,
 {
 	const struct event *event = &wait->event;
 
-	fprintf(out, "%.8s %-16s %-6u %14" PRIu64,
-		view_clock(profile, event->start_ns + event->length_ns).text,
+	fprintf(out, "%s %-16s %-6u %14" PRIu64,
+		profile_clock(profile, event->start_ns + event->length_ns, 0).text,
 		profile_string(profile, event->task.comm), event->task.tid,
 		event->length_ns / NSEC_PER_USEC);
 	if (own->previous)

@@ -82,7 +82,7 @@ static void top_text(FILE *out, const struct profile *profile, const struct opti
 	size_t nr = list(&listing, &tasks, profile, options);
 	int start, length;
 
-	fprintf(out, "%.8s  ", view_clock(profile, profile->end_ns).text);
+	fprintf(out, "%s  ", profile_clock(profile, profile->end_ns, 0).text);
 	print_and_free(out, listing_summary(&listing));
 	print_and_free(out, listing_heading(true, COLUMN_TID, &start, &length));
 	for (size_t i = 0; i < nr; i++)

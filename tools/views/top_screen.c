@@ -89,7 +89,7 @@ static void draw_head(void)
 	int start, length;
 
 	if (top.tasks.profile)
-		put_and_free(0, xasprintf("%.8s  %s", top.clock.text, summary), A_BOLD);
+		put_and_free(0, xasprintf("%s  %s", top.clock.text, summary), A_BOLD);
 	else
 		put_line(0, "Tracing the first interval...", A_BOLD);
 	free(summary);
@@ -330,7 +330,7 @@ void screen_update(const struct profile *profile)
 	profile_copy(&top.profile, profile, BIT(TABLE_THREADS) | BIT(TABLE_OFFWAKE));
 	tasks_init(&top.tasks, &top.profile);
 	top.window_ns = profile_window_ns(profile);
-	top.clock = view_clock(profile, profile->end_ns);
+	top.clock = profile_clock(profile, profile->end_ns, 0);
 	free(top.warning);
 	top.warning = first_loss(profile);
 	relist();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <time.h>
-
+#include "analysis/past.h"
+#include "model/waits.h"
 #include "views/view.h"
 
 void view_party(const struct profile *profile, const struct options *options,
@@ -64,19 +64,37 @@ void view_push_party(struct samples *samples, const struct options *options,
 		samples_push_name(samples, party->comm);
 }
 
-struct clock_text view_clock(const struct profile *profile, u64 ns)
+static void say_shortest(char **text, const char *what, u64 ns)
 {
-	u64 real = profile_realtime_ns(profile, ns);
-	time_t seconds = (time_t)(real / NSEC_PER_SEC);
-	struct clock_text clock;
-	struct tm tm = {};
-	size_t length;
+	if (ns == UINT64_MAX)
+		append(text, "%s%s of any length", **text ? ", " : "", what);
+	else
+		append(text, "%s%s under %s", **text ? ", " : "", what, time_text(ns).text);
+}
 
-	localtime_r(&seconds, &tm);
-	length = strftime(clock.text, sizeof(clock.text), "%H:%M:%S", &tm);
-	snprintf(clock.text + length, sizeof(clock.text) - length, ".%03u",
-		 (unsigned int)(real / NSEC_PER_MSEC % 1000));
-	return clock;
+void view_warn_of_gaps(const struct profile *profile, const struct options *options, u64 min_ns)
+{
+	static const char *const classes[SP_NR_WAIT_CLASSES] = {
+		"stalls", "waits for a CPU", "sleeps", "idle sleeps"
+	};
+	const struct query *query = &options->query;
+	char *text = xzalloc(1);
+
+	for (u32 class = 0; class < SP_NR_WAIT_CLASSES; class++) {
+		u64 ns = waits_complete_from_ns(profile, class,
+						max_u64(options->from_ns, profile->start_ns),
+						min_u64(options->to_ns, profile->end_ns));
+
+		/* Those filters make gaps on purpose. */
+		if (ns > min_ns && !(ns == UINT64_MAX && (query->states || query->cpus)))
+			say_shortest(&text, classes[class], ns);
+	}
+	if (*text)
+		notice("warning: the timeline lacks some %s%s", text,
+		       has_only_timeline(profile) ?
+			       "; the file stalls says how far back it reaches" :
+			       "; sums are not affected");
+	free(text);
 }
 
 void view_task_json(struct json *json, const struct task *task)

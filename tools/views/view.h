@@ -22,12 +22,8 @@ void view_print_ending(FILE *out, const struct options *options);
 void view_push_party(struct samples *samples, const struct options *options,
 		     const struct party *party);
 
-struct clock_text {
-	char text[sizeof("12:00:01.000")];
-};
-
-/* The local time of day of a point in time, with milliseconds. */
-struct clock_text view_clock(const struct profile *profile, u64 ns);
+/* Says which waits of at least @min_ns the timeline may lack, if any. */
+void view_warn_of_gaps(const struct profile *profile, const struct options *options, u64 min_ns);
 
 /* Adds members to the object that is open. */
 void view_task_json(struct json *json, const struct task *task);

@@ -4,11 +4,15 @@
 #include <signal.h>
 
 #include "analysis/layout.h"
+#include "analysis/past.h"
 #include "lib/times.h"
 #include "views/view.h"
 #include "views/why_json.h"
 
 #define DEFAULT_NS	(5 * NSEC_PER_SEC)
+/* More would only be shorter, and make the answer late. */
+#define MAX_WAITS	65536
+#define MAX_RECORDED_WAITS	(4 * MAX_WAITS)
 
 /* A chain can lead to any task, so these choose threads without filtering the trace. */
 struct why_options {
@@ -18,6 +22,7 @@ struct why_options {
 	const char *comm;
 	bool follow;
 	bool all;
+	bool worst;
 };
 
 #define OWN(member)	offsetof(struct why_options, member)
@@ -50,6 +55,8 @@ static const struct flag flags[] = {
 	  OWN(comm) },
 	{ "follow", 0, FLAG_BOOL, NULL, "and their descendants", OWN(follow) },
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
+	{ "worst", 0, FLAG_BOOL, NULL, "explain the longest single waits", OWN(worst) },
+	PAST_FLAGS,
 	{ "all", 'a', FLAG_BOOL, NULL, "every thread, chain and hop, not just 24 lines", OWN(all) },
 	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
 	  .choice = STACKS_KERNEL },
@@ -80,10 +87,12 @@ static void why_prepare(struct options *options)
 	query->longrun_ns = 20 * NSEC_PER_MSEC;
 	query->mutex_depth = 4;
 	query->usual_events_kb = 1024;
-	if (!options->live) {
+	query->max_waits = options->live ? MAX_WAITS : MAX_RECORDED_WAITS;
+	options->exact_slice = own->worst;
+	if (!options->live)
 		query->duration_ns = 0;
+	if (!options->live || options_ask_past(options))
 		return;
-	}
 
 	check_ids(&own->pids, "process");
 	check_ids(&own->tids, "thread");
@@ -101,12 +110,6 @@ static bool has_name(const struct tasks *tasks, const struct task *task, const c
 	return task && streq(name, profile_string(tasks->profile, task->comm));
 }
 
-/* What the tool and its workers wait for is no news of the host. */
-static bool is_ours(const struct tasks *tasks, const struct task *task)
-{
-	return has_name(tasks, task, "schedprobe") || has_name(tasks, task, "schedprobe-sym");
-}
-
 /* A thread's id does for a PID too: it is what top and ps -L show. */
 static bool is_named(const struct why_options *own, const struct tasks *tasks,
 		     const struct task *task)
@@ -117,7 +120,8 @@ static bool is_named(const struct why_options *own, const struct tasks *tasks,
 	    !has_name(tasks, tasks_find(tasks, task->tgid), own->comm))
 		return false;
 	if (!own->pids.nr && !own->tids.nr)
-		return is_whole_host(own) ? !is_ours(tasks, task) : own->comm || !task->kthread;
+		return is_whole_host(own) ? !is_ours(tasks, task->comm) :
+					    own->comm || !task->kthread;
 	return ids_have(&own->pids, task->tgid) || ids_have(&own->pids, task->tid) ||
 	       ids_have(&own->tids, task->tid);
 }
@@ -166,13 +170,20 @@ static void find(struct answer *answer, struct tasks *tasks, const struct profil
 
 	if (!(profile->tracers & BIT(SP_TRACER_OFFWAKE)))
 		notice("warning: without the offwake tracer no wait can be followed");
+	if (own->worst && !(profile->tracers & BIT(SP_TRACER_TIMELINE)))
+		die("--worst needs the timeline tracer, which did not run");
+	/* Where there are sums, the hops that use them say so. */
+	if (own->worst || has_only_timeline(profile))
+		view_warn_of_gaps(profile, options, NSEC_PER_MSEC);
 	tasks_init(tasks, profile);
 	chosen = xzalloc(tasks->nr * sizeof(*chosen));
 	for (size_t i = 0; i < tasks->nr; i++)
 		chosen[i] = is_named(own, tasks, &tasks->tasks[i]);
 	if (own->follow)
 		add_descendants(tasks, chosen);
-	answer_find(answer, tasks, chosen, is_whole_host(own));
+	answer_find(answer, tasks, &(struct question){ chosen, is_whole_host(own), own->worst,
+						       max_u64(options->from_ns, profile->start_ns),
+						       min_u64(options->to_ns, profile->end_ns) });
 	free(chosen);
 }
 
@@ -185,7 +196,9 @@ static void refuse_nobody(const struct answer *answer, const struct options *opt
 	};
 
 	if (!answer->nr_subjects && names_threads(own))
-		die("the trace has no such thread: none matched%s", query_task_filters(&given));
+		die("%s no such thread: none matched%s",
+		    options_ask_past(options) ? "the module remembers" : "the trace has",
+		    query_task_filters(&given));
 }
 
 static void why_text(FILE *out, const struct profile *profile, const struct options *options)
@@ -218,7 +231,7 @@ const struct command why_command = {
 	.summary = "Where a process's time goes, and what is behind its waits",
 	.traits = COMMAND_TRACES | COMMAND_REPORTS | COMMAND_USER_STACKS | COMMAND_SHOWS_PROGRESS,
 	.tracers = BIT(SP_TRACER_THREADS) | BIT(SP_TRACER_OFFWAKE) | BIT(SP_TRACER_RUNQSLOWER) |
-		   BIT(SP_TRACER_LONGRUN) | BIT(SP_TRACER_MUTEX),
+		   BIT(SP_TRACER_LONGRUN) | BIT(SP_TRACER_MUTEX) | BIT(SP_TRACER_TIMELINE),
 	.flags = flags,
 	.options_size = sizeof(struct why_options),
 	.prepare = why_prepare,

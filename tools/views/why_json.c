@@ -34,7 +34,8 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		json_string(json, "link", links[hop->link]);
 		json_task(json, &hop->task);
 		json_number(json, "threads", hop->nr_threads);
-		json_string(json, "part", part_names[hop->part]);
+		json_string(json, "part", hop->unknown ? "unknown" : part_names[hop->part]);
+		json_bool(json, "by_sums", hop->by_sums);
 		json_number(json, "total_ns", hop->ns);
 		json_bool(json, "ongoing", hop->ongoing);
 		json_id(json, "kernel_frame", place.kernel);
@@ -56,7 +57,49 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 	json_close(json, ']');
 }
 
-static void json_chain(struct json *json, const struct profile *profile, const struct chain *chain)
+static void json_spike(struct json *json, const struct profile *profile, const struct spike *spike)
+{
+	if (!spike->length_ns)
+		return;
+	json_open(json, "wait", '{');
+	json_number(json, "start_ns", spike->start_ns);
+	json_number(json, "realtime_ns", profile_realtime_ns(profile, spike->start_ns));
+	json_number(json, "length_ns", spike->length_ns);
+	if (spike->others)
+		json_number(json, "usual_ns", spike->usual_ns);
+	json_close(json, '}');
+}
+
+static void json_path(struct json *json, const struct path *path)
+{
+	static const char *const kinds[] = { "running", "runq", "sleeping", "unknown" };
+	static const struct wait_kind none = { .part = PART_RUNQ };
+
+	if (!path->nr)
+		return;
+	json_open(json, "critical_path", '{');
+	json_task(json, &path->subject);
+	json_number(json, "total_ns", path->ns);
+	json_open(json, "parts", '[');
+	for (const struct path_part *part = path->parts; part < path->parts + path->nr; part++) {
+		const struct wait_kind *wait = part->wait ?: &none;
+
+		json_open(json, NULL, '{');
+		json_task(json, &part->task);
+		json_string(json, "part",
+			    wait->part == PART_RUNQ ? kinds[part->kind] : part_names[wait->part]);
+		json_number(json, "total_ns", part->ns);
+		json_id(json, "kernel_frame", wait->place.kernel);
+		json_id(json, "user_frame", wait->place.user);
+		view_object_json(json, &wait->object);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void json_chain(struct json *json, const char *name, const struct profile *profile,
+		       const struct chain *chain)
 {
 	static const char *const causes[NR_CAUSES] = {
 		"unknown", "timer", "disk", "network", "interrupt", "busy", "cpu", "throttled",
@@ -72,7 +115,8 @@ static void json_chain(struct json *json, const struct profile *profile, const s
 		hop--;
 	object = chain->cgroup ? (struct object){ SP_OBJECT_FREEZER, chain->cgroup } : hop->object;
 	say_cause(&text, chain);
-	json_open(json, NULL, '{');
+	json_open(json, name, '{');
+	json_spike(json, profile, &chain->spike);
 	json_string(json, "cause", causes[chain->cause]);
 	json_string(json, "text", text.bytes);
 	view_object_json(json, &object);
@@ -107,8 +151,11 @@ void answer_json(struct json *json, const struct answer *answer)
 
 	json_open(json, "chains", '[');
 	for (size_t i = 0; i < answer->nr_chains; i++)
-		json_chain(json, answer->tasks->profile, &answer->chains[i]);
+		json_chain(json, NULL, answer->tasks->profile, &answer->chains[i]);
 	json_close(json, ']');
+	if (answer->spike)
+		json_chain(json, "spike", answer->tasks->profile, answer->spike);
+	json_path(json, &answer->path);
 
 	json_open(json, "threads", '[');
 	for (size_t i = 0; i < answer->nr_subjects; i++) {

@@ -20,6 +20,10 @@ typedef __u32 u32;
 typedef __u64 u64;
 
 #define S64_MAX			LLONG_MAX
+#define U64_MAX		ULLONG_MAX
+#define NSEC_PER_USEC	1000ULL
+#define NSEC_PER_MSEC	1000000ULL
+#define NSEC_PER_SEC	1000000000ULL
 #define BUILD_BUG_ON_ZERO(x)	(0 * sizeof(char[(x) ? -1 : 1]))
 #define BIT(n)			(1UL << (n))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))

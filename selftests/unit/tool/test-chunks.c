@@ -121,7 +121,7 @@ static u64 slice(const char *since, const char *until)
 		recording_close(&recording);
 		return 0;
 	}
-	recording_slice(&recording, &from, &to);
+	recording_slice(&recording, &from, &to, false);
 	add_up(&total, &recording);
 	recording_close(&recording);
 	ns = profile_window_ns(&total);

@@ -57,7 +57,7 @@ static const struct scenario {
 	const char *modinfo;
 	const char *without;	/* a kernel option */
 } scenarios[] = {
-	{ "a sound host", 0, "ok    threads     attaches\n\nFailures: 0. Warnings: 0.\n" },
+	{ "a sound host", 0, "ok    timeline    attaches\n\nFailures: 0. Warnings: 0.\n" },
 	{ "no headers", 0, "warn  headers     none in " MODULES "/build"
 	  REMEDY "apt-get install linux-headers-" RELEASE "\n", { { UTS } } },
 	{ "no headers and no module", 2, "FAIL  headers", { { UTS }, { KO } }, "" },

@@ -14,11 +14,12 @@ TEST(layout)
 	expect_text(render(&profile, parse("why 100")),
 		    "Cause: sink (100) waits in pipe_read < consume, until filter (201) wakes it.\n"
 		    "       filter (201) waits in pipe_read < relay, until source (202) wakes it.\n"
-		    "       source (202) is waiting for a disk in submit_bio_wait < produce.\n\n"
+		    "       source (202) is waiting for a disk in submit_bio_wait < produce. This\n"
+		    "       goes by sums, not by a timeline.\n\n"
 		    "  980ms   98% sink (100), asleep in pipe_read < consume\n"
-		    "  970ms   97% woken by filter (201), asleep in pipe_read < relay\n"
+		    "  970ms   97% woken by filter (201), asleep in pipe_read < relay; by sums\n"
 		    "  960ms   96% woken by source (202), in uninterruptible sleep in\n"
-		    "                submit_bio_wait < produce\n"
+		    "                submit_bio_wait < produce; by sums\n"
 		    "              held up by a disk, woken in disk_done\n\n"
 		    " RUNNING CPU WAIT SLEEPING       IO    MUTEX  THREAD, over 1.00s\n"
 		    "  20.0ms        -    980ms        -        -  sink (100)\n", "why's layout");

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/futex.h>
+#include <linux/unistd.h>
+
+#include "../lookup/peek.h"
+#include "wait_class.h"
+
+/* A wait for a CPU of this length counts, however long the sleep before it was. */
+#define LONG_RUNQ_NS	(10 * NSEC_PER_MSEC)
+
+/*
+ * Most futexes are condition variables. The word of a lock with waiters is 2 in the C
+ * libraries, 3 in glibc's rwlock, or has the kernel's bit for waiters.
+ */
+static bool sp_futex_is_lock(u32 operation, u32 value)
+{
+	switch (operation & FUTEX_CMD_MASK) {
+	case FUTEX_LOCK_PI:
+		return true;
+	case FUTEX_WAIT_BITSET:
+		return value == 2 || value == 3 || (value & FUTEX_WAITERS);
+	default:
+		return value == 2 || (value & FUTEX_WAITERS);
+	}
+}
+
+/* Whether an interruptible sleep in this system call is for a lock, or for room to write. */
+static bool sp_call_is_stall(const struct pt_regs *regs)
+{
+	unsigned long args[SP_SYSCALL_ARGS];
+
+	switch (sp_native_syscall(regs, args)) {
+	case __NR_futex:
+		return sp_futex_is_lock(args[1], args[2]);
+	case __NR_flock:
+	case __NR_fcntl:
+	case __NR_semop:
+	case __NR_semtimedop:
+	case __NR_write:
+	case __NR_writev:
+	case __NR_pwrite64:
+	case __NR_fsync:
+	case __NR_fdatasync:
+	case __NR_sendto:
+	case __NR_sendmsg:
+	case __NR_sendmmsg:
+	case __NR_sendfile:
+	case __NR_msgsnd:
+	case __NR_connect:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* @regs is NULL for a task that makes no system calls. */
+static enum sp_wait_class sp_class_of(const struct sp_task *task, const struct pt_regs *regs,
+				      const struct sp_wait *wait)
+{
+	enum sp_state state = task->self.tag;
+
+	if (wait->runq_ns > wait->total_ns / 2)
+		return SP_WAIT_RUNQ;
+	if (state == SP_STATE_UNINTERRUPTIBLE || (regs && state == SP_STATE_STOPPED) ||
+	    (regs && state == SP_STATE_SLEEPING && sp_call_is_stall(regs)))
+		return SP_WAIT_STALL;
+	if (wait->runq_ns >= LONG_RUNQ_NS)
+		return SP_WAIT_RUNQ;
+	return regs && task->waker.tag != SP_WAKER_HARDIRQ ? SP_WAIT_SLEEP : SP_WAIT_IDLE;
+}
+
+static bool sp_makes_calls(const struct task_struct *p)
+{
+	return !(p->flags & (PF_KTHREAD | SP_PF_WORKER));
+}
+
+enum sp_wait_class sp_class_of_ended(const struct sp_task *task, struct task_struct *p,
+				     const struct sp_wait *wait)
+{
+	return sp_class_of(task, sp_makes_calls(p) ? task_pt_regs(p) : NULL, wait);
+}
+
+enum sp_wait_class sp_class_of_ongoing(const struct sp_task *view, struct task_struct *p,
+				       const struct sp_wait *wait)
+{
+	struct pt_regs regs;
+	bool known = p && sp_makes_calls(p) &&
+		     sp_peek(&regs, (unsigned long)task_pt_regs(p), sizeof(regs));
+
+	return sp_class_of(view, known ? &regs : NULL, wait);
+}
