@@ -20,8 +20,8 @@
  *		 The same with all holders, for which every open file is looked at.
  *   default	 Take a snapshot of the default instance, with what is still
  *		 going on, and change nothing. Needs no "start".
- *   past NS	 The same, but of its single waits and runs that ended within
- *		 the last NS nanoseconds, and with a "look ongoing". EXDEV
+ *   past NS	 The same, but of its events, with a "look ongoing", and with
+ *		 the single waits that ended in the last NS nanoseconds. EXDEV
  *		 outside the initial PID namespace, whose ids it has.
  *   shortest NS NS NS NS
  *		 From now on, leave shorter waits out of the timeline. There is

@@ -6,6 +6,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #ifdef HAVE_SCHED_SIGNAL_H
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #endif
 #ifdef HAVE_CPUTIME_H

@@ -233,7 +233,8 @@ static void sp_read_in_place(struct sp_snapshot *snap)
 		return;
 	sp_fill_named(snap);
 	up_read(&inst->lock);
-	sp_reclaim_note_reader(inst, READ_ONCE(current->se.sum_exec_runtime) - cpu_ns);
+	if (!snap->nr_chosen)
+		sp_reclaim_note_reader(inst, READ_ONCE(current->se.sum_exec_runtime) - cpu_ns);
 }
 
 int sp_snapshot_take(struct sp_snapshot *snap, struct sp_instance *inst,

@@ -4,8 +4,6 @@
 #include "look.h"
 #include "sched.h"
 
-#define FUTEX_HAS_WAITERS	0x80000000U
-
 const struct sp_record_type sp_awaited_record = {
 	.id = SP_REC_AWAITED,
 	.nr_parties = 1,
@@ -64,17 +62,12 @@ static bool sp_look_is_at_rest(const struct sp_task *view, u64 kinds)
 	       (kinds & (SP_FN(FOR_WORK) | SP_FN(ACCEPT) | SP_FN(SLEEP) | SP_FN(CHILD)));
 }
 
-/*
- * Most futexes are condition variables. The word of a lock that has waiters is 2 or 3 in
- * the C libraries, or has the bit that the kernel sets in a PI futex.
- */
 static bool sp_look_tells(const struct sp_found *found, const struct sp_task *view, u64 kinds)
 {
 	const struct sp_awaited *row = &found->row;
 
 	if (row->kind == SP_OBJECT_FUTEX)
-		return row->key || row->value == 2 || row->value == 3 ||
-		       (row->value & FUTEX_HAS_WAITERS);
+		return row->key || sp_futex_word_is_contended(row->value);
 	return row->kind || view->self.tag == SP_STATE_UNINTERRUPTIBLE || sp_sleep_is_forced(kinds);
 }
 

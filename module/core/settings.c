@@ -34,7 +34,7 @@ static const struct sp_setting common_settings[] = {
 	NUMBER(max_rows, 0, 0, SP_MAX_ROWS),
 	NUMBER(stack_depth, 127, 1, SP_MAX_DEPTH),
 	NUMBER(events_kb, 64, 1, 65536, .size = SP_SIZE_EVENTS),
-	NUMBER(waits_kb, SP_USUAL_WAITS_KB, 1, 1 << 20, .size = SP_SIZE_WAITS),
+	NUMBER(waits_kb, SP_USUAL_WAITS_KB, 1, 65536, .size = SP_SIZE_WAITS),
 
 	SETTING(pid, processes),
 	SETTING(tid, threads),

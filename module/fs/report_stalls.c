@@ -69,7 +69,8 @@ static void sp_stalls_show(struct seq_file *m, struct sp_report *report, const s
 		seq_printf(m, " runq=%sus", sp_us(event->runq_ns).text);
 	seq_printf(m, "%s%s\n", item->ongoing ? " [still waiting]" : "",
 		   event->flags & SP_EVENT_CLIPPED ? " [began earlier]" : "");
-	sp_stalls_show_object(m, report, event);
+	if (event->class != SP_WAIT_RUNQ)
+		sp_stalls_show_object(m, report, event);
 	sp_print_stack(m, report, item, 0);
 	sp_print_waker(m, report, item, &event->waker);
 }

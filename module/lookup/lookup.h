@@ -15,6 +15,7 @@
 #ifndef SP_LOOKUP_H
 #define SP_LOOKUP_H
 
+#include <linux/futex.h>
 #include <linux/kallsyms.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
@@ -92,6 +93,16 @@ struct sp_lookup {
 	char symbol[KSYM_SYMBOL_LEN];
 	u64 frames_kept[SP_MAX_DEPTH];	/* for the caller */
 };
+
+/*
+ * Most futexes are condition variables. The word of a lock that has waiters is 2 or 3 in the
+ * C libraries, or has the kernel's bit for waiters and an owner. Rust parks a thread on all ones.
+ */
+static inline bool sp_futex_word_is_contended(u32 value)
+{
+	return value == 2 || value == 3 ||
+	       ((value & FUTEX_WAITERS) && (value & FUTEX_TID_MASK) <= PID_MAX_LIMIT);
+}
 
 /* NULL without memory. */
 struct sp_lookup *sp_lookup_begin(struct pid_namespace *pid_ns);

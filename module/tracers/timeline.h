@@ -11,7 +11,7 @@
 
 struct sp_timeline_task {
 	u32 waker_switches;	/* written with the record's waker */
-	u32 watched_ns;		/* tells the wait that watch.c saw last from others */
+	u32 watched;		/* watch.c's token of the last wait that it is done with */
 };
 
 #define sp_timeline_task_of(inst, task)	\

@@ -64,8 +64,9 @@ void sp_remembered_collect(struct sp_snapshot *snap)
 
 	for (index = SP_NR_RECENT_RINGS; index--;) {
 		class = sp_recent_class(index);
-		if (!(snap->flags & SP_SNAP_STALLS) ||
-		    (class <= SP_WAIT_RUNQ && added[class] < SP_STALLS_SHOWN)) {
+		/* A wait for a CPU is in the ring of its whole length, sleep included. */
+		if (!(snap->flags & SP_SNAP_STALLS) || class == SP_WAIT_RUNQ ||
+		    (class == SP_WAIT_STALL && added[class] < SP_STALLS_SHOWN)) {
 			sp_for_each_local(local, snap->inst)
 				added[class] += sp_remembered_add_ring(snap, local, index);
 		}

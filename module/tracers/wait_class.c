@@ -2,26 +2,19 @@
 #include <linux/futex.h>
 #include <linux/unistd.h>
 
+#include "../lookup/lookup.h"
 #include "../lookup/peek.h"
 #include "wait_class.h"
 
 /* A wait for a CPU of this length counts, however long the sleep before it was. */
 #define LONG_RUNQ_NS	(10 * NSEC_PER_MSEC)
 
-/*
- * Most futexes are condition variables. The word of a lock with waiters is 2 in the C
- * libraries, 3 in glibc's rwlock, or has the kernel's bit for waiters.
- */
+/* Old versions of glibc count the waits of a condition variable in its word, and so come to 3. */
 static bool sp_futex_is_lock(u32 operation, u32 value)
 {
-	switch (operation & FUTEX_CMD_MASK) {
-	case FUTEX_LOCK_PI:
-		return true;
-	case FUTEX_WAIT_BITSET:
-		return value == 2 || value == 3 || (value & FUTEX_WAITERS);
-	default:
-		return value == 2 || (value & FUTEX_WAITERS);
-	}
+	operation &= FUTEX_CMD_MASK;
+	return operation == FUTEX_LOCK_PI || (sp_futex_word_is_contended(value) &&
+					      (value != 3 || operation == FUTEX_WAIT_BITSET));
 }
 
 /* Whether an interruptible sleep in this system call is for a lock, or for room to write. */
@@ -87,5 +80,7 @@ enum sp_wait_class sp_class_of_ongoing(const struct sp_task *view, struct task_s
 	bool known = p && sp_makes_calls(p) &&
 		     sp_peek(&regs, (unsigned long)task_pt_regs(p), sizeof(regs));
 
+	smp_rmb();	/* the registers first, then the proof that they are of this wait */
+	known = known && !sp_task_on_cpu(p) && (u32)sp_task_switches(p) == view->switches;
 	return sp_class_of(view, known ? &regs : NULL, wait);
 }

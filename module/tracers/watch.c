@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/sizes.h>
+
 #include "../core/names.h"
 #include "../core/sched.h"
 #include "../lib/memory.h"
@@ -11,6 +13,7 @@
 #define WATCH_MAX_PERIOD_MS	10000
 /* The worker rests this many times as long as it took. */
 #define WATCH_REST_FACTOR	100
+#define WATCH_SPARE_BYTES	SZ_4M
 #define WATCH_MAX_RECORD	(sizeof(struct sp_rec) + sizeof(struct sp_awaited) + SP_PATH_LEN)
 
 static size_t sp_watch_ring_bytes(size_t budget)
@@ -23,8 +26,14 @@ size_t sp_watch_bytes(size_t budget)
 	return sizeof(struct sp_watch) + sp_watch_ring_bytes(budget);
 }
 
-/* Each wait is asked about once. */
-static bool sp_watch_is_due(struct sp_instance *inst, struct sp_task *task, u64 now_ns)
+/* Tells a task's wait from its others, and from a record that is still all zeros. */
+static u32 sp_watch_token(u64 since_ns)
+{
+	return (u32)since_ns + 1;
+}
+
+/* Returns the token of a stall that has had no look yet, or 0. */
+static u32 sp_watch_is_due(struct sp_instance *inst, struct sp_task *task, u64 now_ns)
 {
 	struct sp_timeline_task *own = sp_timeline_task_of(inst, task);
 	enum sp_wait_class class;
@@ -32,32 +41,37 @@ static bool sp_watch_is_due(struct sp_instance *inst, struct sp_task *task, u64 
 	struct sp_wait wait;
 
 	if (READ_ONCE(task->activity) != SP_BLOCKED ||
-	    own->watched_ns == (u32)READ_ONCE(task->since_ns) + 1 ||
+	    own->watched == sp_watch_token(READ_ONCE(task->since_ns)) ||
 	    !sp_task_read(task, &view) || !view.key || !(view.flags & SP_TASK_PROFILED))
-		return false;
+		return 0;
 	sp_wait_until(inst, &view, now_ns, &wait);
 	if (wait.total_ns < WATCH_AFTER_NS)
-		return false;
+		return 0;
 
-	own->watched_ns = (u32)view.since_ns + 1;
 	rcu_read_lock();
 	class = sp_class_of_ongoing(&view, sp_task_live(inst, &view), &wait);
 	rcu_read_unlock();
-	return class == SP_WAIT_STALL;
+	if (class == SP_WAIT_STALL)
+		return sp_watch_token(view.since_ns);
+	own->watched = sp_watch_token(view.since_ns);
+	return 0;
 }
 
+/* It goes on where the last round stopped, so that a flood of stalls starves no record. */
 static u32 sp_watch_find_due(struct sp_watch *watch)
 {
 	struct sp_instance *inst = watch->inst;
+	u32 touched = READ_ONCE(inst->tasks.pool.touched), left, nr = 0;
 	u64 now_ns = local_clock();
-	u32 index, nr = 0;
 
 	/* A record's memory lasts as long as the instance, whoever it is of. */
-	for (index = 1; index <= READ_ONCE(inst->tasks.pool.touched) && nr < SP_WATCH_BATCH;
-	     index++) {
-		if (sp_watch_is_due(inst, sp_task_at(&inst->tasks, index), now_ns))
-			watch->due[nr++] = index;
-		if (!(index % 64))
+	for (left = touched; left && nr < SP_WATCH_BATCH; left--) {
+		watch->index = watch->index < touched ? watch->index + 1 : 1;
+		watch->due[nr] = watch->index;
+		watch->tokens[nr] = sp_watch_is_due(inst, sp_task_at(&inst->tasks, watch->index),
+						    now_ns);
+		nr += !!watch->tokens[nr];
+		if (!(left % 64))
 			cond_resched();
 	}
 	return nr;
@@ -87,13 +101,18 @@ static void sp_watch_keep(struct sp_watch *watch, const struct sp_snapshot *snap
 static void sp_watch_look(struct sp_watch *watch, u32 nr)
 {
 	struct sp_snapshot *snap = kzalloc(sizeof(*snap), SP_GFP);
+	struct sp_instance *inst = watch->inst;
 	const struct sp_rec *rec;
 
 	if (!snap)
 		return;
 	snap->chosen = watch->due;
 	snap->nr_chosen = nr;
-	sp_snapshot_take(snap, watch->inst, SP_SNAP_LOOK, BIT(SP_REC_AWAITED));
+	if (sp_snapshot_take(snap, inst, SP_SNAP_LOOK, BIT(SP_REC_AWAITED)))
+		nr = 0;
+	while (nr--)
+		sp_timeline_task_of(inst, sp_task_at(&inst->tasks, watch->due[nr]))->watched =
+			watch->tokens[nr];
 	sp_for_each_rec(rec, snap) {
 		if (rec->type == SP_REC_AWAITED && ((struct sp_awaited *)sp_payload(rec))->kind)
 			sp_watch_keep(watch, snap, rec);
@@ -107,9 +126,14 @@ static void sp_watch_work(struct work_struct *work)
 	struct sp_watch *watch = container_of(work, struct sp_watch, work.work);
 	u64 began_ns = local_clock(), rest_ms;
 	u32 nr = sp_watch_find_due(watch);
+	unsigned int flags;
 
-	if (nr)
+	/* A hung disk makes stalls, and reclaim must not wait for it under the instance's lock. */
+	if (nr && sp_memory_spare() >= WATCH_SPARE_BYTES) {
+		flags = memalloc_noio_save();
 		sp_watch_look(watch, nr);
+		memalloc_noio_restore(flags);
+	}
 	rest_ms = sp_elapsed(began_ns, local_clock()) * WATCH_REST_FACTOR / NSEC_PER_MSEC;
 	sp_work_queue(&watch->work, msecs_to_jiffies(clamp_t(u64, rest_ms, WATCH_PERIOD_MS,
 							     WATCH_MAX_PERIOD_MS)));

@@ -20,7 +20,9 @@ struct sp_watch {
 	struct sp_instance *inst;
 	struct sp_local *keeper;	/* its CPU's lock guards @objects */
 	struct sp_ring objects;		/* of SP_REC_WAS_AWAITED */
+	u32 index;			/* of the record that it came to last */
 	u32 due[SP_WATCH_BATCH];	/* the indices of records */
+	u32 tokens[SP_WATCH_BATCH];	/* of their waits */
 };
 
 /* The size of a struct sp_watch and the ring behind it, with @budget for the whole timeline. */

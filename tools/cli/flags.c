@@ -40,7 +40,7 @@ static const struct flag trace_flags[] = {
 	{ "events-kb", 0, FLAG_NUMBER, "KIB", "room for events, on each CPU", QUERY(events_kb),
 	  .min = 1, .max = 65536 },
 	{ "waits-kb", 0, FLAG_NUMBER, "KIB", "room for single waits, on all CPUs", QUERY(waits_kb),
-	  .min = 1, .max = MIB },
+	  .min = 1, .max = 65536 },
 	{ "user-copy-us", 0, FLAG_TIME, "US", "unwind waits from this length on by CFI",
 	  QUERY(user_copy_ns), .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_USEC },
 	{ "user-copy-bytes", 0, FLAG_NUMBER, "N", "user stack to copy for that; 0 for none",
