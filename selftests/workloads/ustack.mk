@@ -3,7 +3,7 @@
 
 USTACK_CC = $(CC) $(CFLAGS) -fomit-frame-pointer -momit-leaf-frame-pointer -Wl,--build-id
 USTACK_OBJCOPY = $(shell $(CC) -print-prog-name=objcopy)
-USTACK_BUILT := $(addprefix $(BIN)/ustack,-fp -other -frame -noid)
+USTACK_BUILT := $(addprefix $(BIN)/ustack,-fp -other -frame -noid -segments)
 
 USTACK_PROGRAMS := $(BIN)/ustack $(USTACK_BUILT) $(addprefix $(BIN)/ustack,-split -noid-split -mini) \
 		   $(BIN)/libustack-first.so $(BIN)/libustack-second.so $(BIN)/ustack.id
@@ -19,6 +19,7 @@ $(BIN)/ustack-fp: USTACK_FLAGS := -fno-omit-frame-pointer -mno-omit-leaf-frame-p
 $(BIN)/ustack-other: USTACK_FLAGS := -DINNER=other
 $(BIN)/ustack-frame: USTACK_FLAGS := -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(BIN)/ustack-noid: USTACK_FLAGS := -Wl,--build-id=none
+$(BIN)/ustack-segments: USTACK_FLAGS := -no-pie -Wl,--section-start=.text=0x600000
 
 $(BIN)/ustack $(USTACK_BUILT): workloads/ustack.c workloads/ustack/machine.h workloads/ustack.mk | $(BIN)
 	$(USTACK_CC) $(USTACK_FLAGS) -o $@ $< -ldl

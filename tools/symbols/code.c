@@ -47,11 +47,7 @@ void sym_code_find_call(const unsigned char *code, size_t size, size_t at, struc
 	if (at >= 5 && code[at - 5] == 0xe8) {
 		memcpy(&distance, code + at - 4, sizeof(distance));
 		site->callee = (int64_t)distance;
-		/* A direct call stays within the code of its file. */
-		if (at + site->callee < size) {
-			site->flags |= SYM_SITE_DIRECT_CALL;
-			return;
-		}
+		site->flags |= SYM_SITE_DIRECT_CALL;
 	}
 	for (length = 2; length <= 7 && length <= at; length++)
 		if (indirect_call_length(code + at - length, length) == length)

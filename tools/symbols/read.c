@@ -4,6 +4,7 @@
 #include "inspect.h"
 #include "jitmap.h"
 #include "proc.h"
+#include "segments.h"
 #include "symtab.h"
 
 #include <sys/auxv.h>
@@ -15,6 +16,7 @@ struct object {
 	u64 used;
 	void *vdso;
 	Elf *elf, *debug;
+	struct sym_segments segments;
 	struct sym_symtab symtab;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;		/* only for its .debug_frame */
@@ -74,6 +76,7 @@ static void load(struct object *object, const struct sym_exchange *exchange)
 		object->elf = map_elf(exchange->request_fds[0]);
 	if (!object->elf)
 		return;
+	sym_segments_load(&object->segments, object->elf);
 	object->debug = map_elf(exchange->request_fds[1]);
 	object->eh_frame = dwarf_getcfi_elf(object->elf);
 	object->is_go = sym_elf_section(object->elf, ".go.buildinfo");
@@ -123,45 +126,39 @@ static void correct_go(struct sym_site_reply *reply)
 		reply->site.flags ^= SYM_SITE_KEEPS_FP | SYM_SITE_RECORD;
 }
 
-static bool find_segment(Elf *elf, u64 offset, size_t file_size, GElf_Phdr *segment)
+/* A direct call stays within the code of its file, which can lie in several segments. */
+static void find_call(const struct object *object, const struct sym_segment *code, u64 at,
+		      struct sym_site *site)
 {
-	int i;
-
-	for (i = 0; gelf_getphdr(elf, i, segment); i++) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
-		    segment->p_offset > file_size)
-			continue;
-		if (segment->p_filesz > file_size - segment->p_offset)
-			segment->p_filesz = file_size - segment->p_offset;
-		if (offset - segment->p_offset < segment->p_filesz)
-			return true;
-	}
-	return false;
+	sym_code_find_call(code->bytes, code->size, at, site);
+	if (!(site->flags & SYM_SITE_DIRECT_CALL))
+		return;
+	if (sym_segment_at(&object->segments, code->address + at + site->callee, PF_X))
+		site->flags &= ~SYM_SITE_INDIRECT_CALL;
+	else
+		site->flags &= ~SYM_SITE_DIRECT_CALL;
 }
 
 static int describe_elf(struct object *object, const struct sym_request *request,
 			struct sym_site_reply *reply)
 {
 	const struct sym_function *function;
-	const unsigned char *code;
+	const struct sym_segment *code;
 	u64 at, address, inside;
-	GElf_Phdr segment;
-	size_t size;
 
-	code = (const unsigned char *)elf_rawfile(object->elf, &size);
-	if (!code ||
-	    !find_segment(object->elf, request->address - request->is_return, size, &segment))
+	code = sym_segment_at_offset(&object->segments, request->address - request->is_return,
+				     PF_X);
+	if (!code)
 		return -ENOEXEC;
-	code += segment.p_offset;
-	at = request->address - segment.p_offset;
-	address = segment.p_vaddr + at;
+	at = request->address - code->offset;
+	address = code->address + at;
 	inside = address;
 
-	if (!sym_code_find_sigreturn(code, segment.p_filesz, at, reply)) {
+	if (!sym_code_find_sigreturn(code->bytes, code->size, at, reply)) {
 		if (request->is_return) {
 			/* A call that never returns can be the end of its function. */
 			inside--;
-			sym_code_find_call(code, segment.p_filesz, at, &reply->site);
+			find_call(object, code, at, &reply->site);
 		}
 		if (!sym_cfi_compile(object->eh_frame, inside, reply) &&
 		    sym_cfi_compile(debug_frame(object), inside, reply) && object->is_go)

@@ -117,7 +117,10 @@ bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value);
 bool sym_site_run(const struct sym_site *site, const struct sym_op *ops,
 		  const struct sym_memory *memory, struct sym_regs *regs);
 
-/* These look at the code before and after @at, of @size bytes in all. */
+/*
+ * These look at the code before and after @at, of @size bytes in all. The same
+ * bytes can pass for both kinds of call.
+ */
 void sym_code_find_call(const unsigned char *code, size_t size, size_t at, struct sym_site *site);
 bool sym_code_find_sigreturn(const unsigned char *code, size_t size, size_t at,
 			     struct sym_site_reply *reply);
