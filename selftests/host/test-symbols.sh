@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Unwinds and names the stacks of this test's own children.
+# packages: musl-tools
 
 . "$(dirname "$0")/../lib/lib.sh"
 
@@ -25,7 +26,7 @@ start()
 	spawn "$program" "$mode" 1000000000 0 "$@" >said
 	pid=$!
 	wait_for grep -q ready said
-	wait_for in_state "$pid" SZ
+	wait_for in_state "$pid" SDZ
 }
 
 # expect REGEX [OPTION...]: the stack of $pid, with nothing lost.
@@ -65,6 +66,30 @@ any_instruction()
 	wait_for grep -q ready said
 	expect ';spin;clock_gettime;' -n 300
 	assert_eq "$(grep -Ec "$START;spin(;|$)" stack)" 300 "whole stacks"
+}
+
+# waits_for_exec PROGRAM MODE REGEX
+waits_for_exec()
+{
+	mkfifo fifo
+	defer ": <>'$TMP/fifo'"
+	start "$1" "$2" fifo
+	wait_for in_state "$pid" D
+	expect "$3" -w ': >fifo'
+}
+
+# with_musl [FLAG...]: it has no CFI, and its function that calls main() never returns.
+with_musl()
+{
+	main='^.truncated.;[^;]*;main' libc='(;[^[;]*)+'
+	musl-gcc -O2 -D_GNU_SOURCE -fno-optimize-sibling-calls -o musl "$@" \
+		"$SELFTESTS/workloads/ustack.c"
+	stack_is ./musl plain "$main;outer;middle;inner$libc\$"
+	stack_is ./musl signal "$main;interrupted;kill;[^;]*;handler;outer;middle;inner$libc\$"
+	stack_is ./musl sort "$main;sorter;.*;.estimated.;[^;]*;compare;inner$libc\$"
+	waits_for_exec ./musl spawn "$main;spawner;posix_spawn;[^[;]*\$"
+	rm fifo
+	waits_for_exec ./musl vfork "$main;vforker;[^[;]*\$"
 }
 
 program_is_deleted()
@@ -189,6 +214,10 @@ check junk_by_chain stack_is ustack-fp junk '^.truncated.;clobbering_leaf$' -f
 check leaf_by_cfi stack_is ustack-fp leaf "$START;in_leaf;calls_leaf;leaf$"
 check leaf_by_chain stack_is ustack-fp leaf ';main;in_leaf;.skipped.;leaf$' -f
 check no_chain stack_is ustack leaf "$CUT;leaf$" -f
+check posix_spawn waits_for_exec ustack spawn "$START;spawner;posix_spawn(;[^[;]*)+\$"
+check vfork waits_for_exec ustack vfork "$START;vforker;vfork\$"
+check musl with_musl
+check musl_static with_musl -static
 check leader_has_exited
 check any_instruction
 check program_is_deleted

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -267,6 +268,39 @@ static FRAME void storm(void)
 	}
 }
 
+/* The child cannot open the FIFO, and so does not get to its exec. */
+static FRAME void spawner(void)
+{
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, arguments[0], O_RDONLY, 0);
+	announce();
+	posix_spawn(NULL, "/", &actions, NULL, arguments, environ);
+	INNER();
+}
+
+static FRAME void vforker(void)
+{
+	announce();
+	if (!vfork())
+		_exit(open(arguments[0], O_RDONLY) < 0);
+	INNER();
+}
+
+static FRAME int compare(const void *a, const void *b)
+{
+	INNER();
+	return a != b;
+}
+
+static FRAME void sorter(void)
+{
+	char items[2] = "";
+
+	qsort(items, 2, 1, compare);
+}
+
 /* Makes many mapping records in a short time. */
 static FRAME void flood(void)
 {
@@ -310,7 +344,8 @@ int main(int argc, char **argv)
 		{ "jit", in_jit }, { "dlopen", in_libraries }, { "exec", before_exec },
 		{ "fork", in_child }, { "threads", threads }, { "spin", spin },
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
-		{ "secret", with_secret },
+		{ "secret", with_secret }, { "spawn", spawner }, { "vfork", vforker },
+		{ "sort", sorter },
 	};
 	long us;
 

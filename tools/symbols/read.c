@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs in a worker: keeps files loaded, and describes sites in them. */
 #include "cfi.h"
+#include "derive.h"
 #include "inspect.h"
 #include "jitmap.h"
 #include "proc.h"
@@ -163,6 +164,8 @@ static int describe_elf(struct object *object, const struct sym_request *request
 		if (!sym_cfi_compile(object->eh_frame, inside, reply) &&
 		    sym_cfi_compile(debug_frame(object), inside, reply) && object->is_go)
 			correct_go(reply);
+		if (!(reply->site.flags & SYM_SITE_CFI))
+			sym_derive(code->bytes, code->size, at, request->is_return, reply);
 	}
 	function = sym_symtab_find(&object->symtab, inside);
 	if (function) {

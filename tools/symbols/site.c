@@ -139,6 +139,9 @@ static bool execute(struct machine *m, const struct sym_op *op)
 		return push(m, value);
 	case SYM_PUSH_CFA:
 		return push(m, m->cfa);
+	case SYM_FORGET:
+		m->caller.known &= ~op->value;
+		return true;
 	default:
 		return m->depth && consume(m, op, m->stack[--m->depth]);
 	}

@@ -54,6 +54,7 @@ enum sym_opcode {
 	SYM_SET_CFA,
 	SYM_SET_REG,		/* the caller's @reg is the top value */
 	SYM_LOAD_REG,		/* or is stored at that address */
+	SYM_FORGET,		/* the caller's registers in the mask @value are unknown */
 };
 
 struct sym_op {
@@ -70,6 +71,8 @@ enum sym_site_flags {
 	SYM_SITE_KEEPS_FP = 16,		/* the frame pointer is as the caller left it */
 	SYM_SITE_DIRECT_CALL = 32,	/* what precedes a return address */
 	SYM_SITE_INDIRECT_CALL = 64,
+	SYM_SITE_DERIVED = 128,		/* it has no CFI, and the program is from its code */
+	SYM_SITE_ESTIMATED = 256,	/* provided that the calls in that code come back */
 };
 
 struct sym_site {

@@ -40,7 +40,7 @@ struct sp_symbols_options {
 enum sp_user_frame_kind {
 	SP_USER_FRAME_NAMED,
 	SP_USER_FRAME_UNNAMED,	/* "FILE+0xOFFSET", or "[unknown]" */
-	SP_USER_FRAME_GAP,	/* "[skipped]": callers are missing here */
+	SP_USER_FRAME_GAP,	/* "[skipped]" or "[estimated]": callers are missing, or may be */
 };
 
 /* No string is NULL. They come from untrusted files, and can hold any byte. */

@@ -269,6 +269,23 @@ static void splice_chain(struct walk *walk, const struct place *place, const str
 	}
 }
 
+/* Steps by what the worker made of the code, if that leads to a call. */
+static bool step_by_code(struct walk *walk, const struct place *place,
+			 const struct sym_memory *memory, struct sym_regs *regs, struct place *next)
+{
+	struct sym_regs caller = *regs;
+
+	if (!(place->flags & SYM_SITE_DERIVED) || !step_by_cfi(place, memory, &caller) ||
+	    !examine(walk, caller.value[SYM_PC], true, next) || !is_credible(next))
+		return false;
+	/* A frame pointer that agrees settles it. */
+	if ((place->flags & SYM_SITE_ESTIMATED) &&
+	    !((regs->known & SYM_BIT(SYM_FP)) && regs->value[SYM_FP] + 16 == caller.value[SYM_SP]))
+		add_frame(walk, SP_USER_FRAME_GAP, "[estimated]");
+	*regs = caller;
+	return true;
+}
+
 static void unwind(struct walk *walk, struct place place, const struct sp_user_copy *copy,
 		   const struct sym_memory *memory)
 {
@@ -282,6 +299,11 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 	regs.value[SYM_PC] = copy->ip;
 	for (; !walk->complete && is_credible(&place); place = next, regs = caller) {
 		caller = regs;
+		if (step_by_code(walk, &place, memory, &caller, &next)) {
+			if (!add_place(walk, &next))
+				return;
+			continue;
+		}
 		guessed = lacks_cfi(&place);
 		if (guessed && step_by_link(&place, memory, &caller)) {
 			guessed = false;

@@ -3,11 +3,12 @@
  * Stands in for the module: takes a thread's stack with ptrace, and prints it
  * as folded frames, outermost first. Losses follow on stderr.
  *
- * Usage: snap [-f | -r | -R] [-n SAMPLES] [-d DEPTH] [-gM] [-x COMMAND] TID
+ * Usage: snap [-f | -r | -R] [-n SAMPLES] [-d DEPTH] [-gM] [-w COMMAND] [-x COMMAND] TID
  *
  *   -f  frame pointers alone
  *   -r  a remote copy; -R, of a thread that has run since
  *   -g  use debuginfod;  -M, do not demangle
+ *   -w  run this to end a wait that ptrace cannot interrupt; the thread stops right after it
  *   -x  run this between reading ahead and naming the stack
  */
 #include "symbols/state.h"
@@ -53,13 +54,13 @@ static bool peek(pid_t tid, u64 address, void *to, size_t size)
 	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-static void take(struct sp_user_copy *copy)
+static void take(struct sp_user_copy *copy, const char *release)
 {
 	u64 record[2];
 	char *memory;
 
 	if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) || ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) ||
-	    waitpid(copy->tid, NULL, __WALL) < 0)
+	    (release && system(release)) || waitpid(copy->tid, NULL, __WALL) < 0)
 		err(1, "cannot stop %d", copy->tid);
 	take_registers(copy);
 	copy->frames[0] = copy->ip;
@@ -117,13 +118,13 @@ int main(int argc, char **argv)
 	struct sp_symbols_options options = { .no_perf = true, .nr_pids = 1 };
 	const struct sp_symbols_counter *counters;
 	int option, how = 0, samples = 1;
-	const char *command = NULL;
+	const char *command = NULL, *release = NULL;
 	struct sym_status status;
 	struct sp_symbols *s;
 	size_t nr;
 	pid_t tid;
 
-	while ((option = getopt(argc, argv, "frRn:d:gMx:")) > 0) {
+	while ((option = getopt(argc, argv, "frRn:d:gMw:x:")) > 0) {
 		if (option == 'n')
 			samples = atoi(optarg);
 		else if (option == 'd')
@@ -132,6 +133,8 @@ int main(int argc, char **argv)
 			options.debuginfod = true;
 		else if (option == 'M')
 			options.no_demangle = true;
+		else if (option == 'w')
+			release = optarg;
 		else if (option == 'x')
 			command = optarg;
 		else
@@ -147,7 +150,7 @@ int main(int argc, char **argv)
 	if (command)
 		read_ahead(s);
 	while (samples--) {
-		take(copy);
+		take(copy, release);
 		if (how == 'r' || how == 'R')
 			make_remote(copy, how == 'R');
 		else

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Feeds the parsers of /proc/PID/maps and of perf maps, and the machine that
- * runs unwinding programs.
+ * Feeds the parsers of /proc/PID/maps, of perf maps and of machine code, and the
+ * machine that runs unwinding programs.
  */
+#include "symbols/derive.h"
 #include "symbols/jitmap.h"
 #include "symbols/mapline.h"
 #include "symbols/site.h"
@@ -50,11 +51,27 @@ static void fuzz_site(const uint8_t *data, size_t size)
 	}
 }
 
+static void fuzz_code(const uint8_t *data, size_t size)
+{
+	struct sym_memory memory = { 0, size, data };
+	struct sym_regs regs = { .known = ~0ULL };
+	size_t at = size ? data[0] % 8 : 0;
+	static struct sym_site_reply reply;
+
+	reply.site = (struct sym_site){};
+	sym_code_find_call(data, size, at, &reply.site);
+	if (sym_derive(data, size, at, at >= 4, &reply))
+		sym_site_run(&reply.site, reply.ops, &memory, &regs);
+	else
+		expect(!reply.site.nr_ops);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fuzz_maps(data, size);
 	fuzz_jitmap(data, size);
 	fuzz_site(data, size);
+	fuzz_code(data, size);
 	return 0;
 }
 
@@ -64,6 +81,7 @@ TEST(changed_lines, 50000)
 		"7f0000001000-7f0000002000 r-xp 00001000 fe:01 1234    /a b\\012c (deleted)",
 		"ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0",
 		"7f00 40 one\n0x7f20 0x10 two words\r\nffffffffffffff00 ff top\n",
+		"\x55\x48\x89\xe5\x53\x48\x83\xec\x18\x0f\x05\x74\x02\xff\xd0\x48\x8b\x5d\xf8\xc9\xc3",
 	};
 	static const char likely[] = "0f -:\n\r\t\\x";
 	const char *seed = seeds[rand() % ARRAY_SIZE(seeds)];
