@@ -4,12 +4,8 @@
 # packages: musl-tools
 
 . "$(dirname "$0")/../lib/lib.sh"
+. "$SELFTESTS/lib/snap.sh"
 
-# snap stands in for the module. It is built with the unit tests, under their sanitizers.
-UNIT=${SP_UNIT:-$SELFTESTS/unit/build}
-flock "$UNIT.lock" make -s -C "$SELFTESTS/unit" O="$UNIT" snap || exit
-BIN=$UNIT/bin
-PATH=$BIN:$PATH
 START='^_start;__libc_start_main;[^;]*;main'
 SLEEP='nanosleep;clock_nanosleep$'
 # On arm64 libc has frame pointers, which lead on past a gap.
@@ -27,16 +23,6 @@ start()
 	pid=$!
 	wait_for grep -q ready said
 	wait_for in_state "$pid" SDZ
-}
-
-# expect REGEX [OPTION...]: the stack of $pid, with nothing lost.
-expect()
-{
-	regex=$1
-	shift
-	timeout 100 snap "$@" "$pid" >stack 2>stderr || fail "snap failed: $(cat stderr)"
-	assert_grep "$regex" stack
-	assert_no_grep . stderr
 }
 
 # stack_is PROGRAM MODE REGEX [OPTION...]
@@ -205,6 +191,8 @@ check several_segments stack_is ustack-segments plain "$WHOLE"
 check remote stack_is ustack plain "$WHOLE" -r
 check remote_has_run stack_is ustack plain "$CUT;((inner;)?nanosleep;)?clock_nanosleep$" -R
 check signal stack_is ustack signal "$START;interrupted;kill;[^;]*;handler;outer;middle;inner;$SLEEP"
+check altstack stack_is ustack altstack "$START;on_own_stack;kill;[^;]*;handler;outer;" -r
+check altstack_is_not_copied stack_is ustack altstack '^.truncated.;kill;[^;]*;handler;outer;'
 check demangled stack_is ustack mangled ';main;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;'
 check mangled stack_is ustack mangled ';main;_ZN4demo5Queue3popEi;' -M
 check depth_limit stack_is ustack plain "^.truncated.;inner;$SLEEP" -d 3

@@ -119,6 +119,16 @@ static FRAME void interrupted(void)
 	kill(getpid(), SIGUSR1);
 }
 
+static FRAME void on_own_stack(void)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	kill(getpid(), SIGUSR1);
+}
+
 static FRAME void recurse(int depth)
 {
 	volatile char room[2048];
@@ -345,7 +355,7 @@ int main(int argc, char **argv)
 		{ "fork", in_child }, { "threads", threads }, { "spin", spin },
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
 		{ "secret", with_secret }, { "spawn", spawner }, { "vfork", vforker },
-		{ "sort", sorter },
+		{ "sort", sorter }, { "altstack", on_own_stack },
 	};
 	long us;
 

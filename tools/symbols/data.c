@@ -13,10 +13,7 @@ bool sp_symbols_read(struct sp_symbols *s, const struct sp_sleeper_id *sleeper, 
 {
 	struct sym_space *space = present_space(s, sleeper->tgid);
 
-	if (!space || sym_fetch_memory(s, space, sleeper, address, size) != size)
-		return false;
-	memcpy(to, s->stack, size);
-	return true;
+	return space && sym_fetch_memory(s, space, sleeper, address, to, size) == size;
 }
 
 char *sp_symbols_variable(struct sp_symbols *s, pid_t tgid, u64 address)

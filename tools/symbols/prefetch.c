@@ -184,9 +184,9 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 	return file->image;
 }
 
-/* Returns how many bytes from @address on are now in s->stack. */
+/* Returns how many bytes from @address on were read. */
 size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
-			const struct sp_sleeper_id *sleeper, u64 address, size_t size)
+			const struct sp_sleeper_id *sleeper, u64 address, void *to, size_t size)
 {
 	struct sym_request request = {
 		.question = SYM_ASK_MEMORY, .tgid = sleeper->tgid, .tid = sleeper->tid,
@@ -201,7 +201,7 @@ size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
 		space->stuck_until_ns = monotonic_ns() + STUCK_NS;
 	if (err || answer.size > size)
 		return 0;
-	memcpy(s->stack, answer.bytes, answer.size);
+	memcpy(to, answer.bytes, answer.size);
 	return answer.size;
 }
 

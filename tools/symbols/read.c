@@ -2,6 +2,7 @@
 /* Runs in a worker: keeps files loaded, and describes sites in them. */
 #include "cfi.h"
 #include "derive.h"
+#include "goframe.h"
 #include "inspect.h"
 #include "jitmap.h"
 #include "proc.h"
@@ -22,7 +23,7 @@ struct object {
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;		/* only for its .debug_frame */
 	bool tried_dwarf;
-	bool is_go;
+	struct sym_go_table go;
 	struct sym_jitmap jitmap;
 	struct sym_version jit_version;
 };
@@ -33,6 +34,7 @@ static u64 nr_uses;
 static void unload(struct object *object)
 {
 	sym_jitmap_free(&object->jitmap);
+	sym_go_free(&object->go);
 	sym_symtab_free(&object->symtab);
 	dwarf_cfi_end(object->eh_frame);
 	dwarf_end(object->dwarf);
@@ -65,6 +67,13 @@ static Elf *copy_vdso(struct object *object)
 	return object->vdso ? elf_memory(memcpy(object->vdso, header, size), size) : NULL;
 }
 
+/* The search for Go's table reads all of a file's variables. */
+static bool may_have_go(Elf *elf)
+{
+	return sym_elf_section(elf, ".go.buildinfo") || sym_elf_section(elf, ".gopclntab") ||
+	       sym_elf_section(elf, ".noptrdata") || !sym_elf_section(elf, ".text");
+}
+
 static void load(struct object *object, const struct sym_exchange *exchange)
 {
 	object->image = exchange->request->image;
@@ -80,7 +89,8 @@ static void load(struct object *object, const struct sym_exchange *exchange)
 	sym_segments_load(&object->segments, object->elf);
 	object->debug = map_elf(exchange->request_fds[1]);
 	object->eh_frame = dwarf_getcfi_elf(object->elf);
-	object->is_go = sym_elf_section(object->elf, ".go.buildinfo");
+	if (may_have_go(object->elf))
+		sym_go_load(&object->go, &object->segments);
 	sym_symtab_load(&object->symtab, object->elf, object->debug);
 }
 
@@ -117,16 +127,6 @@ static Dwarf_CFI *debug_frame(struct object *object)
 	return object->dwarf ? dwarf_getcfi(object->dwarf) : NULL;
 }
 
-/* Go's CFI never mentions the frame pointer, but each frame that has a size has a record. */
-static void correct_go(struct sym_site_reply *reply)
-{
-	const struct sym_op *cfa = reply->ops;
-
-	if (SYM_CALL_PUSHES && (reply->site.flags & SYM_SITE_KEEPS_FP) && reply->site.nr_ops &&
-	    cfa->code == SYM_PUSH_REG && cfa->reg == SYM_SP && cfa->value > 8)
-		reply->site.flags ^= SYM_SITE_KEEPS_FP | SYM_SITE_RECORD;
-}
-
 /* A direct call stays within the code of its file, which can lie in several segments. */
 static void find_call(const struct object *object, const struct sym_segment *code, u64 at,
 		      struct sym_site *site)
@@ -161,10 +161,10 @@ static int describe_elf(struct object *object, const struct sym_request *request
 			inside--;
 			find_call(object, code, at, &reply->site);
 		}
+		if (sym_go_describe(&object->go, address, request->is_return, reply))
+			return 0;
 		if (!sym_cfi_compile(object->eh_frame, inside, reply) &&
-		    sym_cfi_compile(debug_frame(object), inside, reply) && object->is_go)
-			correct_go(reply);
-		if (!(reply->site.flags & SYM_SITE_CFI))
+		    !sym_cfi_compile(debug_frame(object), inside, reply))
 			sym_derive(code->bytes, code->size, at, request->is_return, reply);
 	}
 	function = sym_symtab_find(&object->symtab, inside);
@@ -249,7 +249,9 @@ static int describe(struct object *object, struct sym_exchange *exchange)
 		err = describe_variable(object, request, reply);
 	else
 		err = describe_elf(object, request, reply);
-	return object->symtab.no_memory || object->jitmap.no_memory ? -ENOMEM : err;
+	if (object->symtab.no_memory || object->jitmap.no_memory || object->go.no_memory)
+		return -ENOMEM;
+	return err;
 }
 
 /* When memory runs out, the other images make room. They are loaded again if they are needed. */

@@ -7,9 +7,11 @@ void sym_segments_load(struct sym_segments *segments, Elf *elf)
 	const unsigned char *file = (const unsigned char *)elf_rawfile(elf, &size);
 	GElf_Phdr header;
 
-	segments->nr = 0;
+	*segments = (struct sym_segments){};
 	for (int i = 0; file && segments->nr < SYM_MAX_SEGMENTS && gelf_getphdr(elf, i, &header);
 	     i++) {
+		if (header.p_type == PT_DYNAMIC)
+			segments->dynamic = header.p_vaddr;
 		if (header.p_type != PT_LOAD || header.p_offset > size)
 			continue;
 		segments->items[segments->nr++] = (struct sym_segment){
@@ -44,4 +46,13 @@ const struct sym_segment *sym_segment_at(const struct sym_segments *segments, u6
 			return segment;
 	}
 	return NULL;
+}
+
+const unsigned char *sym_segment_bytes(const struct sym_segments *segments, u64 address, u64 size)
+{
+	const struct sym_segment *segment = sym_segment_at(segments, address, 0);
+
+	if (!segment || size > segment->size - (address - segment->address))
+		return NULL;
+	return segment->bytes + (address - segment->address);
 }

@@ -21,6 +21,7 @@ struct sym_segment {
 struct sym_segments {
 	struct sym_segment items[SYM_MAX_SEGMENTS];
 	size_t nr;
+	u64 dynamic;	/* the address of the dynamic section, or 0 */
 };
 
 void sym_segments_load(struct sym_segments *segments, Elf *elf);
@@ -30,5 +31,7 @@ const struct sym_segment *sym_segment_at_offset(const struct sym_segments *segme
 						u32 flags);
 const struct sym_segment *sym_segment_at(const struct sym_segments *segments, u64 address,
 					 u32 flags);
+/* NULL unless one segment has all @size of them. */
+const unsigned char *sym_segment_bytes(const struct sym_segments *segments, u64 address, u64 size);
 
 #endif /* SYM_SEGMENTS_H */

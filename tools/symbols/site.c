@@ -24,7 +24,7 @@ bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value)
 	u64 offset = address - memory->start;
 
 	if (memory->size < sizeof(*value) || offset > memory->size - sizeof(*value))
-		return false;
+		return memory->elsewhere && memory->elsewhere(memory->context, address, value);
 	memcpy(value, memory->bytes + offset, sizeof(*value));
 	return true;
 }

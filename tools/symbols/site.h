@@ -73,6 +73,8 @@ enum sym_site_flags {
 	SYM_SITE_INDIRECT_CALL = 64,
 	SYM_SITE_DERIVED = 128,		/* it has no CFI, and the program is from its code */
 	SYM_SITE_ESTIMATED = 256,	/* provided that the calls in that code come back */
+	SYM_SITE_SWITCH = 512,		/* the next frame can be on another stack */
+	SYM_SITE_SKIPS = 1024,		/* the program leads to the caller's caller */
 };
 
 struct sym_site {
@@ -109,6 +111,9 @@ struct sym_memory {
 	u64 start;
 	u64 size;
 	const unsigned char *bytes;
+	/* Optional: reads what the copy lacks. */
+	bool (*elsewhere)(void *context, u64 address, u64 *value);
+	void *context;
 };
 
 bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value);

@@ -21,6 +21,9 @@
 /* Later than any event. */
 #define SYM_NOW	(UINT64_MAX - 1)
 
+/* The pieces of a waiting thread's memory that one walk may fetch. */
+#define SYM_MAX_STACKS	8
+
 struct sym_known_site {
 	struct sym_site site;
 	const char *name;
@@ -174,7 +177,7 @@ struct sp_symbols {
 
 	struct sp_user_frame *frames;
 	char (*labels)[NAME_MAX + 32];	/* the names of unnamed frames */
-	unsigned char *stack;		/* fetched memory */
+	unsigned char *stack;		/* fetched memory: room for SYM_MAX_STACKS copies */
 };
 
 static inline void sym_count(struct sp_symbols *s, enum sym_counter counter)
@@ -223,6 +226,6 @@ struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 				  const struct sym_mapping *mapping);
 struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space);
 size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
-			const struct sp_sleeper_id *sleeper, u64 address, size_t size);
+			const struct sp_sleeper_id *sleeper, u64 address, void *to, size_t size);
 
 #endif /* SYM_STATE_H */

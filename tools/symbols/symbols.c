@@ -222,7 +222,7 @@ struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options)
 		goto fail;
 	s->frames = calloc(s->options.max_depth, sizeof(*s->frames));
 	s->labels = calloc(s->options.max_depth, sizeof(*s->labels));
-	s->stack = malloc(SP_MAX_COPY_BYTES);
+	s->stack = malloc((size_t)SYM_MAX_STACKS * SP_MAX_COPY_BYTES);
 	if (!s->frames || !s->labels || !s->stack)
 		goto fail;
 

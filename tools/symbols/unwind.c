@@ -7,6 +7,9 @@
 #include "state.h"
 #include "../../module/uapi.h"
 
+#define SMALLEST_PAGE	4096
+#define CHANGES_STACKS	(SYM_SITE_SIGNAL | SYM_SITE_SWITCH)
+
 /* All that is known of one address. */
 struct place {
 	u64 address;
@@ -23,7 +26,37 @@ struct walk {
 	u64 time_ns;
 	size_t nr;
 	bool complete;
+	bool switched;			/* it has met a frame that can change stacks */
+	struct sp_sleeper_id sleeper;	/* if its memory can be fetched */
+	struct sym_memory stacks[SYM_MAX_STACKS];
+	size_t nr_stacks;
 };
+
+static struct sym_memory fetch_stack(struct walk *walk, u64 start)
+{
+	unsigned char *bytes = walk->s->stack + walk->nr_stacks * SP_MAX_COPY_BYTES;
+	struct sym_memory *stack = &walk->stacks[walk->nr_stacks++];
+
+	*stack = (struct sym_memory){ .start = start, .bytes = bytes };
+	stack->size = sym_fetch_memory(walk->s, walk->space, &walk->sleeper, start, bytes,
+				       SP_MAX_COPY_BYTES);
+	return *stack;
+}
+
+/* A thread that still waits also has the stacks that a signal or Go took it from. */
+static bool read_other_stack(void *context, u64 address, u64 *value)
+{
+	struct walk *walk = context;
+	struct sym_memory stack;
+
+	for (size_t i = 1; i < walk->nr_stacks; i++)
+		if (sym_memory_read(&walk->stacks[i], address, value))
+			return true;
+	if (!walk->switched || walk->nr_stacks == SYM_MAX_STACKS)
+		return false;
+	stack = fetch_stack(walk, address - address % SMALLEST_PAGE);
+	return sym_memory_read(&stack, address, value);
+}
 
 static bool find_mapping(struct walk *walk, u64 address, struct sym_mapping *mapping)
 {
@@ -245,8 +278,8 @@ static bool step_by_cfi(const struct place *place, const struct sym_memory *memo
 
 	if (!sym_site_run(&place->known->site, place->known->ops, memory, regs))
 		return false;
-	/* Only the innermost frame can be empty, and only a signal changes stacks. */
-	return (place->flags & SYM_SITE_SIGNAL) || regs->value[SYM_SP] > sp ||
+	/* Only the innermost frame can be empty. */
+	return (place->flags & CHANGES_STACKS) || regs->value[SYM_SP] > sp ||
 	       (regs->value[SYM_SP] == sp && !place->is_return);
 }
 
@@ -299,6 +332,7 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 	regs.value[SYM_PC] = copy->ip;
 	for (; !walk->complete && is_credible(&place); place = next, regs = caller) {
 		caller = regs;
+		walk->switched = walk->switched || (place.flags & CHANGES_STACKS);
 		if (step_by_code(walk, &place, memory, &caller, &next)) {
 			if (!add_place(walk, &next))
 				return;
@@ -313,7 +347,8 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 			return;
 		}
 		if (!caller.value[SYM_PC]) {
-			walk->complete = !guessed && !(place.flags & SYM_SITE_SIGNAL);
+			walk->complete = !guessed &&
+					 !(place.flags & (CHANGES_STACKS | SYM_SITE_DERIVED));
 			return;
 		}
 		if (!examine(walk, caller.value[SYM_PC], !(place.flags & SYM_SITE_SIGNAL), &next))
@@ -321,7 +356,7 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 		if (guessed && (!is_credible(&next) ||
 				(may_have_skipped(&place, &next) && !add_gap(walk))))
 			return;
-		if (!add_place(walk, &next))
+		if (((place.flags & SYM_SITE_SKIPS) && !add_gap(walk)) || !add_place(walk, &next))
 			return;
 	}
 }
@@ -376,14 +411,14 @@ struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user
 	if (!begin(&walk, s, (pid_t)copy->tgid, copy->time_ns, copy->ip, &place))
 		return end(&walk);
 	if (copy->flags & SP_COPY_REMOTE) {
-		const struct sp_sleeper_id sleeper = {
+		walk.sleeper = (struct sp_sleeper_id){
 			(pid_t)copy->tgid, (pid_t)copy->tid, copy->switches
 		};
-
-		memory.size =
-			sym_fetch_memory(s, walk.space, &sleeper, copy->sp, SP_MAX_COPY_BYTES);
-		memory.bytes = s->stack;
-		if (!memory.size)
+		memory = fetch_stack(&walk, copy->sp);
+		memory.context = &walk;
+		if (memory.size)
+			memory.elsewhere = read_other_stack;
+		else
 			sym_count(s, SYM_COPIES_MISSED);
 	}
 	unwind(&walk, place, copy, &memory);

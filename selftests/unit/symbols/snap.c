@@ -25,6 +25,8 @@
 
 #define DEPTH	127
 #define BYTES	32768
+/* As in the module, whose chain of frame pointers does not change stacks. */
+#define MAX_FRAME_BYTES	(8 << 20)
 
 static void take_registers(struct sp_user_copy *copy)
 {
@@ -56,7 +58,7 @@ static bool peek(pid_t tid, u64 address, void *to, size_t size)
 
 static void take(struct sp_user_copy *copy, const char *release)
 {
-	u64 record[2];
+	u64 record[2], floor;
 	char *memory;
 
 	if (ptrace(PTRACE_SEIZE, copy->tid, 0, 0) || ptrace(PTRACE_INTERRUPT, copy->tid, 0, 0) ||
@@ -64,9 +66,14 @@ static void take(struct sp_user_copy *copy, const char *release)
 		err(1, "cannot stop %d", copy->tid);
 	take_registers(copy);
 	copy->frames[0] = copy->ip;
+	floor = copy->sp;
 	record[0] = copy->regs[SYM_FP];
-	for (copy->nr = 1; copy->nr < DEPTH && peek(copy->tid, record[0], record, 16); copy->nr++)
+	for (copy->nr = 1; copy->nr < DEPTH && record[0] - floor < MAX_FRAME_BYTES; copy->nr++) {
+		floor = record[0] + 16;
+		if (!peek(copy->tid, record[0], record, 16))
+			break;
 		copy->frames[copy->nr] = record[1];
+	}
 	memory = (char *)(copy->frames + copy->nr);
 	for (copy->bytes = 0; copy->bytes < BYTES; copy->bytes += 64)
 		if (!peek(copy->tid, copy->sp + copy->bytes, memory + copy->bytes, 64))
