@@ -138,6 +138,31 @@ node_as_shipped()
 	agrees_with_eu_stack
 }
 
+node_with_perf_map()
+{
+	launch node --perf-basic-prof --interpreted-frames-native-stack -e '
+		function inner() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) }
+		setTimeout(function outer() { console.log("ready"); inner() })'
+	defer "rm -f /tmp/perf-$pid.map"
+	waits_in futex
+	expect '^_start;[^[]*;uv_run;.*outer .*inner .*FutexEmulation'
+}
+
+java_map_comes_late()
+{
+	javac -d . "$SOURCES/Waiter.java"
+	launch java -XX:+PreserveFramePointer -Xcomp -XX:TieredStopAtLevel=1 -XX:-Inline \
+		-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Waiter::*' Waiter
+	java=$pid
+	defer "rm -f /tmp/perf-$java.map /tmp/.java_pid$java"
+	pid=$(grep -lx waiter /proc/"$java"/task/*/comm | cut -d/ -f5)
+	waits_in futex
+	expect_notice "jcmd $java Compiler.perfmap" ';(.jit.;)+Unsafe_Park;'
+	expect_notice 'written after it ran' \
+		'^clone3?;.*Waiter.outer\(\);[^;]*Waiter.inner\(\);.*;Unsafe_Park;' \
+		-l "jcmd $java Compiler.perfmap >jcmd"
+}
+
 check go_static go_program 0
 check go_with_cgo go_program 1
 check go_linked_by_gold go_program 1 -buildmode=pie -ldflags="-s -w -extldflags=-fuse-ld=gold"
@@ -151,4 +176,6 @@ check go_calls_c
 check go_at_any_instruction
 check go_table_is_damaged
 check node_as_shipped
+check node_with_perf_map
+check java_map_comes_late
 finish

@@ -149,18 +149,57 @@ jit_map_is_hostile()
 		    "cp saved $map; touch -d 2001-01-01"; do
 		rm "$map"
 		eval "$make $map"
-		expect "$START;in_jit;.jit.;inner;$SLEEP"
+		expect_notice "jcmd $pid Compiler.perfmap" "$START;in_jit;.jit.;inner;$SLEEP"
 	done
 }
 
-# The real client, with a directory for a server.
+jit_map_comes_late()
+{
+	start ustack jit
+	map=/tmp/perf-$pid.map
+	defer "rm -f $map"
+	mv "$map" saved
+	expect_notice 'written after it ran' "$START;in_jit;JS:hot loop;inner;" -l "cp saved $map"
+	# Written anew in the same file, and longer than before.
+	seq -f '%g 1 other' 100 >"$map"
+	cat saved "$map" >longer
+	expect_notice 'written after it ran' "$START;in_jit;JS:hot loop;inner;" -l "cp longer $map"
+}
+
+# The real client, with a directory for a server. Sets $served.
+serve_debug_file()
+{
+	served=server/buildid/$(cat "$BIN/ustack.id")/debuginfo
+	mkdir -p "${served%/*}"
+	cp "$BIN/ustack-split.syms" "$served"
+	export DEBUGINFOD_URLS="file://$TMP/server" DEBUGINFOD_CACHE_PATH="$TMP/cache"
+	export FAKE_ROOT="$TMP"
+	start ustack-split plain
+}
+
+debuginfod_as_configured()
+{
+	serve_debug_file
+	unset DEBUGINFOD_URLS
+	expect_notice 'names a server' "$NAMELESS" -g
+	mkdir -p etc/debuginfod
+	echo "file://$TMP/nothing" >etc/debuginfod/first.urls
+	echo "file://$TMP/server" >etc/debuginfod/second.urls
+	expect "$WHOLE" -g
+}
+
+# The server answers only once the stack has been walked.
+debuginfod_holds_nothing_up()
+{
+	serve_debug_file
+	rm "$served"
+	mkfifo "$served"
+	expect "$WHOLE" -g -l "cat '$BIN/ustack-split.syms' >$served"
+}
+
 debuginfod_only_if_asked()
 {
-	id=$(cat "$BIN/ustack.id")
-	mkdir -p "server/buildid/$id"
-	cp "$BIN/ustack-split.syms" "server/buildid/$id/debuginfo"
-	export DEBUGINFOD_URLS="file://$TMP/server" DEBUGINFOD_CACHE_PATH="$TMP/cache"
-	start ustack-split plain
+	serve_debug_file
 	expect "$NAMELESS"
 	[ ! -e cache ] || fail "debuginfod was asked"
 	expect "$WHOLE" -g
@@ -216,7 +255,10 @@ check debuglink_by_build_id debuglink ustack-split
 check debuglink_by_crc debuglink ustack-noid-split
 check debug_file_is_hostile
 check jit_map_is_hostile
+check jit_map_comes_late
 check debuginfod_only_if_asked
+check debuginfod_as_configured
+check debuginfod_holds_nothing_up
 check debuginfod_is_not_from_path
 check no_sandbox_no_parsing
 finish

@@ -17,3 +17,14 @@ expect()
 	assert_grep "$regex" stack
 	assert_no_grep . stderr
 }
+
+# expect_notice NOTICE REGEX [OPTION...]: the same, with one line on stderr.
+expect_notice()
+{
+	notice=$1 regex=$2
+	shift 2
+	timeout 100 snap "$@" "$pid" >stack 2>stderr || fail "snap failed: $(cat stderr)"
+	assert_grep "$regex" stack
+	assert_grep "$notice" stderr
+	assert_eq "$(wc -l <stderr)" 1 "lines on stderr"
+}

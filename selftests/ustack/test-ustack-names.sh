@@ -189,6 +189,43 @@ jit()
 	assert_stack "ustack$START;in_jit;JS:hot loop;inner;$SLEEP"
 }
 
+# By then the process is gone, and all its waits are drained.
+jit_map_comes_late()
+{
+	prepare
+	defer 'rm -f /tmp/perf-*.map'
+	asleep ustack jit 100000 0
+	mv "/tmp/perf-$pid.map" saved
+	trace -p "$pid" --offset 0.5
+	assert_stack "ustack.*;in_jit[^;]*;.jit.;inner.*"
+	assert_grep "jcmd $pid Compiler.perfmap" stderr
+	begin_trace -p "$pid"
+	sleep 2
+	kill "$pid"
+	sleep 6
+	cp saved "/tmp/perf-$pid.map"
+	end_trace
+	assert_stack "ustack$START;in_jit;JS:hot loop;inner;$SLEEP"
+	assert_no_grep ';.jit.;' stacks
+	assert_no_grep jcmd stderr
+}
+
+# Each report has the names that were there at its end.
+jit_map_comes_between_reports()
+{
+	prepare
+	defer 'rm -f /tmp/perf-*.map'
+	asleep ustack jit 300000 0
+	mv "/tmp/perf-$pid.map" saved
+	begin_trace -p "$pid" --interval 1
+	wait_for grep -q ';.jit.;' stacks
+	cp saved "/tmp/perf-$pid.map"
+	wait_for grep -q 'hot loop' stacks
+	end_trace
+	assert_stack "ustack$START;in_jit;JS:hot loop;inner;$SLEEP"
+	assert_no_grep jcmd stderr
+}
+
 # The records of its exec are lost, so the shell's mappings must not be used.
 records_are_lost()
 {
@@ -237,6 +274,8 @@ check copied_up_on_overlayfs
 check link_stays_in_container
 check jit
 check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
+check jit_map_comes_late
+check jit_map_comes_between_reports
 check records_are_lost
 check cpu_comes_back
 finish

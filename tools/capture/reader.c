@@ -305,6 +305,34 @@ void reader_renew(struct reader *r)
 	profile_free(&old);
 }
 
+void reader_revise(struct reader *r,
+		   void (*revise)(struct profile *to, struct frame *frame, void *context),
+		   void *context)
+{
+	struct profile old = *r->profile;
+	struct import import;
+
+	profile_copy(r->profile, &old, 0);
+	import_begin(&import, r->profile, &old);
+	import.revise = revise;
+	import.context = context;
+	for (enum table_id id = 0; id < NR_TABLES; id++) {
+		/* These come with the rows that list them. */
+		if (id != TABLE_OCCUPANTS && id != TABLE_RUN_SAMPLES)
+			import_table(&import, id);
+	}
+	carry_import(&r->carry, &import);
+	for (u32 i = 0; i < r->copies.nr; i++) {
+		const struct dict_entry *entry = r->copies.entries[i];
+		union copy_value copy = copy_of(entry);
+
+		set_copy(&r->copies, entry->key, entry->size, import_stack(&import, copy.stack),
+			 copy.generation);
+	}
+	import_end(&import);
+	profile_free(&old);
+}
+
 void reader_free(struct reader *r)
 {
 	carry_free(&r->carry);

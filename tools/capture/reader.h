@@ -40,6 +40,10 @@ const char *reader_add_rows(struct reader *reader, const struct snapshot *snapsh
 void reader_clip(struct reader *reader);
 /* Once the profile has no rows, drops the names that later chunks will not need. */
 void reader_renew(struct reader *reader);
+/* Makes the profile anew, with all its rows, and each frame as @revise changes it. */
+void reader_revise(struct reader *reader,
+		   void (*revise)(struct profile *to, struct frame *frame, void *context),
+		   void *context);
 void reader_free(struct reader *reader);
 
 #endif /* SP_READER_H */

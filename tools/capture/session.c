@@ -255,6 +255,7 @@ static void finish(struct session *s)
 	instance_command("stop");
 	s->chunk.partial = false;
 	drain_module(s, true);
+	user_name_late(&s->reader, s->symbols);
 	query_warn_unmatched(s->query, !profile_counter(&s->chunk, "filters.unmatched"), s->found);
 	/* The report can need their memory. */
 	sp_symbols_destroy(s->symbols);
@@ -276,8 +277,10 @@ static struct profile *next_chunk(struct series *series, bool more)
 				break;
 			drain_module(s, true);
 		}
-		if (s->pace.by_event ? has_news(s) : s->has_ongoing)
+		if (s->pace.by_event ? has_news(s) : s->has_ongoing) {
+			user_name_late(&s->reader, s->symbols);
 			return &s->chunk;
+		}
 	}
 	finish(s);
 	return &s->chunk;

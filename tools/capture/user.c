@@ -54,7 +54,8 @@ static u32 add_frame(struct profile *profile, const struct sp_user_frame *from)
 		.name = add_name(profile, from->name),
 		.module = add_name(profile, from->file),
 		.build_id = add_name(profile, from->build_id),
-		.offset = from->kind == SP_USER_FRAME_NAMED ? (u32)from->offset : 0,
+		/* Until user_name_late(), an unnamed frame keeps its ticket here. */
+		.offset = from->kind == SP_USER_FRAME_NAMED ? (u32)from->offset : from->ticket,
 		.flags = FRAME_USER | flags[from->kind],
 	};
 
@@ -80,6 +81,37 @@ u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
 	id = profile_add_stack(profile, frames, nr);
 	free(frames);
 	return id;
+}
+
+static void redeem(struct profile *profile, struct frame *frame, void *symbols)
+{
+	const u32 unnamed = FRAME_USER | FRAME_UNNAMED;
+	const char *name;
+	u64 offset = 0;
+
+	if ((frame->flags & unnamed) != unnamed || !frame->offset)
+		return;
+	name = sp_symbols_late_name(symbols, frame->offset, &offset);
+	frame->offset = (u32)offset;
+	if (name) {
+		frame->name = add_name(profile, name);
+		frame->flags = FRAME_USER;
+	}
+}
+
+void user_name_late(struct reader *reader, struct sp_symbols *symbols)
+{
+	bool is_last = !reader->profile->partial;
+
+	if (!symbols)
+		return;
+	if (sp_symbols_late_begin(symbols, is_last)) {
+		reader_revise(reader, redeem, symbols);
+		sp_symbols_late_end(symbols);
+		user_add_counters(reader->profile, symbols);
+	}
+	if (is_last)
+		sp_symbols_advise(symbols);
 }
 
 void user_add_counters(struct profile *profile, struct sp_symbols *symbols)

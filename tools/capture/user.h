@@ -3,7 +3,7 @@
 #ifndef SP_USER_H
 #define SP_USER_H
 
-#include "capture/snapshot.h"
+#include "capture/reader.h"
 #include "model/query.h"
 #include "symbols/symbols.h"
 
@@ -11,6 +11,11 @@ struct sp_symbols *user_symbols_create(const struct query *query);
 /* Returns the profile's stack for an SP_REC_STACK or an SP_REC_USER_COPY. */
 u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
 		   const struct sp_rec *record);
+/*
+ * Gives frames the names that have come since they were added, and must precede any
+ * report of them. All ids can change. @symbols may be NULL.
+ */
+void user_name_late(struct reader *reader, struct sp_symbols *symbols);
 void user_add_counters(struct profile *profile, struct sp_symbols *symbols);
 
 #endif /* SP_USER_H */

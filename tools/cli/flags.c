@@ -47,7 +47,7 @@ static const struct flag trace_flags[] = {
 	  QUERY(user_copy_bytes), .max = SP_MAX_COPY_BYTES },
 	{ "user-copy-kb", 0, FLAG_NUMBER, "KIB", "room for such copies, on each CPU",
 	  QUERY(user_copy_kb), .min = 1, .max = 65536 },
-	{ "debuginfod", 0, FLAG_BOOL, NULL, "ask $DEBUGINFOD_URLS for debug files",
+	{ "debuginfod", 0, FLAG_BOOL, NULL, "ask debuginfod servers for debug files",
 	  QUERY(debuginfod) },
 	{ "no-demangle", 0, FLAG_BOOL, NULL, "leave C++ and Rust names as they are",
 	  QUERY(no_demangle) },

@@ -39,6 +39,8 @@ static u32 import_frame(struct import *import, u32 id)
 		frame.name = import_string(import, frame.name);
 		frame.module = import_string(import, frame.module);
 		frame.build_id = import_string(import, frame.build_id);
+		if (import->revise)
+			import->revise(import->to, &frame, import->context);
 		import->frames[id] = profile_add_frame(import->to, &frame) + 1;
 	}
 	return import->frames[id] - 1;

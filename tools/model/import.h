@@ -9,6 +9,9 @@ struct import {
 	struct profile *to;
 	const struct profile *from;
 	u64 shift_ns;		/* added to points in time */
+	/* Optional: changes a frame, whose strings are those of @to already. */
+	void (*revise)(struct profile *to, struct frame *frame, void *context);
+	void *context;
 
 	/* Private. By the ids of @from: the id in @to plus 1, or 0. */
 	u32 *strings, *frames, *stacks;

@@ -127,25 +127,6 @@ struct sym_file *sym_file_get(struct sp_symbols *s, const struct sym_space *spac
 	return file;
 }
 
-static void ask_debuginfod(struct sp_symbols *s, struct sym_image *image)
-{
-	struct sym_request request = { .question = SYM_ASK_DEBUGINFOD };
-	struct sym_answer answer;
-	int err;
-
-	if (!s->options.debuginfod || image->kind != SYM_IMAGE_ELF || !image->build_id.size ||
-	    image->fds[1] >= 0)
-		return;
-	request.build_id = image->build_id;
-	err = sym_call(s, &s->fetcher, &request, NULL, &answer);
-	if (!err)
-		image->fds[1] = answer.fds[0];
-	if (err == -ENOEXEC || err == -ETIME) {
-		s->options.debuginfod = false;
-		sym_count(s, SYM_NO_DEBUGINFOD);
-	}
-}
-
 static bool is_fault_of_file(int err)
 {
 	return err == -ETIME || err == -ECHILD || err == -ENOMEM;
@@ -166,7 +147,6 @@ static int ask_worker(struct sp_symbols *s, struct sym_image *image, u64 offset,
 	if (!image->loaded) {
 		image->loaded = true;
 		sym_count(s, SYM_FILES_LOADED);
-		ask_debuginfod(s, image);
 	}
 	err = sym_call(s, &s->fetcher, &request, image->fds, &answer);
 	if (err == -ENOMEM)
@@ -237,7 +217,7 @@ static void forget_sites(struct sp_symbols *s, struct sym_image *image)
 	dict_clear(&image->sites);
 }
 
-static void close_image(struct sp_symbols *s, struct sym_image *image)
+static void unload_image(struct sp_symbols *s, struct sym_image *image)
 {
 	if (image->loaded && s->fetcher.pid) {
 		struct sym_request request = { .question = SYM_ASK_FORGET, .image = image->serial };
@@ -247,6 +227,13 @@ static void close_image(struct sp_symbols *s, struct sym_image *image)
 		sym_answer_close(&answer);
 	}
 	image->loaded = false;
+}
+
+static void close_image(struct sp_symbols *s, struct sym_image *image)
+{
+	unload_image(s, image);
+	if (image->fds[1] >= 0)
+		image->download = SYM_DOWNLOAD_NONE;
 	close_fd(&image->fds[0]);
 	close_fd(&image->fds[1]);
 }
@@ -265,7 +252,7 @@ static void free_image(struct sp_symbols *s, struct sym_image *image)
  */
 static void collect_image(struct sp_symbols *s, struct sym_image *image, u64 now, size_t *nr_idle)
 {
-	if (image->kind == SYM_IMAGE_JIT || s->nr_sites > MAX_SITES)
+	if (s->nr_sites > MAX_SITES)
 		forget_sites(s, image);
 	if (image->refs || image == s->vdso)
 		return;
@@ -276,6 +263,21 @@ static void collect_image(struct sp_symbols *s, struct sym_image *image, u64 now
 	    now - image->idle_since_ns >= IDLE_NS || ++*nr_idle >= MAX_IDLE_IMAGES ||
 	    s->images.nr >= s->max_images / 2)
 		free_image(s, image);
+}
+
+void sym_files_refresh(struct sp_symbols *s)
+{
+	struct sym_image *image;
+
+	dict_for_each_pointer(image, &s->images) {
+		if (image->download == SYM_DOWNLOAD_ARRIVED) {
+			image->download = SYM_DOWNLOAD_OVER;
+			unload_image(s, image);
+			forget_sites(s, image);
+		} else if (image->kind == SYM_IMAGE_JIT) {
+			forget_sites(s, image);
+		}
+	}
 }
 
 void sym_files_collect(struct sp_symbols *s)

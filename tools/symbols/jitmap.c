@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "jitmap.h"
 
+#include <zlib.h>
+
 #define MAX_LINE	8192
 #define MAX_UNSORTED	4096
 
@@ -66,6 +68,22 @@ size_t sym_jitmap_parse(struct sym_jitmap *map, char *text, size_t size)
 	return size;
 }
 
+/* Of the first and the last lines before @end. A change between them would move the last. */
+static u32 fingerprint(int fd, u64 end)
+{
+	static unsigned char text[2 * MAX_LINE];
+	ssize_t size = (ssize_t)min_u64(end, MAX_LINE);
+
+	if (pread(fd, text, size, 0) != size || pread(fd, text + size, size, end - size) != size)
+		return 0;
+	return crc32(0, text, 2 * size);
+}
+
+bool sym_jitmap_is_continued(const struct sym_jitmap *map, int fd)
+{
+	return fingerprint(fd, map->position) == map->fingerprint;
+}
+
 void sym_jitmap_read(struct sym_jitmap *map, int fd)
 {
 	static char text[8 * MAX_LINE];
@@ -76,11 +94,12 @@ void sym_jitmap_read(struct sym_jitmap *map, int fd)
 		size = pread(fd, text, sizeof(text), (off_t)map->position);
 		done = size > 0 ? sym_jitmap_parse(map, text, size) : 0;
 		if (!done)
-			return;
+			break;
 		map->position += done;
 		if (map->position > SYM_JITMAP_MAX_BYTES)
 			map->overflowed = true;
 	}
+	map->fingerprint = fingerprint(fd, map->position);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -26,6 +26,7 @@ struct sym_jitmap {
 	char *names;
 	size_t names_size, names_room;
 	u64 position;	/* of the first line that was not taken */
+	u32 fingerprint;	/* of what comes before that */
 	bool skipping;		/* that is within an overlong line */
 	bool overflowed;
 	bool no_memory;		/* is why it overflowed */
@@ -33,6 +34,9 @@ struct sym_jitmap {
 
 /* Takes the whole lines of @text, and returns how much is done with. */
 size_t sym_jitmap_parse(struct sym_jitmap *map, char *text, size_t size);
+
+/* False if the file was written anew, as a JVM does each time. */
+bool sym_jitmap_is_continued(const struct sym_jitmap *map, int fd);
 
 /* Reads what was appended since the last call. */
 void sym_jitmap_read(struct sym_jitmap *map, int fd);

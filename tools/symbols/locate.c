@@ -8,6 +8,7 @@
 #include "proc.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <signal.h>
@@ -290,6 +291,38 @@ int sym_locate_file(struct sym_exchange *exchange)
 	return 0;
 }
 
+/* Unless @variable is set, sets it to the words of some files, as a login would. sudo drops it. */
+static void take_setting(const char *variable, const char *pattern, const char *separator)
+{
+	char *value, word[PATH_MAX];
+	glob_t found;
+
+	if (getenv(variable) || glob(pattern, 0, NULL, &found))
+		return;
+	value = xzalloc(1);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		FILE *file = fopen(found.gl_pathv[i], "re");
+
+		while (file && fscanf(file, "%4095s", word) == 1)
+			append(&value, "%s%s", *value ? separator : "", word);
+		if (file)
+			fclose(file);
+	}
+	setenv(variable, value, 1);
+	free(value);
+	globfree(&found);
+}
+
+static bool has_servers(void)
+{
+	const char *urls;
+
+	take_setting("DEBUGINFOD_URLS", "/etc/debuginfod/*.urls", " ");
+	take_setting("DEBUGINFOD_IMA_CERT_PATH", "/etc/debuginfod/*.certpath", ":");
+	urls = getenv("DEBUGINFOD_URLS");
+	return urls && *urls;
+}
+
 /* elfutils' own client does the download, so that the tool links no network code. */
 int sym_locate_debuginfod(struct sym_exchange *exchange)
 {
@@ -302,6 +335,8 @@ int sym_locate_debuginfod(struct sym_exchange *exchange)
 	ssize_t size;
 	pid_t child;
 
+	if (!has_servers())
+		return -EDESTADDRREQ;
 	sym_build_id_hex(&program.facts.build_id, hex);
 	if (pipe2(output, O_CLOEXEC))
 		return -errno;

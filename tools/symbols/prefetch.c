@@ -112,8 +112,10 @@ static void finish(struct sp_symbols *s, const struct sym_job *job, int err,
 	} else if (!space->jit) {
 		space->jit_drain = s->drain;
 		space->jit = err ? NULL : sym_image_of_jit(s, answer);
-		if (space->jit)
+		if (space->jit) {
 			space->jit->refs++;
+			space->jit->tgid = space->tgid;
+		}
 	}
 	sym_answer_close(answer);
 }

@@ -212,12 +212,15 @@ static int describe_jit(struct object *object, const struct sym_exchange *exchan
 		struct sym_version version = sym_version_of(&info);
 
 		if (memcmp(&version, known, sizeof(version)) != 0) {
-			if (version.inode != known->inode || version.size <= known->size)
+			if (version.inode != known->inode || version.size <= known->size ||
+			    !sym_jitmap_is_continued(&object->jitmap, fd))
 				sym_jitmap_free(&object->jitmap);
 			*known = version;
 			sym_jitmap_read(&object->jitmap, fd);
 		}
 	}
+	if (fd < 0 && !object->jitmap.nr)
+		reply->site.flags |= SYM_SITE_NO_MAP;
 	name = sym_jitmap_find(&object->jitmap, request->address - request->is_return, &start);
 	if (name) {
 		snprintf(reply->name, sizeof(reply->name), "%s", name);

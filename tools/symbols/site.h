@@ -75,6 +75,7 @@ enum sym_site_flags {
 	SYM_SITE_ESTIMATED = 256,	/* provided that the calls in that code come back */
 	SYM_SITE_SWITCH = 512,		/* the next frame can be on another stack */
 	SYM_SITE_SKIPS = 1024,		/* the program leads to the caller's caller */
+	SYM_SITE_NO_MAP = 2048,		/* it is generated code, and there is no perf map */
 };
 
 struct sym_site {

@@ -7,7 +7,7 @@
  * A space is a process from its fork or exec to the next exec or its exit. A
  * file is what the kernel said was mapped, and an image a file that was found
  * and is held open. Objects are counted, and freed only by the _collect()
- * functions, which never run during a walk.
+ * and _refresh() functions, which never run during a walk.
  */
 #ifndef SYM_STATE_H
 #define SYM_STATE_H
@@ -30,6 +30,13 @@ struct sym_known_site {
 	struct sym_op ops[];
 };
 
+enum sym_download {
+	SYM_DOWNLOAD_NONE,
+	SYM_DOWNLOAD_QUEUED,
+	SYM_DOWNLOAD_ARRIVED,	/* the image's sites do not know of it yet */
+	SYM_DOWNLOAD_OVER,
+};
+
 struct sym_image {
 	struct dict_entry *entry;
 	u64 serial;
@@ -39,6 +46,10 @@ struct sym_image {
 	struct sym_version version;
 	struct sym_build_id build_id;
 	struct sym_jit_owner owner;
+	pid_t tgid;		/* of a JIT */
+	enum sym_download download;
+	struct sym_image *next_download;
+	bool is_late;		/* some ticket is for it */
 	bool is_elf;
 	bool loaded;		/* the worker was asked about it */
 	bool broken;		/* it crashed or stalled the worker */
@@ -126,6 +137,18 @@ struct sym_prefetcher {
 	u64 ran_ns;
 };
 
+struct sym_downloader {
+	struct sym_helper helper;
+	struct sym_image *first;
+	bool busy;		/* with @first */
+};
+
+struct sym_late {
+	struct dict frames;	/* by ticket, less 1 */
+	size_t nr_images;
+	pid_t unmapped;		/* a process whose generated code lacks a perf map */
+};
+
 enum sym_counter {
 	SYM_NO_PERF,
 	SYM_PERF_OVERFLOWS,
@@ -142,6 +165,7 @@ enum sym_counter {
 	SYM_STACKS,
 	SYM_STACKS_CUT,
 	SYM_FILES_LOADED,
+	SYM_JIT_NAMED_LATE,
 	SYM_NR_COUNTERS
 };
 
@@ -163,6 +187,8 @@ struct sp_symbols {
 	struct sym_pool pool;
 	struct sym_helper fetcher;
 	struct sym_prefetcher prefetcher;
+	struct sym_downloader downloader;
+	struct sym_late late;
 
 	struct dict spaces;	/* by process id: its newest space */
 	struct sym_space *first_over, *last_over;
@@ -213,8 +239,19 @@ const struct sym_known_site *sym_image_site(struct sp_symbols *s, struct sym_ima
 /* See code_end in struct sym_request. To be freed; NULL if there is no such symbol. */
 char *sym_image_variable(struct sp_symbols *s, struct sym_image *image, u64 offset,
 			 u64 code_end);
+/* Forgets the sites that a perf map or a download may have changed. */
+void sym_files_refresh(struct sp_symbols *s);
 void sym_files_collect(struct sp_symbols *s);
 void sym_files_free(struct sp_symbols *s);
+
+/* download.c */
+/* Asks for the image's debug file if that is wanted. Returns whether it may still come. */
+bool sym_download(struct sp_symbols *s, struct sym_image *image);
+void sym_download_run(struct sp_symbols *s);
+void sym_download_wait(struct sp_symbols *s);
+
+/* late.c */
+u32 sym_late_ticket(struct sp_symbols *s, struct sym_image *image, u64 offset, bool is_return);
 
 /* prefetch.c */
 void sym_prefetch_mapping(struct sp_symbols *s, struct sym_space *space,

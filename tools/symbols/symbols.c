@@ -50,7 +50,7 @@ static const struct sp_symbols_counter counters[SYM_NR_COUNTERS] = {
 	},
 	[SYM_NO_DEBUGINFOD] = {
 		"symbols.no_debuginfod",
-		"download failed, and no more were tried: debuginfod-find is missing or timed out", 0
+		"download failed, and no more were tried: debuginfod-find is missing or timed out, or neither DEBUGINFOD_URLS nor /etc/debuginfod names a server", 0
 	},
 	[SYM_SPACES_DROPPED] = {
 		"symbols.processes_dropped",
@@ -60,6 +60,7 @@ static const struct sp_symbols_counter counters[SYM_NR_COUNTERS] = {
 	[SYM_STACKS] = { "symbols.stacks", NULL, 0 },
 	[SYM_STACKS_CUT] = { "symbols.stacks_cut_short", NULL, 0 },
 	[SYM_FILES_LOADED] = { "symbols.files_loaded", NULL, 0 },
+	[SYM_JIT_NAMED_LATE] = { "symbols.jit_named_late", NULL, 0 },
 };
 
 /* An image takes up to two descriptors. */
@@ -142,6 +143,7 @@ void sp_symbols_service(struct sp_symbols *s)
 	sym_events_hotplug(&s->events);
 	sym_catch_up(s);
 	sym_prefetch_run(s);
+	sym_download_run(s);
 	sym_spaces_collect(s, false);
 	pace_events(s, s->events.order != before);
 	set_timer(s);
@@ -157,6 +159,8 @@ void sp_symbols_drained(struct sp_symbols *s)
 	sym_catch_up(s);
 	s->drain++;
 	sym_spaces_collect(s, true);
+	sym_download_run(s);
+	sym_files_refresh(s);
 	sym_files_collect(s);
 	sym_pool_reap(&s->pool, 0);
 	if (s->prefetcher.current || s->prefetcher.first || s->prefetcher.wants_sweep ||
@@ -212,6 +216,7 @@ struct sp_symbols *sp_symbols_create(const struct sp_symbols_options *options)
 	s->drain = 1;
 	s->fetcher = (struct sym_helper){ .pool = &s->pool, .answer = sym_fetch };
 	s->prefetcher.helper = s->fetcher;
+	s->downloader.helper = s->fetcher;
 	s->prefetcher.wants_sweep = true;
 	s->pool.spare_memory = options->spare_memory ? options->spare_memory : no_limit;
 	sym_events_init(&s->events, s->pool.spare_memory);
@@ -247,6 +252,8 @@ void sp_symbols_destroy(struct sp_symbols *s)
 	if (!s)
 		return;
 	sym_helper_stop(&s->fetcher);
+	sym_helper_stop(&s->downloader.helper);
+	sp_symbols_late_end(s);
 	sym_prefetch_free(s);
 	sym_events_close(&s->events);
 	sym_spaces_free(s);

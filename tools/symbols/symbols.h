@@ -31,7 +31,7 @@ struct sp_symbols_options {
 	bool no_read_ahead;	  /* only new processes will be traced */
 	bool no_demangle;
 	bool no_perf;		  /* follow mappings through /proc alone */
-	bool debuginfod;	  /* ask $DEBUGINFOD_URLS for debug files */
+	bool debuginfod;	  /* download the debug files that frames need */
 	unsigned int max_depth;	  /* frames of a stack [127] */
 	unsigned int deadline_ms; /* for a helper that makes no progress [1000] */
 	u64 (*spare_memory)(void);	/* the bytes that can be had just now [no limit] */
@@ -52,6 +52,7 @@ struct sp_user_frame {
 	u64 offset;	/* from the start of a named function */
 	u64 file_offset;
 	u64 address;
+	u32 ticket;	/* not 0 if a name may still come for it */
 };
 
 /* Valid, with its strings, until the next call of any function below. */
@@ -98,6 +99,17 @@ struct sp_user_frames sp_symbols_stack(struct sp_symbols *symbols,
 				       const struct sp_stack *stack);
 struct sp_user_frames sp_symbols_copy(struct sp_symbols *symbols,
 				      const struct sp_user_copy *copy);
+
+/*
+ * Redeems the tickets, before a report. If the first returns true, ask for each
+ * ticket's name, which can be NULL, and then call the last, which voids them all.
+ * With @wait, the first waits for the downloads.
+ */
+bool sp_symbols_late_begin(struct sp_symbols *symbols, bool wait);
+const char *sp_symbols_late_name(struct sp_symbols *symbols, u32 ticket, u64 *offset);
+void sp_symbols_late_end(struct sp_symbols *symbols);
+/* Prints how to get a perf map that was missing, and whether one came late. */
+void sp_symbols_advise(const struct sp_symbols *symbols);
 
 /* A thread that is asleep for as long as its context switches add up to @switches. */
 struct sp_sleeper_id {

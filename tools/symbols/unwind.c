@@ -16,6 +16,7 @@ struct place {
 	bool is_return;
 	bool is_jit;
 	struct sym_mapping mapping;
+	struct sym_image *image;		/* that @known is of */
 	const struct sym_known_site *known;	/* NULL if nothing can be read */
 	unsigned int flags;			/* of that site */
 };
@@ -99,13 +100,14 @@ static bool examine(struct walk *walk, u64 address, bool is_return, struct place
 		}
 	} else if (sym_mapping_may_be_jit(&place->mapping)) {
 		place->is_jit = true;
-		image = sym_fetch_jit(s, walk->space);
-		if (image)
-			place->known = sym_image_site(s, image, place->address, is_return);
+		place->image = sym_fetch_jit(s, walk->space);
+		if (place->image)
+			place->known = sym_image_site(s, place->image, place->address, is_return);
 		return true;
 	}
 	if (!place->known)
 		return true;
+	place->image = image;
 	place->flags = place->known->site.flags;
 	return !is_return ||
 	       (place->flags & (SYM_SITE_DIRECT_CALL | SYM_SITE_INDIRECT_CALL | SYM_SITE_SIGNAL));
@@ -133,6 +135,17 @@ static bool add_gap(struct walk *walk)
 	return add_frame(walk, SP_USER_FRAME_GAP, "[skipped]");
 }
 
+/* A debug file is downloaded only if it can add something. */
+static u32 ticket_for(struct sp_symbols *s, const struct place *place)
+{
+	if (!place->known || (has_name(place) && (place->flags & SYM_SITE_CFI)))
+		return 0;
+	if ((!place->is_jit && !sym_download(s, place->image)) || has_name(place))
+		return 0;
+	return sym_late_ticket(s, place->image, place->is_jit ? place->address : file_offset(place),
+			       place->is_return);
+}
+
 static bool add_place(struct walk *walk, const struct place *place)
 {
 	struct sp_user_frame *frame = add_frame(walk, SP_USER_FRAME_UNNAMED, "[unknown]");
@@ -141,6 +154,7 @@ static bool add_place(struct walk *walk, const struct place *place)
 	if (!frame)
 		return false;
 	frame->address = place->address;
+	frame->ticket = ticket_for(walk->s, place);
 	if (file) {
 		frame->file = file->path;
 		frame->build_id = file->build_id;

@@ -2,7 +2,7 @@
 /*
  * The linker puts these in front of snap's parsers. A process that calls one
  * outside the sandbox crashes, and so fails the test. With NO_SECCOMP set, the
- * kernel seems to lack seccomp.
+ * kernel seems to lack seccomp. With FAKE_ROOT set, /etc is looked for below that.
  */
 #include "wrap.h"
 
@@ -47,4 +47,13 @@ void __wrap_sym_jitmap_read(struct sym_jitmap *map, int fd)
 int __wrap_seccomp_load(scmp_filter_ctx filter)
 {
 	return getenv("NO_SECCOMP") ? -EINVAL : __real_seccomp_load(filter);
+}
+
+int __wrap_glob(const char *pattern, int flags, int (*failed)(const char *, int), glob_t *found)
+{
+	char *moved = xasprintf("%s%s", getenv("FAKE_ROOT") ?: "", pattern);
+	int err = __real_glob(moved, flags, failed, found);
+
+	free(moved);
+	return err;
 }

@@ -3,11 +3,12 @@
  * Stands in for the module: takes a thread's stack with ptrace, and prints it
  * as folded frames, outermost first. Losses follow on stderr.
  *
- * Usage: snap [-f | -r | -R] [-n SAMPLES] [-d DEPTH] [-gM] [-w COMMAND] [-x COMMAND] TID
+ * Usage: snap [-f | -r | -R] [-n SAMPLES] [-d DEPTH] [-gM] [-l | -w | -x COMMAND]... TID
  *
  *   -f  frame pointers alone
  *   -r  a remote copy; -R, of a thread that has run since
  *   -g  use debuginfod;  -M, do not demangle
+ *   -l  run this between naming the stack and asking for the names that come late
  *   -w  run this to end a wait that ptrace cannot interrupt; the thread stops right after it
  *   -x  run this between reading ahead and naming the stack
  */
@@ -103,12 +104,33 @@ static struct sp_user_frames resolve_chain(struct sp_symbols *s, const struct sp
 	return frames;
 }
 
-static void print(struct sp_user_frames frames)
+static void run(const char *command)
 {
+	if (command && system(command))
+		errx(1, "failed: %s", command);
+}
+
+static void print(struct sp_symbols *s, struct sp_user_frames frames, const char *meanwhile)
+{
+	u32 tickets[DEPTH];
+	char *names[DEPTH];
+	u64 offset;
+
+	for (size_t i = 0; i < frames.nr; i++) {
+		names[i] = strdup(frames.frames[i].name);
+		tickets[i] = frames.frames[i].ticket;
+	}
+	run(meanwhile);
+	sp_symbols_late_begin(s, true);
 	if (frames.cut_short)
 		printf("[truncated];");
-	while (frames.nr--)
-		printf("%s%c", frames.frames[frames.nr].name, frames.nr ? ';' : '\n');
+	for (size_t i = frames.nr; i--;) {
+		const char *late = tickets[i] ? sp_symbols_late_name(s, tickets[i], &offset) : NULL;
+
+		printf("%s%c", late ?: names[i], i ? ';' : '\n');
+		free(names[i]);
+	}
+	sp_symbols_late_end(s);
 }
 
 static void read_ahead(struct sp_symbols *s)
@@ -125,13 +147,13 @@ int main(int argc, char **argv)
 	struct sp_symbols_options options = { .no_perf = true, .nr_pids = 1 };
 	const struct sp_symbols_counter *counters;
 	int option, how = 0, samples = 1;
-	const char *command = NULL, *release = NULL;
+	const char *command = NULL, *release = NULL, *meanwhile = NULL;
 	struct sym_status status;
 	struct sp_symbols *s;
 	size_t nr;
 	pid_t tid;
 
-	while ((option = getopt(argc, argv, "frRn:d:gMw:x:")) > 0) {
+	while ((option = getopt(argc, argv, "frRn:d:gMl:w:x:")) > 0) {
 		if (option == 'n')
 			samples = atoi(optarg);
 		else if (option == 'd')
@@ -140,6 +162,8 @@ int main(int argc, char **argv)
 			options.debuginfod = true;
 		else if (option == 'M')
 			options.no_demangle = true;
+		else if (option == 'l')
+			meanwhile = optarg;
 		else if (option == 'w')
 			release = optarg;
 		else if (option == 'x')
@@ -162,14 +186,14 @@ int main(int argc, char **argv)
 			make_remote(copy, how == 'R');
 		else
 			ptrace(PTRACE_DETACH, tid, 0, 0);
-		if (command && system(command))
-			errx(1, "failed: %s", command);
-		print(how == 'f' ? resolve_chain(s, copy) : sp_symbols_copy(s, copy));
+		run(command);
+		print(s, how == 'f' ? resolve_chain(s, copy) : sp_symbols_copy(s, copy), meanwhile);
 		usleep(200);
 	}
 	for (counters = sp_symbols_counters(s, &nr); nr--; counters++)
 		if (counters->warning && counters->value)
 			warnx("%llu %s", (unsigned long long)counters->value, counters->warning);
+	sp_symbols_advise(s);
 	sp_symbols_destroy(s);
 	free(copy);
 	return 0;

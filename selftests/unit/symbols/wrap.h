@@ -5,12 +5,14 @@
 
 #include "symbols/jitmap.h"
 
+#include <glob.h>
 #include <libelf.h>
 #include <seccomp.h>
 #include <zlib.h>
 
 __typeof__(elf_begin) __real_elf_begin;
 __typeof__(elf_memory) __real_elf_memory;
+__typeof__(glob) __real_glob;
 __typeof__(crc32) __real_crc32;
 __typeof__(sym_jitmap_read) __real_sym_jitmap_read;
 __typeof__(seccomp_load) __real_seccomp_load;
