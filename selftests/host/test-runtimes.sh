@@ -138,6 +138,12 @@ node_as_shipped()
 	agrees_with_eu_stack
 }
 
+node_on_huge_pages()
+{
+	node_waits --use-largepages=silent
+	grep -Eq '^0[^ ]* r-xp 0* 00:00 0 *$' "/proc/$pid/maps" || note "this Node moved no code"
+}
+
 node_with_perf_map()
 {
 	launch node --perf-basic-prof --interpreted-frames-native-stack -e '
@@ -176,6 +182,7 @@ check go_calls_c
 check go_at_any_instruction
 check go_table_is_damaged
 check node_as_shipped
+check node_on_huge_pages
 check node_with_perf_map
 check java_map_comes_late
 finish

@@ -227,6 +227,7 @@ check cfi stack_is ustack plain "$WHOLE"
 check debug_frame stack_is ustack-frame plain "$WHOLE"
 check mini_debug_info stack_is ustack-mini plain "$WHOLE"
 check several_segments stack_is ustack-segments plain "$WHOLE"
+check code_was_moved stack_is ustack-large huge "$START;on_huge_pages;outer;middle;inner;$SLEEP"
 check remote stack_is ustack plain "$WHOLE" -r
 check remote_has_run stack_is ustack plain "$CUT;((inner;)?nanosleep;)?clock_nanosleep$" -R
 check signal stack_is ustack signal "$START;interrupted;kill;[^;]*;handler;outer;middle;inner;$SLEEP"

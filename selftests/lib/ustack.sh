@@ -24,7 +24,7 @@ asleep()
 	spawn "$@" >said
 	pid=$!
 	wait_for grep -q ready said
-	wait_for in_state "$pid" SZ
+	wait_for in_state "$pid" SDZ
 }
 
 # trace OPTION...: leaves the files "stacks" and "stderr".

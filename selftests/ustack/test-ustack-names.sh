@@ -226,6 +226,13 @@ jit_map_comes_between_reports()
 	assert_no_grep jcmd stderr
 }
 
+code_was_moved()
+{
+	prepare
+	trace -- ustack-large huge 100000 30
+	assert_stack "ustack-large$START;on_huge_pages;$CHAIN"
+}
+
 # The records of its exec are lost, so the shell's mappings must not be used.
 records_are_lost()
 {
@@ -276,6 +283,7 @@ check jit
 check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
 check jit_map_comes_late
 check jit_map_comes_between_reports
+check code_was_moved
 check records_are_lost
 check cpu_comes_back
 finish

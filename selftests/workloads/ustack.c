@@ -10,6 +10,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -187,6 +188,41 @@ static FRAME void in_jit(void)
 	((void (*)(void (*)(void)))code)(INNER);
 }
 
+/* Replaces the program's code with an anonymous copy. The last call makes perf tell of it. */
+static int move_code(struct dl_phdr_info *program, size_t size, void *unused)
+{
+	const size_t page = getpagesize();
+
+	for (int i = 0; i < program->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+		size_t start = (program->dlpi_addr + segment->p_vaddr) & -page;
+		char *copy;
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+			continue;
+		size = (program->dlpi_addr + segment->p_vaddr + segment->p_memsz - start) & -page;
+		copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		memcpy(copy, (void *)start, size);
+		__builtin___clear_cache(copy, copy + size);
+		if (mprotect(copy, size, PROT_READ | PROT_EXEC) ||
+		    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED ||
+		    mprotect((void *)start, size, PROT_READ | PROT_WRITE | PROT_EXEC))
+			err(1, "cannot move the code");
+	}
+	return !unused;
+}
+
+#ifdef PADDING
+/* The linker puts this after the rest of the code. */
+asm(".pushsection padding, \"ax\"; .skip " PADDING "; .popsection");
+#endif
+
+static FRAME void on_huge_pages(void)
+{
+	dl_iterate_phdr(move_code, NULL);
+	outer();
+}
+
 /* Each library lands where the one before was. */
 static FRAME void in_libraries(void)
 {
@@ -355,7 +391,7 @@ int main(int argc, char **argv)
 		{ "fork", in_child }, { "threads", threads }, { "spin", spin },
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
 		{ "secret", with_secret }, { "spawn", spawner }, { "vfork", vforker },
-		{ "sort", sorter }, { "altstack", on_own_stack },
+		{ "sort", sorter }, { "altstack", on_own_stack }, { "huge", on_huge_pages },
 	};
 	long us;
 

@@ -3,7 +3,7 @@
 
 USTACK_CC = $(CC) $(CFLAGS) -fomit-frame-pointer -momit-leaf-frame-pointer -Wl,--build-id
 USTACK_OBJCOPY = $(shell $(CC) -print-prog-name=objcopy)
-USTACK_BUILT := $(addprefix $(BIN)/ustack,-fp -other -frame -noid -segments)
+USTACK_BUILT := $(addprefix $(BIN)/ustack,-fp -other -frame -noid -segments -large)
 
 USTACK_PROGRAMS := $(BIN)/ustack $(USTACK_BUILT) $(addprefix $(BIN)/ustack,-split -noid-split -mini) \
 		   $(BIN)/libustack-first.so $(BIN)/libustack-second.so $(BIN)/ustack.id
@@ -20,6 +20,7 @@ $(BIN)/ustack-other: USTACK_FLAGS := -DINNER=other
 $(BIN)/ustack-frame: USTACK_FLAGS := -fno-asynchronous-unwind-tables -fno-unwind-tables
 $(BIN)/ustack-noid: USTACK_FLAGS := -Wl,--build-id=none
 $(BIN)/ustack-segments: USTACK_FLAGS := -no-pie -Wl,--section-start=.text=0x600000
+$(BIN)/ustack-large: USTACK_FLAGS := -DPADDING='"2 << 20"'
 
 $(BIN)/ustack $(USTACK_BUILT): workloads/ustack.c workloads/ustack/machine.h workloads/ustack.mk | $(BIN)
 	$(USTACK_CC) $(USTACK_FLAGS) -o $@ $< -ldl

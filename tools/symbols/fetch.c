@@ -1,27 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs in a helper: everything that can block on a traced process. */
 #include "locate.h"
+#include "origin.h"
 #include "proc.h"
 #include "relay.h"
 
 #include <fcntl.h>
-#include <sys/uio.h>
-
-#define PIECE		4096
-#define MAX_PIECES	64
 
 static FILE *open_stream(pid_t tgid, const char *name)
 {
-	int proc = sym_proc_open(tgid), fd;
-	FILE *file;
+	int proc = sym_proc_open(tgid);
+	FILE *file = sym_proc_stream(proc, name);
 
-	if (proc < 0)
-		return NULL;
-	fd = openat(proc, name, O_RDONLY | O_CLOEXEC);
-	close(proc);
-	file = fd < 0 ? NULL : fdopen(fd, "r");
-	if (!file)
-		close_fd(&fd);
+	close_fd(&proc);
 	return file;
 }
 
@@ -48,47 +39,14 @@ static int fetch_maps(struct sym_exchange *exchange)
 	return exchange->size ? 0 : -ESRCH;
 }
 
-/* The end of the stack is not known, and a read stops short only between pieces. */
-static ssize_t read_memory(pid_t tid, u64 address, void *to, size_t size)
-{
-	struct iovec local = { to, 0 }, remote[MAX_PIECES];
-	size_t nr, length;
-
-	for (nr = 0; nr < MAX_PIECES && local.iov_len < size; nr++) {
-		length = PIECE - address % PIECE;
-		if (length > size - local.iov_len)
-			length = size - local.iov_len;
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		remote[nr] = (struct iovec){ (void *)address, length };
-		address += length;
-		local.iov_len += length;
-	}
-	return process_vm_readv(tid, &local, 1, remote, nr, 0);
-}
-
-/* For kernels without that call. It comes second because it can read a device. */
-static ssize_t read_mem_file(pid_t tgid, u64 address, void *to, size_t size)
-{
-	FILE *mem = open_stream(tgid, "mem");
-	ssize_t done;
-
-	if (!mem)
-		return -1;
-	done = pread(fileno(mem), to, size, (off_t)address);
-	fclose(mem);
-	return done;
-}
-
 /* A thread that has not run by the end of the read had not run before it either. */
 static int fetch_memory(struct sym_exchange *exchange)
 {
 	const struct sym_request *request = exchange->request;
-	ssize_t size = read_memory(request->tid, request->address, exchange->reply, request->size);
+	ssize_t size = sym_proc_read(request->tgid, request->tid, request->address, exchange->reply,
+				     request->size);
 	struct sym_status status;
 
-	if (size < 0 && errno == ENOSYS)
-		size = read_mem_file(request->tgid, request->address, exchange->reply,
-				     request->size);
 	if (size <= 0 || sym_proc_status(request->tgid, request->tid, &status))
 		return -ESRCH;
 	if (status.state == 'R' || status.switches != request->switches)
@@ -163,6 +121,8 @@ int sym_fetch(struct sym_exchange *exchange)
 		return fetch_version(exchange);
 	case SYM_ASK_JIT:
 		return fetch_jit(exchange);
+	case SYM_ASK_ORIGIN:
+		return sym_find_origin(exchange);
 	case SYM_ASK_DEBUGINFOD:
 		return sym_locate_debuginfod(exchange);
 	case SYM_ASK_SITE:

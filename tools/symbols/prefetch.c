@@ -13,6 +13,8 @@
 
 #define MAX_JOBS	8192
 #define MAX_FILE_STALLS	2
+#define MAX_ORIGINS	64
+#define HUGE_PAGE	(2 * MIB)
 #define STUCK_NS	(30 * NSEC_PER_SEC)
 
 struct sym_job {
@@ -43,6 +45,8 @@ static bool is_needed(const struct sp_symbols *s, const struct sym_job *job)
 		       file->missed_by != space->serial;
 	if (!is_reachable(s, space))
 		return false;
+	if (job->question == SYM_ASK_ORIGIN)
+		return space->origins.nr < MAX_ORIGINS && !sym_space_origin(space, &job->mapping);
 	if (job->question == SYM_ASK_JIT)
 		return !space->jit && space->jit_drain != s->drain;
 	return !(space->flags & SYM_SPACE_COMPLETE) && space->listed_drain != s->drain;
@@ -56,6 +60,8 @@ static void prepare(const struct sp_symbols *s, struct sym_job *job,
 
 	memset(request, 0, sizeof(*request));
 	request->question = job->question;
+	request->address = mapping->start;
+	request->size = mapping->end - mapping->start;
 	job->asked_ns = clock_ns(CLOCK_REALTIME);
 	if (job->question != SYM_ASK_FILE) {
 		request->tgid = space->tgid;
@@ -66,8 +72,6 @@ static void prepare(const struct sp_symbols *s, struct sym_job *job,
 		request->tgid = space->tgid;
 		request->parent = space->parent_tgid;
 	}
-	request->address = mapping->start;
-	request->size = mapping->end - mapping->start;
 	request->mapped_ns = mapping->realtime_ns;
 	request->id = mapping->file->id;
 	snprintf(request->path, sizeof(request->path), "%s", mapping->file->path);
@@ -109,6 +113,11 @@ static void finish(struct sp_symbols *s, const struct sym_job *job, int err,
 		space->listed_drain = s->drain;
 		if (!err)
 			sym_space_set_listed(s, space, answer);
+	} else if (job->question == SYM_ASK_ORIGIN) {
+		struct sym_origin origin;
+		bool found = !err && sym_answer_take(answer, &origin, sizeof(origin));
+
+		sym_space_set_origin(s, space, &job->mapping, found ? &origin : NULL);
 	} else if (!space->jit) {
 		space->jit_drain = s->drain;
 		space->jit = err ? NULL : sym_image_of_jit(s, answer);
@@ -144,6 +153,19 @@ struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space)
 {
 	run_now(s, &(struct sym_job){ .question = SYM_ASK_JIT, .space = space });
 	return space->jit;
+}
+
+void sym_fetch_origin(struct sp_symbols *s, struct sym_space *space, struct sym_mapping *mapping)
+{
+	struct sym_job job = { .question = SYM_ASK_ORIGIN, .space = space, .mapping = *mapping };
+	const struct sym_mapping *origin;
+
+	if (mapping->file || mapping->end - mapping->start < HUGE_PAGE)
+		return;
+	run_now(s, &job);
+	origin = sym_space_origin(space, mapping);
+	if (origin)
+		*mapping = *origin;
 }
 
 /* A later mapping of an inode may be of other contents. */

@@ -3,9 +3,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #define MAX_LINKS	40
 #define MAX_DEPTH	128
+#define PIECE		4096
+#define MAX_PIECES	64
 
 static void parse_status_line(const char *line, struct sym_status *status)
 {
@@ -83,6 +86,56 @@ int sym_proc_open(pid_t tgid)
 		dir = open_live_thread(strtol(entry->d_name, NULL, 10));
 	closedir(threads);
 	return dir < 0 ? -ESRCH : dir;
+}
+
+FILE *sym_proc_stream(int proc, const char *name)
+{
+	int fd = proc < 0 ? -1 : openat(proc, name, O_RDONLY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!file)
+		close_fd(&fd);
+	return file;
+}
+
+/* The end of the stack is not known, and a read stops short only between pieces. */
+static ssize_t read_memory(pid_t tid, u64 address, void *to, size_t size)
+{
+	struct iovec local = { to, 0 }, remote[MAX_PIECES];
+	size_t nr, length;
+
+	for (nr = 0; nr < MAX_PIECES && local.iov_len < size; nr++) {
+		length = PIECE - address % PIECE;
+		if (length > size - local.iov_len)
+			length = size - local.iov_len;
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		remote[nr] = (struct iovec){ (void *)address, length };
+		address += length;
+		local.iov_len += length;
+	}
+	return process_vm_readv(tid, &local, 1, remote, nr, 0);
+}
+
+/* For kernels without that call. It comes second because it can read a device. */
+static ssize_t read_mem_file(pid_t tgid, u64 address, void *to, size_t size)
+{
+	int proc = sym_proc_open(tgid);
+	FILE *mem = sym_proc_stream(proc, "mem");
+	ssize_t done;
+
+	close_fd(&proc);
+	if (!mem)
+		return -1;
+	done = pread(fileno(mem), to, size, (off_t)address);
+	fclose(mem);
+	return done;
+}
+
+ssize_t sym_proc_read(pid_t tgid, pid_t tid, u64 address, void *to, size_t size)
+{
+	ssize_t done = read_memory(tid, address, to, size);
+
+	return done < 0 && errno == ENOSYS ? read_mem_file(tgid, address, to, size) : done;
 }
 
 int sym_reopen(int fd, struct stat *info)

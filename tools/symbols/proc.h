@@ -24,6 +24,12 @@ bool sym_proc_is_ours(void);
 /* Opens the directory of a thread that has not exited, which the leader may have. */
 int sym_proc_open(pid_t tgid);
 
+/* Opens a file of that directory. Returns NULL on failure. */
+FILE *sym_proc_stream(int proc, const char *name);
+
+/* Reads a process's memory, as pread() would. */
+ssize_t sym_proc_read(pid_t tgid, pid_t tid, u64 address, void *to, size_t size);
+
 /* Opens for reading what an O_PATH descriptor names, if it is a regular file. */
 int sym_reopen(int fd, struct stat *info);
 struct sym_version sym_version_of(const struct stat *info);

@@ -24,6 +24,7 @@ enum sym_question {
 	SYM_ASK_FILE,		/* struct sym_file_reply, a mapped file and its debug file */
 	SYM_ASK_VERSION,	/* struct sym_version of the file that is sent */
 	SYM_ASK_JIT,		/* struct sym_jit_owner, and the process's /tmp */
+	SYM_ASK_ORIGIN,		/* struct sym_origin of the @size bytes of code at @address */
 	SYM_ASK_DEBUGINFOD,	/* the debug file for @build_id */
 
 	/* Answered by sym_read(), in a worker. The tool asks the first two through a helper. */
@@ -50,6 +51,12 @@ struct sym_jit_owner {
 	u64 started_ns;	/* CLOCK_REALTIME */
 	pid_t pid;		/* in its own namespace */
 	uid_t uid;
+};
+
+struct sym_origin {
+	struct sym_file_id id;
+	u64 offset;
+	char path[PATH_MAX];
 };
 
 struct sym_facts {

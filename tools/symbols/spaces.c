@@ -45,6 +45,7 @@ void sym_space_put(struct sym_space *space)
 		parent = space->parent;
 		clear_mappings(&space->changes);
 		clear_mappings(&space->listed);
+		clear_mappings(&space->origins);
 		if (space->jit)
 			space->jit->refs--;
 		free(space);
@@ -239,6 +240,34 @@ void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 	space->listed_ns = s->events.latest_ns;
 	if (s->has_perf)
 		space->flags |= SYM_SPACE_COMPLETE;
+}
+
+const struct sym_mapping *sym_space_origin(const struct sym_space *space,
+					   const struct sym_mapping *mapping)
+{
+	for (size_t i = 0; i < space->origins.nr; i++) {
+		const struct sym_mapping *known = &space->origins.items[i];
+
+		if (known->start == mapping->start && known->end == mapping->end &&
+		    known->time_ns == mapping->time_ns)
+			return known;
+	}
+	return NULL;
+}
+
+void sym_space_set_origin(struct sp_symbols *s, struct sym_space *space,
+			  const struct sym_mapping *mapping, const struct sym_origin *origin)
+{
+	struct sym_mapping known = *mapping;
+
+	if (origin) {
+		known.file = sym_file_get(s, space, &(struct sym_mapline){
+			.id = origin->id, .path = origin->path
+		});
+		known.offset = origin->offset;
+		known.realtime_ns = clock_ns(CLOCK_REALTIME);
+	}
+	add_mapping(&space->origins, &known);
 }
 
 static void handle_fork(struct sp_symbols *s, const struct sym_event *event)

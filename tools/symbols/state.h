@@ -115,6 +115,7 @@ struct sym_space {
 	u64 renamed_ns;
 	struct sym_mappings changes;	/* from perf events, oldest first */
 	struct sym_mappings listed;	/* from /proc */
+	struct sym_mappings origins;	/* anonymous ones, with their file if they are a copy */
 	u64 listed_ns;		/* the latest event that @listed may reflect */
 	u64 listed_drain;
 	u64 over_drain;
@@ -224,6 +225,11 @@ bool sym_space_find(const struct sym_space *space, u64 time_ns, u64 address,
 bool sym_space_find_below(const struct sym_space *space, u64 address, struct sym_mapping *mapping);
 void sym_space_set_listed(struct sp_symbols *s, struct sym_space *space,
 			  const struct sym_answer *answer);
+/* NULL if nobody has looked yet. @origin is NULL if there is none. */
+const struct sym_mapping *sym_space_origin(const struct sym_space *space,
+					   const struct sym_mapping *mapping);
+void sym_space_set_origin(struct sp_symbols *s, struct sym_space *space,
+			  const struct sym_mapping *mapping, const struct sym_origin *origin);
 void sym_space_put(struct sym_space *space);
 void sym_spaces_collect(struct sp_symbols *s, bool drained);
 void sym_spaces_free(struct sp_symbols *s);
@@ -262,6 +268,8 @@ bool sym_fetch_listing(struct sp_symbols *s, struct sym_space *space);
 struct sym_image *sym_fetch_image(struct sp_symbols *s, struct sym_space *space,
 				  const struct sym_mapping *mapping);
 struct sym_image *sym_fetch_jit(struct sp_symbols *s, struct sym_space *space);
+/* Gives an anonymous @mapping the file whose code was moved there, if any. */
+void sym_fetch_origin(struct sp_symbols *s, struct sym_space *space, struct sym_mapping *mapping);
 size_t sym_fetch_memory(struct sp_symbols *s, struct sym_space *space,
 			const struct sp_sleeper_id *sleeper, u64 address, void *to, size_t size);
 

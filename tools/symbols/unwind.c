@@ -87,6 +87,7 @@ static bool examine(struct walk *walk, u64 address, bool is_return, struct place
 	*place = (struct place){ .address = address & SYM_CODE_MASK, .is_return = is_return };
 	if (!find_mapping(walk, place->address - is_return, &place->mapping))
 		return false;
+	sym_fetch_origin(s, walk->space, &place->mapping);
 	if (place->mapping.file)
 		image = sym_fetch_image(s, walk->space, &place->mapping);
 	if (image && image->is_elf) {
