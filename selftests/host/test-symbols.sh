@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Unwinds and names the stacks of this test's own children.
-# packages: musl-tools
+# packages: musl-tools procps util-linux
 
 . "$(dirname "$0")/../lib/lib.sh"
 . "$SELFTESTS/lib/snap.sh"
@@ -166,6 +166,22 @@ jit_map_comes_late()
 	expect_notice 'written after it ran' "$START;in_jit;JS:hot loop;inner;" -l "cp longer $map"
 }
 
+jit_map_without_nstgid()
+{
+	contain='unshare --map-root-user --pid --fork --kill-child --mount-proc'
+	# shellcheck disable=SC2086
+	needs "user namespaces" $contain true
+	# shellcheck disable=SC2016,SC2086
+	spawn $contain sh -c 'exec <"$0" && mount -t tmpfs none /tmp && cat >/tmp/ustack &&
+		chmod +x /tmp/ustack && { sleep 1000 & /tmp/ustack jit 1000000000 0; }' \
+		"$BIN/ustack" >said
+	wait_for grep -q ready said
+	pid=$(pgrep -x -P "$(pgrep -P $!)" ustack)
+	wait_for in_state "$pid" S
+	export NO_NSTGID=1
+	expect "$START;in_jit;JS:hot loop;inner;$SLEEP"
+}
+
 # The real client, with a directory for a server. Sets $served.
 serve_debug_file()
 {
@@ -257,6 +273,7 @@ check debuglink_by_crc debuglink ustack-noid-split
 check debug_file_is_hostile
 check jit_map_is_hostile
 check jit_map_comes_late
+check jit_map_without_nstgid
 check debuginfod_only_if_asked
 check debuginfod_as_configured
 check debuginfod_holds_nothing_up

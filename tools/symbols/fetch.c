@@ -1,29 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs in a helper: everything that can block on a traced process. */
 #include "locate.h"
+#include "nspid.h"
 #include "origin.h"
 #include "proc.h"
 #include "relay.h"
 
 #include <fcntl.h>
 
-static FILE *open_stream(pid_t tgid, const char *name)
-{
-	int proc = sym_proc_open(tgid);
-	FILE *file = sym_proc_stream(proc, name);
-
-	close_fd(&proc);
-	return file;
-}
-
 static int fetch_maps(struct sym_exchange *exchange)
 {
-	FILE *maps = open_stream(exchange->request->tgid, "maps");
+	int proc = sym_proc_open(exchange->request->tgid);
+	FILE *maps = sym_proc_stream(proc, "maps");
 	const char *rights;
 	char *line = NULL;
 	size_t room = 0;
 	ssize_t length;
 
+	close_fd(&proc);
 	if (!maps)
 		return -ESRCH;
 	while ((length = getline(&line, &room, maps)) > 0) {
@@ -67,41 +61,32 @@ static int fetch_version(struct sym_exchange *exchange)
 	return 0;
 }
 
-static u64 start_time(pid_t tgid)
+static u64 start_time(int proc)
 {
-	FILE *file = open_stream(tgid, "stat");
-	char text[1024] = "";
-	const char *p = NULL;
-	int field;
+	u64 fields[SYM_STAT_FIELDS];
 
-	if (!file)
-		return 0;
-	if (fread(text, 1, sizeof(text) - 1, file))
-		p = strrchr(text, ')');
-	fclose(file);
-	for (field = 2; p && field < 22; field++)
-		p = strchr(p + 1, ' ');
-	if (!p)
+	if (!sym_proc_stat(proc, fields))
 		return 0;
 	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
-	       strtoull(p, NULL, 10) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	       fields[SYM_STAT_STARTED] * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 static int fetch_jit(struct sym_exchange *exchange)
 {
 	struct sym_jit_owner *owner = exchange->reply;
-	pid_t tgid = exchange->request->tgid;
+	pid_t tgid = exchange->request->tgid, inner;
 	struct sym_status status;
 	int proc, root;
 
 	if (sym_proc_status(tgid, tgid, &status))
 		return -ESRCH;
-	*owner = (struct sym_jit_owner){ start_time(tgid), status.inner_tgid, status.uid };
-	exchange->size = sizeof(*owner);
 	proc = sym_proc_open(tgid);
 	if (proc < 0)
 		return proc;
 	root = openat(proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	inner = status.inner_tgid ?: sym_find_inner_tgid(proc, root);
+	*owner = (struct sym_jit_owner){ start_time(proc), inner ?: status.tgid, status.uid };
+	exchange->size = sizeof(*owner);
 	exchange->reply_fds[0] = sym_open_in_root(root, "/tmp");
 	close_fd(&root);
 	close(proc);

@@ -44,8 +44,6 @@ int sym_proc_status(pid_t tgid, pid_t tid, struct sym_status *status)
 		parse_status_line(line, status);
 	free(line);
 	fclose(file);
-	if (!status->inner_tgid)
-		status->inner_tgid = status->tgid;
 	return status->state ? 0 : -ESRCH;
 }
 
@@ -96,6 +94,24 @@ FILE *sym_proc_stream(int proc, const char *name)
 	if (!file)
 		close_fd(&fd);
 	return file;
+}
+
+bool sym_proc_stat(int proc, u64 fields[SYM_STAT_FIELDS])
+{
+	FILE *file = sym_proc_stream(proc, "stat");
+	const char *p = NULL;
+	char text[1024] = "";
+
+	if (!file)
+		return false;
+	if (fread(text, 1, sizeof(text) - 1, file))
+		p = strrchr(text, ')');
+	fclose(file);
+	for (int i = 3; p && i < SYM_STAT_FIELDS; i++) {
+		p = strchr(p + 1, ' ');
+		fields[i] = p ? strtoull(p, NULL, 10) : 0;
+	}
+	return p;
 }
 
 /* The end of the stack is not known, and a read stops short only between pieces. */

@@ -10,7 +10,7 @@
 struct sym_status {
 	char state;
 	pid_t tgid;
-	pid_t inner_tgid;	/* in the process's own namespace */
+	pid_t inner_tgid;	/* in the process's own namespace; 0 if the kernel does not say */
 	uid_t uid;
 	u64 switches;
 };
@@ -26,6 +26,10 @@ int sym_proc_open(pid_t tgid);
 
 /* Opens a file of that directory. Returns NULL on failure. */
 FILE *sym_proc_stream(int proc, const char *name);
+
+/* The numbers in its file "stat", as proc(5) counts them, from the third on. */
+enum { SYM_STAT_STARTED = 22, SYM_STAT_CODE = 26, SYM_STAT_STACK = 28, SYM_STAT_FIELDS };
+bool sym_proc_stat(int proc, u64 fields[SYM_STAT_FIELDS]);
 
 /* Reads a process's memory, as pread() would. */
 ssize_t sym_proc_read(pid_t tgid, pid_t tid, u64 address, void *to, size_t size);

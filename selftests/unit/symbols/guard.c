@@ -2,7 +2,8 @@
 /*
  * The linker puts these in front of snap's parsers. A process that calls one
  * outside the sandbox crashes, and so fails the test. With NO_SECCOMP set, the
- * kernel seems to lack seccomp. With FAKE_ROOT set, /etc is looked for below that.
+ * kernel seems to lack seccomp, and with NO_NSTGID that line of a status. With
+ * FAKE_ROOT set, /etc is looked for below that.
  */
 #include "wrap.h"
 
@@ -55,5 +56,14 @@ int __wrap_glob(const char *pattern, int flags, int (*failed)(const char *, int)
 	int err = __real_glob(moved, flags, failed, found);
 
 	free(moved);
+	return err;
+}
+
+int __wrap_sym_proc_status(pid_t tgid, pid_t tid, struct sym_status *status)
+{
+	int err = __real_sym_proc_status(tgid, tid, status);
+
+	if (getenv("NO_NSTGID"))
+		status->inner_tgid = 0;
 	return err;
 }

@@ -4,6 +4,7 @@
 #define SYM_TESTS_WRAP_H
 
 #include "symbols/jitmap.h"
+#include "symbols/proc.h"
 
 #include <glob.h>
 #include <libelf.h>
@@ -15,6 +16,7 @@ __typeof__(elf_memory) __real_elf_memory;
 __typeof__(glob) __real_glob;
 __typeof__(crc32) __real_crc32;
 __typeof__(sym_jitmap_read) __real_sym_jitmap_read;
+__typeof__(sym_proc_status) __real_sym_proc_status;
 __typeof__(seccomp_load) __real_seccomp_load;
 __typeof__(syscall) __real_syscall;
 
