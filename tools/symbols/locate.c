@@ -7,8 +7,8 @@
 #include "helper.h"
 #include "proc.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <signal.h>
@@ -23,6 +23,7 @@
 #endif
 
 #define DEBUG_DIR	"/usr/lib/debug"
+#define CONFIG_DIR	"/etc/debuginfod"
 #define MAX_CRC_BYTES	(1LL << 30)
 
 /* The parent's root serves for a process in a container that is gone already. */
@@ -291,34 +292,45 @@ int sym_locate_file(struct sym_exchange *exchange)
 	return 0;
 }
 
-/* Unless @variable is set, sets it to the words of some files, as a login would. sudo drops it. */
-static void take_setting(const char *variable, const char *pattern, const char *separator)
+static void append_words(char **text, const char *name, const char *separator)
 {
-	char *value, word[PATH_MAX];
-	glob_t found;
+	char *path = xasprintf(CONFIG_DIR "/%s", name), word[4096];
+	FILE *file = fopen(path, "re");
 
-	if (getenv(variable) || glob(pattern, 0, NULL, &found))
+	while (file && fscanf(file, "%4095s", word) == 1)
+		append(text, "%s%s", **text ? separator : "", word);
+	if (file)
+		fclose(file);
+	free(path);
+}
+
+/* Unless @variable is set, sets it from the system's files, as a login does. sudo drops it. */
+static void take_setting(const char *variable, const char *suffix, const char *separator)
+{
+	struct dirent **files;
+	int nr = getenv(variable) ? -1 : scandir(CONFIG_DIR, &files, NULL, alphasort);
+	char *value;
+
+	if (nr < 0)
 		return;
 	value = xzalloc(1);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		FILE *file = fopen(found.gl_pathv[i], "re");
-
-		while (file && fscanf(file, "%4095s", word) == 1)
-			append(&value, "%s%s", *value ? separator : "", word);
-		if (file)
-			fclose(file);
+	for (int i = 0; i < nr; i++) {
+		if (files[i]->d_name[0] != '.' && ends_with(files[i]->d_name, suffix))
+			append_words(&value, files[i]->d_name, separator);
+		free(files[i]);
 	}
-	setenv(variable, value, 1);
+	free(files);
+	if (*value)
+		setenv(variable, value, 1);
 	free(value);
-	globfree(&found);
 }
 
 static bool has_servers(void)
 {
 	const char *urls;
 
-	take_setting("DEBUGINFOD_URLS", "/etc/debuginfod/*.urls", " ");
-	take_setting("DEBUGINFOD_IMA_CERT_PATH", "/etc/debuginfod/*.certpath", ":");
+	take_setting("DEBUGINFOD_URLS", ".urls", " ");
+	take_setting("DEBUGINFOD_IMA_CERT_PATH", ".certpath", ":");
 	urls = getenv("DEBUGINFOD_URLS");
 	return urls && *urls;
 }

@@ -50,13 +50,25 @@ int __wrap_seccomp_load(scmp_filter_ctx filter)
 	return getenv("NO_SECCOMP") ? -EINVAL : __real_seccomp_load(filter);
 }
 
-int __wrap_glob(const char *pattern, int flags, int (*failed)(const char *, int), glob_t *found)
+static const char *moved(const char *path)
 {
-	char *moved = xasprintf("%s%s", getenv("FAKE_ROOT") ?: "", pattern);
-	int err = __real_glob(moved, flags, failed, found);
+	static char longer[PATH_MAX];
 
-	free(moved);
-	return err;
+	if (!starts_with(path, "/etc/") || !getenv("FAKE_ROOT"))
+		return path;
+	snprintf(longer, sizeof(longer), "%s%s", getenv("FAKE_ROOT"), path);
+	return longer;
+}
+
+int __wrap_scandir(const char *path, struct dirent ***list, int (*filter)(const struct dirent *),
+		   int (*compare)(const struct dirent **, const struct dirent **))
+{
+	return __real_scandir(moved(path), list, filter, compare);
+}
+
+FILE *__wrap_fopen(const char *path, const char *mode)
+{
+	return __real_fopen(moved(path), mode);
 }
 
 int __wrap_sym_proc_status(pid_t tgid, pid_t tid, struct sym_status *status)
