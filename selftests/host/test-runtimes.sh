@@ -70,7 +70,7 @@ go_without_sections()
 go_library()
 {
 	go_build 1 "$2" -buildmode="$1"
-	gcc -o program "$SOURCES/host.c" "$TMP/$2" -pthread -ldl
+	gcc -I. -o program "$SOURCES/host.c" "$TMP/$2" -pthread -ldl
 	go_sleeps "^_start;[^[]*;main;enter;[^[]*;main.Outer;main.middle;$GO_SLEEP" -r
 	expect "^.truncated.;runtime.cgocallback[^[]*;main.Outer;main.middle;$GO_SLEEP"
 }

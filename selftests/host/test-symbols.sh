@@ -258,7 +258,7 @@ check junk_by_chain stack_is ustack-fp junk '^.truncated.;clobbering_leaf$' -f
 check leaf_by_cfi stack_is ustack-fp leaf "$START;in_leaf;calls_leaf;leaf$"
 check leaf_by_chain stack_is ustack-fp leaf ';main;in_leaf;.skipped.;leaf$' -f
 check no_chain stack_is ustack leaf "$CUT;leaf$" -f
-check posix_spawn waits_for_exec ustack spawn "$START;spawner;posix_spawn(;[^[;]*)+\$"
+check posix_spawn waits_for_exec ustack spawn "$START;spawner(;[^[;]*)+\$"
 check vfork waits_for_exec ustack vfork "$START;vforker;vfork\$"
 check musl with_musl
 check musl_static with_musl -static

@@ -210,20 +210,20 @@ jit_map_comes_late()
 	assert_no_grep jcmd stderr
 }
 
-# Each report has the names that were there at its end.
-jit_map_comes_between_reports()
+# Each chunk of a recording has the names that were there at its end.
+jit_map_comes_between_chunks()
 {
 	prepare
 	defer 'rm -f /tmp/perf-*.map'
 	asleep ustack jit 300000 0
 	mv "/tmp/perf-$pid.map" saved
-	begin_trace -p "$pid" --interval 1
-	wait_for grep -q ';.jit.;' stacks
-	cp saved "/tmp/perf-$pid.map"
-	wait_for grep -q 'hot loop' stacks
-	end_trace
+	spawn sh -c "sleep 5; cp saved /tmp/perf-$pid.map"
+	schedprobe record -o recording -p "$pid" 9 2>stderr
+	assert_no_grep 'jcmd|warning' stderr
+	schedprobe report recording offcputime -Uf --state S >stacks
 	assert_stack "ustack$START;in_jit;JS:hot loop;inner;$SLEEP"
-	assert_no_grep jcmd stderr
+	assert_eq "$(grep -c ';.jit.;' stacks)" 1 "stacks without the name"
+	assert_near "$(awk '{ us += $NF } END { print us }' stacks)" 9000000 5 "time asleep"
 }
 
 code_was_moved()
@@ -282,7 +282,7 @@ check link_stays_in_container
 check jit
 check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
 check jit_map_comes_late
-check jit_map_comes_between_reports
+check jit_map_comes_between_chunks
 check code_was_moved
 check records_are_lost
 check cpu_comes_back

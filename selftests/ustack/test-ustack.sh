@@ -106,6 +106,23 @@ thirty_two_bits()
 	assert_no_grep '^stack:(.*;|[^[])' stacks
 }
 
+# before_exec MODE REGEX: its child waits for a FIFO. One wait goes on, and then has ended.
+before_exec()
+{
+	prepare
+	mkfifo fifo
+	defer ": <>'$TMP/fifo'"
+	asleep ustack "$1" 1000000000 0 fifo
+	trace -p "$pid" 0.1
+	assert_stack "ustack$START;$2"
+	begin_trace -p "$pid"
+	sleep 0.1
+	: >fifo
+	wait_for in_state "$pid" S
+	end_trace
+	assert_stack "ustack$START;$2"
+}
+
 check cfi ended ustack plain "$WHOLE"
 check still_blocked blocked ustack plain "$WHOLE"
 check leader_has_exited blocked ustack threads ";[^[]*;worker;$CHAIN" 2
@@ -113,6 +130,9 @@ check forked ended ustack fork "$START;in_child;$CHAIN"
 check debug_frame ended ustack-frame plain "$WHOLE"
 check mini_debug_info ended ustack-mini plain "$WHOLE"
 check signal ended ustack signal "$START;interrupted;kill;[^;]*;handler;$CHAIN"
+check altstack blocked ustack altstack "$START;on_own_stack;kill;[^;]*;handler;$CHAIN"
+check posix_spawn before_exec spawn 'spawner(;[^[;]*)+'
+check vfork before_exec vfork 'vforker;(__)?vfork'
 check demangled ended ustack mangled "$START;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;inner;$SLEEP"
 check depth_limit ended ustack plain ";.truncated.;inner;$SLEEP" --perf-max-stack-depth 3
 check beyond_the_copy

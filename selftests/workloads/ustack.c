@@ -194,7 +194,7 @@ static int move_code(struct dl_phdr_info *program, size_t size, void *unused)
 	const size_t page = getpagesize();
 
 	for (int i = 0; i < program->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+		const Elf64_Phdr *segment = &program->dlpi_phdr[i];
 		size_t start = (program->dlpi_addr + segment->p_vaddr) & -page;
 		char *copy;
 

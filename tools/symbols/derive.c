@@ -138,14 +138,14 @@ static bool callee_returns(struct search *search, size_t entry, bool hopeful)
 	return can_return(search, entry, MAX_NESTING, hopeful);
 }
 
-static struct value plus(struct value value, int64_t addend)
+static struct value plus(struct value sum, int64_t addend)
 {
-	int64_t offset = value.offset + addend;
+	int64_t offset = sum.offset + addend;
 
-	if (value.kind != VALUE_SUM || offset != (int32_t)offset)
-		return addend ? unknown : value;
-	value.offset = (int32_t)offset;
-	return value;
+	if (sum.kind != VALUE_SUM || offset != (int32_t)offset)
+		return addend ? unknown : sum;
+	sum.offset = (int32_t)offset;
+	return sum;
 }
 
 static struct store *find_store(struct path *path, struct value address)

@@ -30,7 +30,9 @@ struct sample {
 
 static const struct sample sample = {
 	.dynamic = { { DT_RELA, { AT(rela) } }, { DT_RELASZ, { sizeof(Elf64_Rela) } } },
-	.rela = { AT(module), SYM_CALL_PUSHES ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE, AT(header) },
+	.rela = {
+		AT(module), SYM_CALL_PUSHES ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE, AT(header)
+	},
 	.module = { [20] = AT(code), AT(code) + FUNCTION_BYTES, AT(code) },
 	.header = {
 		.magic = 0xfffffff1, .quantum = 1, .width = 8, .nr = 1, .names = IN_TABLE(name),
@@ -40,7 +42,10 @@ static const struct sample sample = {
 	.record = { [4] = 1 },
 	.name = "runtime.asmcgocall",
 	.values = { 0, 2, 1, 16, FUNCTION_BYTES - 1 },
-	.code = "\x55\x48\x89\xe5\xff\xd0\x48\x8b\x7c\x24\x08\x48\x8b\x77\x08\x48\x2b\x34\x24\x5d\xc3",
+	.code = {
+		0x55, 0x48, 0x89, 0xe5, 0xff, 0xd0, 0x48, 0x8b, 0x7c, 0x24, 0x08,
+		0x48, 0x8b, 0x77, 0x08, 0x48, 0x2b, 0x34, 0x24, 0x5d, 0xc3,
+	},
 };
 
 /* Returns how many sites were described. */

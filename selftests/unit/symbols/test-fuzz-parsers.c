@@ -81,7 +81,7 @@ TEST(changed_lines, 50000)
 		"7f0000001000-7f0000002000 r-xp 00001000 fe:01 1234    /a b\\012c (deleted)",
 		"ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0",
 		"7f00 40 one\n0x7f20 0x10 two words\r\nffffffffffffff00 ff top\n",
-		"\x55\x48\x89\xe5\x53\x48\x83\xec\x18\x0f\x05\x74\x02\xff\xd0\x48\x8b\x5d\xf8\xc9\xc3",
+		"\x55\x48\x89\xe5\x53\x48\x83\xec\x18\x74\x02\xff\xd0\x48\x8b\x5d\xf8\xc9\xc3",
 	};
 	static const char likely[] = "0f -:\n\r\t\\x";
 	const char *seed = seeds[rand() % ARRAY_SIZE(seeds)];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A C program around a Go library. */
-void enter(void);
+#include "library.h"
 
 int main(void)
 {
