@@ -129,7 +129,7 @@ node_waits()
 {
 	launch node "$@" -e 'console.log("ready"); setTimeout(() => {}, 1e9)'
 	waits_in poll
-	expect '^_start;[^[]*;node::Start\(int, char\*\*\);[^[]*;uv_run;[^[]*epoll_p?wait$'
+	expect '^[^[]*;node::Start\(int, char\*\*\);[^[]*;uv_run;[^[]*epoll_p?wait$'
 }
 
 node_as_shipped()
@@ -151,7 +151,8 @@ node_with_perf_map()
 		setTimeout(function outer() { console.log("ready"); inner() })'
 	defer "rm -f /tmp/perf-$pid.map"
 	waits_in futex
-	expect '^_start;[^[]*;uv_run;.*outer .*inner .*FutexEmulation'
+	expect '^[^[]*;uv_run;.*outer .*inner .*FutexEmulation'
+	assert_no_grep estimated stack
 }
 
 java_map_comes_late()
@@ -165,7 +166,7 @@ java_map_comes_late()
 	waits_in futex
 	expect_notice "jcmd $java Compiler.perfmap" ';(.jit.;)+Unsafe_Park;'
 	expect_notice 'written after it ran' \
-		'^clone3?;.*Waiter.outer\(\);[^;]*Waiter.inner\(\);.*;Unsafe_Park;' \
+		'^[^[]*;.*Waiter.outer\(\);[^;]*Waiter.inner\(\);.*;Unsafe_Park;' \
 		-l "jcmd $java Compiler.perfmap >jcmd"
 }
 

@@ -233,6 +233,14 @@ static unsigned int results_of(const struct x86_instruction *insn)
 	}
 }
 
+static unsigned int changed_by(const struct x86_instruction *insn)
+{
+	unsigned int opcode = insn->opcode, regs = results_of(insn);
+	bool on_bytes = opcode >> 4 == 0xb ? opcode < 0xb8 : opcode >> 4 != 9 && !(opcode & 1);
+
+	return ~KEPT_REGS | (on_bytes && !insn->has_rex ? (regs | regs >> 4) & 15 : regs);
+}
+
 /* Returns false if the path is lost. */
 static bool execute(struct path *path, const struct x86_instruction *insn)
 {
@@ -269,7 +277,7 @@ static bool execute(struct path *path, const struct x86_instruction *insn)
 		/* add, sub */
 		regs[insn->rm] = plus(regs[insn->rm], (extension ? -1 : 1) * insn->immediate);
 	} else if (!is_padding(insn) || insn->opcode_reg >= 8) {
-		forget(path, ~KEPT_REGS | results_of(insn));
+		forget(path, changed_by(insn));
 	}
 	return true;
 }

@@ -321,14 +321,15 @@ static void splice_chain(struct walk *walk, const struct place *place, const str
 static bool step_by_code(struct walk *walk, const struct place *place,
 			 const struct sym_memory *memory, struct sym_regs *regs, struct place *next)
 {
-	struct sym_regs caller = *regs;
+	struct sym_regs caller = *regs, by_record = *regs;
 
 	if (!(place->flags & SYM_SITE_DERIVED) || !step_by_cfi(place, memory, &caller) ||
 	    !examine(walk, caller.value[SYM_PC], true, next) || !is_credible(next))
 		return false;
 	/* A frame pointer that agrees settles it. */
 	if ((place->flags & SYM_SITE_ESTIMATED) &&
-	    !((regs->known & SYM_BIT(SYM_FP)) && regs->value[SYM_FP] + 16 == caller.value[SYM_SP]))
+	    !(step_by_record(memory, &by_record) &&
+	      by_record.value[SYM_PC] == caller.value[SYM_PC]))
 		add_frame(walk, SP_USER_FRAME_GAP, "[estimated]");
 	*regs = caller;
 	return true;

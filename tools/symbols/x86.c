@@ -174,6 +174,7 @@ bool x86_decode(const unsigned char *code, size_t size, struct x86_instruction *
 
 	*insn = (struct x86_instruction){ .rm = X86_NO_REG, .base = X86_NO_REG };
 	form = take_opcode(&r, insn);
+	insn->has_rex = r.rex;
 	insn->wide = r.rex & REX_W;
 	if (strchr("mBZt", form))
 		take_operands(&r, insn);

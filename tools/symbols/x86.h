@@ -20,6 +20,7 @@ struct x86_instruction {
 	unsigned int opcode;
 	bool wide;		/* its operands have 64 bits */
 	bool narrow;		/* or 16 */
+	bool has_rex;		/* without, the bytes 4 to 7 are parts of registers 0 to 3 */
 	uint8_t opcode_reg;	/* in the opcode's low bits */
 	uint8_t reg;		/* its low 3 bits can extend the opcode instead */
 	uint8_t rm;		/* X86_NO_REG if that operand is in memory */
