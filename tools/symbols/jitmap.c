@@ -74,7 +74,8 @@ static u32 fingerprint(int fd, u64 end)
 	static unsigned char text[2 * MAX_LINE];
 	ssize_t size = (ssize_t)min_u64(end, MAX_LINE);
 
-	if (pread(fd, text, size, 0) != size || pread(fd, text + size, size, end - size) != size)
+	if (pread(fd, text, size, 0) != size ||
+	    pread(fd, text + size, size, (off_t)end - size) != size)
 		return 0;
 	return crc32(0, text, 2 * size);
 }
