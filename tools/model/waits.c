@@ -87,7 +87,16 @@ static void add_longest(struct thinner *t, enum sp_wait_class class)
 	t->nr += nr;
 }
 
-static void spare_wakers_waits(struct thinner *t, const struct wait_row *stall)
+/* Whether @wait went on for about as long as @stall, whose task then ended it. */
+static bool is_behind(const struct wait_row *wait, const struct wait_row *stall)
+{
+	return wait->waker.tid == stall->event.task.tid && stall->event.task.tid &&
+	       wait->event.length_ns / 2 < stall->event.length_ns &&
+	       stall->event.length_ns / 2 < wait->event.length_ns;
+}
+
+/* Spares the waits of @stall's waker, and those of the tasks that it has held up in turn. */
+static void spare_chain(struct thinner *t, const struct wait_row *stall)
 {
 	u64 least_ns = max_u64(stall->event.length_ns / MIN_EXPLAINING_PART, MIN_EXPLAINING_NS);
 
@@ -95,7 +104,8 @@ static void spare_wakers_waits(struct thinner *t, const struct wait_row *stall)
 		const struct wait_row *wait = table_row(t->waits, i);
 		u64 from_ns = max_u64(wait->event.start_ns, stall->event.start_ns);
 
-		if (wait->event.task.tid != stall->waker.tid || t->spared[i] ||
+		if ((wait->event.task.tid != stall->waker.tid && !is_behind(wait, stall)) ||
+		    t->spared[i] ||
 		    excess(min_u64(event_end_ns(&wait->event), event_end_ns(&stall->event)),
 			   from_ns) < least_ns)
 			continue;
@@ -122,7 +132,7 @@ void waits_thin(struct profile *profile, size_t room, u64 *shortest_ns)
 	add_longest(&t, SP_WAIT_STALL);
 	add_longest(&t, SP_WAIT_SLEEP);
 	for (size_t i = 0; i < t.nr; i++)
-		spare_wakers_waits(&t, t.explained[i]);
+		spare_chain(&t, t.explained[i]);
 	table_filter(waits, stays, &t);
 	free(t.spared);
 }
