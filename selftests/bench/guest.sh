@@ -330,7 +330,8 @@ timeline_adds()
 # The whole file counts, with its sums and names.
 timeline_bytes()
 {
-	ours record --contended -o file
+	# Its own waits keep it from going quiet.
+	quiet_ns=100000000 ours record --contended -o file
 	measure_best "$1"
 	stop
 	schedprobe report file timeline --comm "$task" >waits 2>stderr
@@ -381,8 +382,9 @@ record_history()
 	calculate "($tool_ns - $first_tool_ns) * 1e3 / ($now_ns - $first_ns)" >/run/history-tool
 	kill $client
 	stop
-	schedprobe report /run/history offcputime --comm redis-server --format json >report
-	at_least "$(jq '[.offcpu[].count] | add' report)" 100000 "waits of the server"
+	schedprobe report /run/history offcputime --comm redis-server --format json >sums
+	cat /run/history/* >history
+	at_least "$(jq '[.offcpu[].count] | add' sums)" 100000 "waits of the server"
 }
 
 # history size|tool|question TIMES: the last is about one minute, in so many of them.
@@ -396,7 +398,8 @@ history()
 	for _ in $(seq "$2"); do
 		echo /run/history/*
 	done | xargs cat >file
-	benchload cost cost schedprobe report file why redis-server --since 1m >report 2>stderr
+	benchload cost cost schedprobe report file why redis-server --since 1m >answer 2>stderr
+	mv answer report
 	rm file
 	task=redis-server check_named
 	read -r ns _ <cost

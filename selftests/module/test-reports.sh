@@ -199,7 +199,7 @@ memory_is_bounded()
 {
 	limit=$(((16 + $(nproc)) << 20))
 	for tracers in offcpu,offwake,runqlat,longrun all; do
-		[ $tracers != all ] || limit=$((limit + (8 << 20)))
+		[ "$tracers" != all ] || limit=$((limit + (8 << 20)))
 		before=$(vmalloc_bytes)
 		load_module tracers="$tracers"
 		assert_range "$(counter memory.bytes)" 1000000 "$limit" "memory.bytes with $tracers"

@@ -94,9 +94,9 @@ stopped_run_outlives_its_task()
 	keep_off_cpu1
 	# So would the lockup detector's thread, every 4 s.
 	watchdog=/proc/sys/kernel/watchdog
-	if [ -e $watchdog ]; then
-		defer "echo $(cat $watchdog) >$watchdog"
-		echo 0 >$watchdog
+	if [ -e "$watchdog" ]; then
+		defer "echo $(cat "$watchdog") >$watchdog"
+		echo 0 >"$watchdog"
 	fi
 	spawn act cpu=1 fifo=99 name=hog stop spin=0
 	hog=$!

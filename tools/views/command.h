@@ -48,9 +48,10 @@ struct flag {
 #define QUERY(member)	OPTION(query.member)
 
 /* Of a command that can answer from what the module remembers. */
-#define PAST_FLAGS									\
-	{ "since", 0, FLAG_MOMENT, "TIME", "no trace: look back to 2m ago, or to 03:12",	\
-	  OPTION(since) },								\
+#define SINCE_FLAG \
+	{ "since", 0, FLAG_MOMENT, "TIME", "no trace: look back to 2m ago, or to 03:12", \
+	  OPTION(since) }
+#define UNTIL_FLAG \
 	{ "until", 0, FLAG_MOMENT, "TIME", "and only up to such a time", OPTION(until) }
 
 #define MAX_LENGTH_NS	(10000 * NSEC_PER_DAY)

@@ -26,7 +26,8 @@ static const struct flag flags[] = {
 	{ "state", 0, FLAG_STATES, "STATES", "only waits in these of R,S,D,I,T", QUERY(states) },
 	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
 	  .choice = STACKS_KERNEL },
-	PAST_FLAGS,
+	SINCE_FLAG,
+	UNTIL_FLAG,
 	{}
 };
 
