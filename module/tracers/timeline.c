@@ -220,9 +220,9 @@ static void sp_timeline_ongoing(struct sp_snapshot *snap, const struct sp_task *
 	record = sp_task_find(&inst->tasks, task->key);
 	if (record)
 		event.waker_switches = READ_ONCE(sp_timeline_task_of(inst, record)->waker_switches);
-	/* If it has run since, its wait is among the ended ones, or will be. */
+	/* If it has run since, that count can be of a later waker. The row still shows it alive. */
 	if (event.waker.tag == SP_WAKER_TASK && !(record && sp_task_unchanged(record, task)))
-		return;
+		event.waker = (typeof(event.waker)){ .tag = SP_WAKER_UNKNOWN };
 	sp_snapshot_add(snap, SP_REC_WAIT, SP_REC_ONGOING, &event, sizeof(event));
 }
 

@@ -45,6 +45,7 @@ static bool kind_of_piece(const struct follower *f, const struct piece *piece,
 	if (!usual)
 		return false;
 	*kind = *usual;
+	kind->traits = tasks_traits_of(usual, piece->wait);
 	kind->row.sum = (struct span_sum){};
 	kind->row.runq_ns = 0;
 	kind->blocked_ns = 0;

@@ -29,7 +29,7 @@ static void add_track(struct profile *profile, const struct timeline *timeline,
 		.first_ns = track->first_ns,
 		.last_ns = track->last_ns,
 	};
-	const struct wait *counted = NULL;
+	const struct timed_wait *counted = NULL;
 	const struct piece *piece;
 
 	pieces->nr = 0;

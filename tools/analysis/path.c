@@ -16,13 +16,15 @@ struct stretch path_behind(const struct tasks *tasks, const struct piece *piece)
 				 piece->to_ns, piece->woken };
 }
 
-static bool is_for_lock(const struct wait *wait, const struct wait_kind *kind)
+static bool is_for_lock(const struct timed_wait *wait, const struct wait_kind *kind)
 {
-	return kind && (awaits_lock(kind) || wait->ender->since_ns < wait->ender->start_ns);
+	return kind && (awaits_lock(kind) || (tasks_traits_of(kind, wait) & WAIT_USER_LOCK) ||
+			wait->ender->since_ns < wait->ender->start_ns);
 }
 
 /* Whether two threads queued for one lock. Different locks at one place would pass too. */
-static bool queue_together(const struct tasks *tasks, const struct wait *a, const struct wait *b)
+static bool queue_together(const struct tasks *tasks, const struct timed_wait *a,
+			   const struct timed_wait *b)
 {
 	const struct wait_kind *first = tasks_kind_of(tasks, a), *second = tasks_kind_of(tasks, b);
 

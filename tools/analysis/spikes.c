@@ -12,7 +12,7 @@
 
 struct candidate {
 	const struct task *task;
-	const struct wait *wait;
+	const struct timed_wait *wait;
 	struct wait_site site;
 	struct spike spike;
 	bool forced;
@@ -68,12 +68,11 @@ static void consider(struct finder *s, struct candidate *c, const struct span_su
 		offer(c->forced ? &s->forced : &s->chosen, c);
 }
 
-static bool can_be_spike(const struct profile *profile, const struct wait *wait,
-			 const struct wait_kind *kind)
+static bool can_be_spike(const struct timed_wait *wait, const struct wait_kind *kind)
 {
 	const struct wait_row *row = wait->row;
 
-	if (kind->traits & WAIT_FORCED)
+	if (tasks_traits_of(kind, wait) & WAIT_FORCED)
 		return true;
 	if ((kind->traits & (WAIT_SERVES | WAIT_CHILD)) || row->state != SP_STATE_SLEEPING)
 		return false;
@@ -81,16 +80,26 @@ static bool can_be_spike(const struct profile *profile, const struct wait *wait,
 	       (kind->object.kind == SP_OBJECT_SOCKET && !(kind->traits & WAIT_FOR_WORK));
 }
 
+/* A lock and a condition variable can have one place. */
+struct place_sums {
+	struct span_sum chosen, forced;
+};
+
 /* Sets *@sums, as the thread's waits, to what it waited in all at the place of each. */
-static void add_up_places(const struct task *task, struct span_sum *sums)
+static void add_up_places(const struct task *task, struct place_sums *sums)
 {
 	struct wait_group group = {};
 
 	while (task_next_group(task, &group)) {
-		struct span_sum sum = { .total_ns = group.ns };
+		struct place_sums sum = {};
 
-		for (const struct wait_kind *kind = group.first; kind < group.end; kind++)
-			sum.count += kind->row.sum.count;
+		for (const struct wait_kind *kind = group.first; kind < group.end; kind++) {
+			struct span_sum *own = kind->traits & WAIT_FORCED ? &sum.forced :
+									    &sum.chosen;
+
+			own->count += kind->row.sum.count;
+			own->total_ns += kind->blocked_ns;
+		}
 		for (const struct wait_kind *kind = group.first; kind < group.end; kind++)
 			sums[kind - task->waits] = sum;
 	}
@@ -100,8 +109,8 @@ static void search_task(struct finder *s, const struct task *task)
 {
 	const struct tasks *tasks = s->answer->tasks;
 	const struct span_sum runq = { task->switches, task->ns[PART_RUNQ] };
-	struct span_sum *sums = xreallocarray(NULL, task->nr_waits, sizeof(*sums));
-	const struct wait *wait;
+	struct place_sums *sums = xreallocarray(NULL, task->nr_waits, sizeof(*sums));
+	const struct timed_wait *wait;
 
 	add_up_places(task, sums);
 	track_for_each_wait(wait, task->track) {
@@ -117,26 +126,38 @@ static void search_task(struct finder *s, const struct task *task)
 		if (wait->ender != wait || wait->ready_ns - wait->since_ns < MIN_WORST_NS)
 			continue;
 		kind = tasks_kind_of(tasks, wait);
-		if (!kind || !can_be_spike(tasks->profile, wait, kind))
+		if (!kind || !can_be_spike(wait, kind))
 			continue;
 		c = (struct candidate){ task, wait, site_of(kind),
 					{ wait->since_ns, wait->ready_ns - wait->since_ns },
-					kind->traits & WAIT_FORCED };
-		consider(s, &c, &sums[kind - task->waits]);
+					tasks_traits_of(kind, wait) & WAIT_FORCED };
+		consider(s, &c, c.forced ? &sums[kind - task->waits].forced :
+					   &sums[kind - task->waits].chosen);
 	}
 	free(sums);
 }
 
 /* Whether the thread woke its waker just before it began to wait, as with a request. */
-static bool is_for_reply(const struct timeline *timeline, const struct wait *wait)
+static bool is_for_reply(const struct timeline *timeline, const struct timed_wait *wait)
 {
 	const struct track *waker = timeline_waker(timeline, wait);
-	const struct wait *other;
+	const struct timed_wait *other;
 
 	for (size_t i = 0; waker && i < waker->nr_waits; i++) {
 		other = &waker->waits[i];
 		if (other->row->waker.tid == wait->row->event.task.tid &&
 		    wait->row->switches - other->row->waker_switches - 1 < 2)
+			return true;
+	}
+	return false;
+}
+
+/* Whether a thread that the first waits for was held up for most of the spike. */
+static bool is_passed_on(const struct chain *chain)
+{
+	for (const struct hop *hop = chain->hops + 1; hop <= last_hop(chain); hop++) {
+		if ((hop->part == PART_RUNQ || (hop->traits & WAIT_FORCED)) &&
+		    hop->ns > chain->spike.length_ns / 2)
 			return true;
 	}
 	return false;
@@ -154,8 +175,9 @@ static bool is_held_up(const struct finder *s, const struct candidate *c, const 
 		return false;
 	if (c->wait->since_ns < c->wait->start_ns)
 		return chain->cause == CAUSE_BUSY || !is_at_ease(chain);
-	return is_unusual(&c->spike) && (chain->cause == CAUSE_BUSY || !is_at_ease(chain)) &&
-	       is_for_reply(&tasks->timeline, c->wait);
+	return is_unusual(&c->spike) &&
+	       (is_passed_on(chain) || ((chain->cause == CAUSE_BUSY || !is_at_ease(chain)) &&
+					is_for_reply(&tasks->timeline, c->wait)));
 }
 
 /* Whether one event held up both. */
@@ -236,15 +258,20 @@ static bool leads(const struct answer *answer, const struct chain *spike)
 
 	if (answer->nr_held)
 		return false;
-	if (answer->stalled && start_alike(first, spike))
-		return spike->spike.length_ns > first->hops->ns / 2;
+	if (answer->stalled && start_alike(first, spike) &&
+	    spike->spike.length_ns > first->hops->ns / 2)
+		return true;
 	if (spike->spike.length_ns < LONG_WAIT_NS)
 		return false;
-	return !answer->stalled ||
-	       (!(first->hops->traits & (WAIT_FORCED | WAIT_CHILD)) &&
-		first->hops->part == PART_SLEEPING && first->cause != CAUSE_BUSY &&
-		is_at_ease(first) &&
-		(spike->hops->part == PART_RUNQ || (spike->hops->traits & WAIT_FORCED)));
+	if (!answer->stalled)
+		return true;
+	if ((first->hops->traits & WAIT_FORCED) || first->hops->part != PART_SLEEPING ||
+	    first->cause == CAUSE_BUSY || !is_at_ease(first))
+		return false;
+	if (is_passed_on(spike))
+		return true;
+	return !(first->hops->traits & WAIT_CHILD) &&
+	       (spike->hops->part == PART_RUNQ || (spike->hops->traits & WAIT_FORCED));
 }
 
 /* Whether the first chain has told what is behind @spike, which is at another place. */

@@ -25,7 +25,7 @@ void pieces_add(struct pieces *pieces, const struct piece *piece)
 }
 
 /* Goes back to @ns. */
-static void cut(struct splitter *s, enum piece_kind kind, const struct wait *wait, u64 ns)
+static void cut(struct splitter *s, enum piece_kind kind, const struct timed_wait *wait, u64 ns)
 {
 	ns = max_u64(ns, s->from_ns);
 	if (ns >= s->at_ns)
@@ -42,9 +42,9 @@ static bool is_later(u32 switches, u32 than)
 }
 
 /* Finds the waits before s->at_ns, and before the thread woke @woken. */
-static void seek(struct splitter *s, const struct wait *woken)
+static void seek(struct splitter *s, const struct timed_wait *woken)
 {
-	const struct wait *waits = s->track->waits;
+	const struct timed_wait *waits = s->track->waits;
 	size_t high = s->track->nr_waits;
 
 	for (s->left = 0; s->left < high;) {
@@ -93,7 +93,7 @@ static void cut_gap(struct splitter *s, u64 ns)
 }
 
 /* Goes back to the end of @wait, which is the latest one that is there, or NULL. */
-static void cut_run(struct splitter *s, const struct wait *wait)
+static void cut_run(struct splitter *s, const struct timed_wait *wait)
 {
 	u64 ns = max_u64(wait ? wait->end_ns : 0, s->from_ns), longest_ns;
 	bool counted = wait && s->has_next;
@@ -115,7 +115,7 @@ static void cut_run(struct splitter *s, const struct wait *wait)
 }
 
 /* The birth of the child that ended @wait as its last act, if the thread mostly waited since. */
-static const struct wait *find_birth(const struct splitter *s, const struct wait *wait)
+static const struct timed_wait *find_birth(const struct splitter *s, const struct timed_wait *wait)
 {
 	const struct track *child = timeline_waker(s->timeline, wait->ender);
 	struct splitter then = { .track = s->track };
@@ -134,9 +134,9 @@ static const struct wait *find_birth(const struct splitter *s, const struct wait
 	return child->waits;
 }
 
-static void split(struct splitter *s, const struct wait *woken, bool critical)
+static void split(struct splitter *s, const struct timed_wait *woken, bool critical)
 {
-	const struct wait *wait, *birth;
+	const struct timed_wait *wait, *birth;
 
 	seek(s, woken);
 	while (s->at_ns > s->from_ns) {

@@ -134,7 +134,8 @@ static void group_partial_stacks(const struct profile *profile, struct wait_kind
 }
 
 /* Moves the time of a timed wait that was repeated to the row of whoever ended the last one. */
-static void credit_ender(const struct profile *profile, struct table *rows, const struct wait *wait)
+static void credit_ender(const struct profile *profile, struct table *rows,
+			 const struct timed_wait *wait)
 {
 	const struct wait_row *own = wait->row, *last = wait->ender->row;
 	struct offwake_row moved = { own->event.task, false, own->state, own->waker_kind,
@@ -156,7 +157,7 @@ static struct table join_retries(const struct tasks *tasks)
 {
 	struct table rows = { .schema = &schemas[TABLE_OFFWAKE] };
 	const struct offwake_row *row;
-	const struct wait *wait;
+	const struct timed_wait *wait;
 
 	table_for_each(row, &tasks->profile->tables[TABLE_OFFWAKE])
 		table_add(&rows, row);
@@ -180,12 +181,58 @@ static struct kind_key key_of(const struct party *task, u32 state, u32 waker_kin
 				  waker_kind == SP_WAKER_STILL_BLOCKED };
 }
 
-const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct wait *wait)
+const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct timed_wait *wait)
 {
 	struct kind_key key =
 		key_of(&wait->row->event.task, wait->row->state, wait->row->waker_kind);
 
 	return dict_pointer(&tasks->kinds, &key, sizeof(key));
+}
+
+static u32 as_lock(u32 traits)
+{
+	return (traits | WAIT_USER_LOCK | WAIT_FORCED) & ~WAIT_FOR_WORK;
+}
+
+u32 tasks_traits_of(const struct wait_kind *kind, const struct timed_wait *wait)
+{
+	const struct wait_row *row = wait->row;
+
+	if (!(kind->traits & WAIT_FUTEX) || row->event.task.ustack ||
+	    row->state != SP_STATE_SLEEPING)
+		return kind->traits;
+	if (row->class == SP_WAIT_STALL)
+		return as_lock(kind->traits);
+	if (row->class == SP_WAIT_SLEEP && !kind->object.kind)
+		return WAIT_FUTEX | WAIT_FOR_WORK;
+	return kind->traits;
+}
+
+/* Waits that look alike are for a lock if most of their time is. */
+static void find_futex_locks(struct tasks *tasks, struct task *task)
+{
+	struct wait_kind *kinds = tasks->waits + (task->waits - tasks->waits);
+	total_t *lock_ns = xzalloc(task->nr_waits * sizeof(*lock_ns));
+	const struct timed_wait *wait;
+
+	track_for_each_wait(wait, task->track) {
+		const struct wait_kind *kind = tasks_kind_of(tasks, wait);
+
+		if (!kind || !(tasks_traits_of(kind, wait) & ~kind->traits & WAIT_USER_LOCK))
+			continue;
+		for (size_t i = kind - kinds;
+		     i < task->nr_waits && same_place(kinds[i].place, kind->place); i++) {
+			if (kinds[i].row.waker.tid == wait->row->waker.tid) {
+				lock_ns[i] += wait->ready_ns - wait->start_ns;
+				break;
+			}
+		}
+	}
+	for (size_t i = 0; i < task->nr_waits; i++) {
+		if (lock_ns[i] > kinds[i].blocked_ns / 2)
+			kinds[i].traits = as_lock(kinds[i].traits);
+	}
+	free(lock_ns);
 }
 
 static void add_waits(struct tasks *tasks, const struct table *rows)
@@ -240,6 +287,10 @@ void tasks_init(struct tasks *tasks, const struct profile *profile)
 	waits = join_retries(tasks);
 	add_waits(tasks, &waits);
 	table_clear(&waits);
+	tasks_for_each(task, tasks) {
+		if (task->track)
+			find_futex_locks(tasks, task);
+	}
 	objects_attach(tasks);
 }
 

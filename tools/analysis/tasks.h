@@ -87,7 +87,9 @@ void tasks_free(struct tasks *tasks);
 struct task *tasks_find(const struct tasks *tasks, u32 tid);
 
 /* The kind that a single wait is summed in, but for its waker; NULL if that row was lost. */
-const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct wait *wait);
+const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct timed_wait *wait);
+/* Without user stacks, only the module tells a futex that is a lock from one that is not. */
+u32 tasks_traits_of(const struct wait_kind *kind, const struct timed_wait *wait);
 
 /* The time for which it could not go on, and not by its own choice. */
 static inline total_t task_stalled_ns(const struct task *task)

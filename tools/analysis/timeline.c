@@ -29,7 +29,7 @@ const struct track *timeline_find(const struct timeline *timeline, u32 tid)
 	return track_of((struct timeline *)timeline, tid);
 }
 
-const struct track *timeline_waker(const struct timeline *timeline, const struct wait *wait)
+const struct track *timeline_waker(const struct timeline *timeline, const struct timed_wait *wait)
 {
 	if (wait->row->waker_kind != SP_WAKER_TASK)
 		return NULL;
@@ -72,6 +72,10 @@ static void add_tracks(struct timeline *timeline)
 		track = meet(timeline, &room, &row->event.task, event_end_ns(&row->event));
 		if (track) {
 			track->kthread = row->kthread;
+			/* Its wait can have ended while the last snapshot was taken. */
+			track->alive |= row->event.ongoing &&
+					event_end_ns(&row->event) + MAX_SKEW_NS >=
+					timeline->profile->end_ns;
 			track->nr_waits++;
 		}
 	}
@@ -81,14 +85,14 @@ static void add_tracks(struct timeline *timeline)
 
 static int compare_waits(const void *left, const void *right)
 {
-	const struct wait *a = left, *b = right;
+	const struct timed_wait *a = left, *b = right;
 
 	return compare_u64(a->start_ns, b->start_ns) ?:
 	       compare_u64(a->row->switches, b->row->switches) ?:
 	       compare_u64(a->row->event.ongoing, b->row->event.ongoing);
 }
 
-static bool is_misplaced(const struct wait *before, const struct wait *wait)
+static bool is_misplaced(const struct timed_wait *before, const struct timed_wait *wait)
 {
 	return before->row->switches - wait->row->switches - 1 < MAX_SKEW_WAITS &&
 	       wait->start_ns - before->start_ns < MAX_SKEW_NS;
@@ -97,13 +101,13 @@ static bool is_misplaced(const struct wait *before, const struct wait *wait)
 /* A wait can be there twice: as ongoing, and with its end. */
 static void order_waits(struct track *track)
 {
-	struct wait *waits = track->waits;
+	struct timed_wait *waits = track->waits;
 	size_t nr = 0, at;
 
 	qsort(waits, track->nr_waits, sizeof(*waits), compare_waits);
 	for (size_t i = 0; i < track->nr_waits; i++) {
-		struct wait wait = waits[i];
-		struct wait *last = nr ? &waits[nr - 1] : NULL;
+		struct timed_wait wait = waits[i];
+		struct timed_wait *last = nr ? &waits[nr - 1] : NULL;
 
 		if (last && last->row->switches == wait.row->switches &&
 		    last->row->event.task.tgid == wait.row->event.task.tgid &&
@@ -146,7 +150,7 @@ static void add_waits(struct timeline *timeline)
 
 		track = track_of(timeline, row->event.task.tid);
 		if (track)
-			track->waits[track->nr_waits++] = (struct wait){
+			track->waits[track->nr_waits++] = (struct timed_wait){
 				row, row->event.start_ns, excess(end_ns, row->runq_ns), end_ns
 			};
 	}
@@ -193,8 +197,8 @@ static bool are_at_one_place(const struct profile *profile, const struct party *
 }
 
 /* Whether @wait ran out, and the thread went straight into @next, after @ran_ns. */
-static bool is_tried_again(const struct profile *profile, const struct wait *wait,
-			   const struct wait *next, u64 ran_ns)
+static bool is_tried_again(const struct profile *profile, const struct timed_wait *wait,
+			   const struct timed_wait *next, u64 ran_ns)
 {
 	const struct wait_row *row = wait->row, *last = next->ender->row;
 
@@ -209,11 +213,11 @@ static bool is_tried_again(const struct profile *profile, const struct wait *wai
 
 static void join_retries(const struct profile *profile, struct track *track)
 {
-	struct wait *next = NULL;
+	struct timed_wait *next = NULL;
 	u64 ran_ns = 0;
 
 	for (size_t i = track->nr_waits; i--;) {
-		struct wait *wait = &track->waits[i];
+		struct timed_wait *wait = &track->waits[i];
 
 		if (next && wait[1].row->switches != wait->row->switches + 1)
 			next = NULL;
@@ -241,7 +245,7 @@ static bool descends_from(const struct track *track, const struct track *ancesto
 
 static void add_up_children(const struct timeline *timeline, struct track *track)
 {
-	struct wait *wait;
+	struct timed_wait *wait;
 	u64 ns = 0;
 
 	track_for_each_wait(wait, track) {
@@ -265,7 +269,7 @@ static void find_life(const struct timeline *timeline, struct track *track)
 		track->first_ns = max_u64(track->first_ns, track->waits->start_ns);
 		track->parent = timeline_waker(timeline, track->waits);
 	}
-	track->alive = track->nr_waits && track->waits[track->nr_waits - 1].row->event.ongoing;
+	track->alive |= track->nr_waits && track->waits[track->nr_waits - 1].row->event.ongoing;
 	track->last_ns = max_u64(min_u64(track->last_ns, profile->end_ns), track->first_ns);
 }
 

@@ -14,7 +14,7 @@
 #define GAP_SLOTS	1024
 
 /* The times of one thread's waits never overlap. */
-struct wait {
+struct timed_wait {
 	const struct wait_row *row;
 	u64 start_ns;
 	u64 ready_ns;
@@ -23,7 +23,7 @@ struct wait {
 	 * Timed waits that are repeated until another thread ends one count as one wait. Each
 	 * has that last one as its @ender, and the start of the first as @since_ns.
 	 */
-	const struct wait *ender;
+	const struct timed_wait *ender;
 	u64 since_ns;
 	u64 for_children_ns;	/* blocked until a descendant woke it, up to here */
 };
@@ -35,7 +35,7 @@ struct track {
 	u64 first_ns;		/* its life within the window, as far as that is known */
 	u64 last_ns;
 	const struct track *parent;	/* if it was seen to start */
-	struct wait *waits;
+	struct timed_wait *waits;
 	size_t nr_waits;
 	const struct run **runs;	/* in order */
 	size_t nr_runs;
@@ -48,7 +48,7 @@ struct timeline {
 
 	/* Private. */
 	struct dict by_tid;
-	struct wait *waits;
+	struct timed_wait *waits;
 	const struct run **runs;
 	u64 missing_ns[GAP_SLOTS];	/* by time: the longest that a missing wait can be */
 };
@@ -58,7 +58,7 @@ struct stretch {
 	const struct track *track;
 	u64 from_ns;
 	u64 to_ns;
-	const struct wait *woken;
+	const struct timed_wait *woken;
 };
 
 enum piece_kind {
@@ -74,8 +74,8 @@ enum piece_kind {
  */
 struct piece {
 	const struct track *track;
-	const struct wait *wait;
-	const struct wait *woken;	/* if it is blocked: the wait whose waker is behind it */
+	const struct timed_wait *wait;
+	const struct timed_wait *woken;	/* if it is blocked: the wait whose waker is behind it */
 	enum piece_kind kind;
 	u64 from_ns;
 	u64 to_ns;
@@ -97,7 +97,7 @@ void timeline_init(struct timeline *timeline, const struct profile *profile);
 void timeline_free(struct timeline *timeline);
 /* Both return NULL if there is no such thread. */
 const struct track *timeline_find(const struct timeline *timeline, u32 tid);
-const struct track *timeline_waker(const struct timeline *timeline, const struct wait *wait);
+const struct track *timeline_waker(const struct timeline *timeline, const struct timed_wait *wait);
 
 /* The longest that a wait can be that is missing between these times; 0 if none is. */
 u64 timeline_missing_ns(const struct timeline *timeline, u64 from_ns, u64 to_ns);

@@ -12,12 +12,12 @@
 #define REAL_START_NS	(1792889970 * S)
 
 /* Each thread waits all the time, at one of three places, for up to three chunks. */
-struct wait {
+struct timed_wait {
 	u32 tid, place;
 	u64 start_ns, end_ns;
 };
 
-static struct wait waits[4096];
+static struct timed_wait waits[4096];
 static size_t nr_waits;
 static size_t offsets[CHUNKS + 1];
 static struct bytes file;
@@ -27,7 +27,7 @@ static void make_waits(void)
 	nr_waits = 0;
 	for (u32 tid = 1; tid <= THREADS; tid++) {
 		for (u64 ns = START_NS; ns < END_NS; ns = waits[nr_waits++].end_ns)
-			waits[nr_waits] = (struct wait){ tid, random_below(3), ns,
+			waits[nr_waits] = (struct timed_wait){ tid, random_below(3), ns,
 							 ns + S / 100 + random_below(3 * CHUNK_NS) };
 	}
 }
@@ -38,7 +38,7 @@ static struct snapshot snapshot_of(u64 from_ns, u64 to_ns)
 	struct snapshot s = {};
 
 	put_header(&s, START_NS, to_ns);
-	for (const struct wait *wait = waits; wait < waits + nr_waits; wait++) {
+	for (const struct timed_wait *wait = waits; wait < waits + nr_waits; wait++) {
 		bool ongoing = wait->end_ns > to_ns;
 		u64 ns = min_u64(wait->end_ns, to_ns) - wait->start_ns;
 		struct sp_offwake_row *row;

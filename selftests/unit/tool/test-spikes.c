@@ -60,6 +60,66 @@ TEST(spike_comes_before_the_clients_sleep)
 	expect_summary("why --worst -t 100", HELD);
 }
 
+/* As in the module's memory, where a lock and a condition variable have the same stack. */
+TEST(lock_is_known_without_user_stacks)
+{
+	const char *futex = "schedule futex_wait";
+
+	begin_plot(5000);
+	names[PID] = "server";
+	names[101] = "holder";
+	names[102] = "feeder";
+	sleeps(102, S, "schedule do_nanosleep", 0, 999 * MS, TIMER);
+	sleeps(PID, S, futex, 0, 1000 * MS, 102);
+	sleeps(101, S, "schedule do_nanosleep", 991 * MS, 1299 * MS, TIMER);
+	sleeps(PID, S, futex, 1001 * MS, 1300 * MS, 101)->class = SP_WAIT_STALL;
+	sleeps(102, S, "schedule do_nanosleep", 1001 * MS, 4998 * MS, TIMER);
+	sleeps(PID, S, futex, 1301 * MS, 4999 * MS, 102);
+	add_sums();
+	expect(says("why -t 100 --format json", "which holder (101) holds"));
+	expect(says("why --worst -t 100 --format json", "one wait of 299ms"));
+}
+
+TEST(stopped_source_is_a_spike)
+{
+	begin_plot(3000);
+	names[PID] = "sink";
+	names[200] = "source";
+	for (u64 ms = 0, length = 10; ms + length < 3000; ms += length) {
+		length = ms == 1000 ? 800 : 10;
+		if (ms == 1000)
+			sleeps(200, SP_STATE_STOPPED, "schedule do_signal_stop/main",
+			       ms * MS + 1000, (ms + length) * MS - 1000, TIMER);
+		else
+			sleeps(200, S, NAP, ms * MS + 1000, (ms + length) * MS - 1000, TIMER);
+		sleeps(PID, S, QUEUE, ms * MS + 2000, (ms + length) * MS, 200);
+	}
+	add_sums();
+	expect(says("why -t 100 --format json", "source (200) is stopped"));
+	expect(says("why --worst -t 100 --format json", "one wait of 800ms"));
+}
+
+TEST(thinning_keeps_those_behind_a_stall)
+{
+	u64 shortest_ns[SP_NR_WAIT_CLASSES] = {};
+	const struct wait_row *wait;
+	int kept = 0;
+
+	begin_plot(20000);
+	names[PID] = "client";
+	names[101] = "server";
+	names[102] = "holder";
+	names[210] = "idler";
+	sleeps(101, D, "schedule wait_for_it", 1001 * MS, 1499 * MS, 102);
+	sleeps(PID, S, QUEUE, 1000 * MS, 1500 * MS, 101);
+	for (u64 ms = 0; ms < 20000; ms += 1000)
+		sleeps(210, S, QUEUE, ms * MS, (ms + 999) * MS, 102);
+	waits_thin(&profile, 4, shortest_ns);
+	table_for_each(wait, &profile.tables[TABLE_WAITS])
+		kept += wait->event.task.tid == PID;
+	expect(kept == 1);
+}
+
 TEST(waiting_for_work_is_no_spike)
 {
 	serve(20000, 3000, NULL);
@@ -80,8 +140,7 @@ TEST(small_spike_is_mentioned)
 	serve(20000, 50, read_disk);
 	add_sums();
 	expect(says("why -t 100 --format json",
-		    "A spike: from 00:00:01.000, server (100) waited 50.0ms in wait_for_it < load; "
-		    "its other waits there average 1us."));
+		    "A spike: from 00:00:01.000, server (100) waited 50.0ms in wait_for_it < load; its other waits there average 1us."));
 }
 
 static bool is_not_of_holder(const void *row, void *context)
@@ -149,8 +208,7 @@ TEST(build_goes_through_the_steps_that_it_needed)
 	sleeps(PID, S, "schedule do_wait", 5000 * MS + 5, 6000 * MS, 203);
 	add_sums();
 	expect_summary("why 100 --follow",
-		       "Cause: make (100) waits in do_wait, until compile (201) wakes it. "
-		       "compile (201) is waiting for a timer in do_nanosleep < work.");
+		       "Cause: make (100) waits in do_wait, until compile (201) wakes it. compile (201) is waiting for a timer in do_nanosleep < work.");
 	expect(says("why 100", "  2.00s   33% archive (202)"));
 	expect(!says("why 100", "docs"));
 }
@@ -169,8 +227,7 @@ TEST(repeated_timed_waits_are_one)
 	}
 	runs_at_the_end(101);
 	add_sums();
-	expect_summary("why -t 100", "Cause: waiter (100) waits in futex_wait < eval, until busy (101) "
-				     "wakes it. busy (101) is busy.");
+	expect_summary("why -t 100", "Cause: waiter (100) waits in futex_wait < eval, until busy (101) wakes it. busy (101) is busy.");
 	expect(says("why --worst -t 100 --format json", "one wait of 10.0ms"));
 }
 
@@ -179,16 +236,11 @@ TEST(timeline_lists_in_order)
 	serve(1400, 300, hold_lock);
 	expect_text(render(&profile, parse("timeline -m 300ms")),
 		    "START             LENGTH(ms)   RUNQ(ms) COMM                TID S WHERE\n"
-		    "00:00:00.000000      990.000      0.000 holder              101 S "
-		    "do_nanosleep < idle; woken by [hardirq] hrtimer_wakeup\n"
-		    "00:00:00.991000      307.000      0.000 holder              101 S "
-		    "do_nanosleep < rebuild; woken by [hardirq] hrtimer_wakeup\n"
-		    "00:00:00.995000      304.000      0.000 other               102 S "
-		    "futex_wait < look_up; woken by holder (101)\n"
-		    "00:00:01.000000      300.000      0.000 server              100 S "
-		    "futex_wait < look_up; woken by other (102)\n"
-		    "00:00:01.300000    18700.000      0.000 holder              101 S "
-		    "do_nanosleep < idle [still waiting]\n", "timeline");
+		    "00:00:00.000000      990.000      0.000 holder              101 S do_nanosleep < idle; woken by [hardirq] hrtimer_wakeup\n"
+		    "00:00:00.991000      307.000      0.000 holder              101 S do_nanosleep < rebuild; woken by [hardirq] hrtimer_wakeup\n"
+		    "00:00:00.995000      304.000      0.000 other               102 S futex_wait < look_up; woken by holder (101)\n"
+		    "00:00:01.000000      300.000      0.000 server              100 S futex_wait < look_up; woken by other (102)\n"
+		    "00:00:01.300000    18700.000      0.000 holder              101 S do_nanosleep < idle [still waiting]\n", "timeline");
 }
 
 void case_teardown(void)
