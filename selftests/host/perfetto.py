@@ -77,12 +77,13 @@ def check(browser: Chrome, timeline: dict, threads: list[dict]) -> None:
 
     same("wakers", Counter(map(tuple, query(browser, """
         select sleeper.tid, waker.tid from thread_state state join thread sleeper using (utid)
-        join thread waker on waker.utid = waker_utid where waker.tid > 0"""))),
+        join thread waker on waker.utid = waker_utid
+        where waker.tid > 0 and irq_context is not 1"""))),
          Counter((str(wait["tid"]), str(wait["waker"]["tid"])) for wait in timeline["waits"]
                  if wait["waker_kind"] == "task" and 0 < wait["runq_ns"] < wait["length_ns"]))
 
     same("the longest wait for the lock", query(browser, """
-        select extract_arg(arg_set_id, 'debug.object'), extract_arg(arg_set_id, 'debug.user_stack')
+        select extract_arg(arg_set_id, 'debug.object'), extract_arg(arg_set_id, 'debug.user stack')
             like '%look_up < serve%', extract_arg(arg_set_id, 'debug.waker') like 'refresher%'
         from slice where name like '%look_up' order by ts limit 1"""),
          [["lock index_lock", "1", "1"]])
@@ -96,11 +97,16 @@ def check(browser: Chrome, timeline: dict, threads: list[dict]) -> None:
 
 def take_screenshot(browser: Chrome, path: str) -> None:
     browser.execute_script("document.querySelector('.cookie-consent button')?.click()")
-    search = browser.find_element(By.CSS_SELECTOR, ".omnibox input")
-    search.send_keys("look_up")
-    time.sleep(2)
-    search.send_keys("\n")
-    time.sleep(3)
+    [[wait, track]] = query(browser, """
+        select id, track_id from slice where name like '%look_up' order by ts limit 1""")
+    WebDriverWait(browser, 60).until(
+        lambda _: browser.find_elements(By.CLASS_NAME, "track-group-panel"))
+    browser.execute_script("""
+        const [id, track] = arguments;
+        const trackKey = globals.trackManager.trackKeyByTrackId.get(track);
+        globals.setLegacySelection({kind: 'SLICE', id, trackKey, table: 'slice'},
+                                   {pendingScrollId: id});""", int(wait), int(track))
+    time.sleep(5)
     browser.save_screenshot(path)
 
 

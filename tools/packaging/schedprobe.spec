@@ -86,7 +86,7 @@ done
 
 %files -f units
 %license COPYING
-%doc Documentation/*.md
+%doc Documentation/*.md Documentation/*.png
 %{_datadir}/schedprobe
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
