@@ -153,7 +153,8 @@ every_setting_is_a_parameter()
 		events_kb=8 pid=1 tid=1,$$ follow=1 comm=Name "cgroup=${CGROUP2:-$CGROUP1}" cpu=0 \
 		kind=user state=S,D max_us=2000 min_us=1000 runqlat_by=tid runqlat_unit=ms \
 		runqslower_us=5 longrun_us=500 longrun_samples=3 longrun_interval_us=200 \
-		longrun_percpu=1 longrun_timer=1 mutex_depth=4 mutex_contended=1 mutex_by_lock=1
+		longrun_percpu=1 longrun_timer=1 mutex_depth=4 mutex_contended=1 mutex_by_lock=1 \
+		waits_kb=2048
 	assert_eq "$(printf '%s\n' "$@" | cut -d= -f1 | sort)" "$(documented | cut -d'|' -f1 | sort)"
 	load_module "$@"
 	for setting; do

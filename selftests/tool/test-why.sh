@@ -129,6 +129,9 @@ times_add_up()
 {
 	load_fixture
 	mkfifo go
+	# Another busy CPU's turn could fall between the kernel's reading of the clock and ours.
+	read -r self _ </proc/self/stat
+	taskset -p 1 "$self" >/dev/null
 	start rival cpu=0 read=go spin=400 pause
 	start subject cpu=0 log=log pause spin=300 sleep=300 kernel=sleep:300 write=go spin=400 \
 		touch=half pause kernel=lock:a,unlock:a touch=over pause

@@ -37,7 +37,7 @@ static void add_track(struct profile *profile, const struct timeline *timeline,
 	pieces_for_each(piece, pieces) {
 		if (piece->kind == PIECE_RUNNING) {
 			thread.running_ns += piece_ns(piece);
-		} else if (piece->kind != PIECE_UNKNOWN) {
+		} else if (piece->wait && piece->kind != PIECE_UNKNOWN) {
 			add_wait(profile, &thread, piece, piece->wait != counted);
 			counted = piece->wait;
 		}
