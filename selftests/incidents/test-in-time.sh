@@ -54,6 +54,20 @@ worst_wait()
 	assert_no_grep client joined
 }
 
+# The module's memory has no user stacks.
+lock_a_moment_ago()
+{
+	start_server sleep 2000
+	sleep 4
+	for form in "$server" "--worst $server"; do
+		# shellcheck disable=SC2086
+		answer why $form --since 1m
+		names "^Cause: worker $TASK waits for .*, which refresher $TASK holds" \
+			"one wait of (2[89]|30)[0-9]ms, $MOMENT"
+		assert_no_grep exited joined
+	done
+}
+
 pause_of_a_client()
 {
 	start_server never 2000
@@ -155,6 +169,7 @@ gil()
 check lock_held_asleep one_spike sleep 'waiting for a timer'
 check lock_held_busy one_spike spin busy
 check worst_wait
+check lock_a_moment_ago
 check pause_of_a_client
 check spike_in_a_history
 check build build -j
