@@ -53,6 +53,7 @@ static const struct sp_setting common_settings[] = {
 	SETTING(user_copy_us, length, .initial = 1000, .max = SP_DAY_US, .private = true),
 	NUMBER(user_copy_bytes, 32768, 0, SP_MAX_COPY_BYTES, .private = true),
 	NUMBER(user_copy_kb, 0, 0, 65536, .private = true),
+	SETTING(batch, flag, .private = true),
 	NUMBER(usual_events_kb, 64, 1, 65536, .private = true),
 };
 

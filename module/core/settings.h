@@ -82,6 +82,7 @@ struct sp_settings {
 	u64 user_copy_bytes;
 	u64 user_copy_kb;
 	u64 usual_events_kb;
+	u64 batch;
 
 	char comm[SP_COMM_LEN];
 	struct sp_ids pid;

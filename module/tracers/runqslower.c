@@ -156,9 +156,16 @@ static __always_inline bool sp_runqslower_is_slow(const struct sp_local *local,
 	       task->activity == SP_RUNNABLE && (task->flags & SP_TASK_MATCHED);
 }
 
+/* Whether one task had the CPU all the while. Such a wait needs no history to explain it. */
+static bool sp_is_behind_one(const struct sp_runq_wait *event)
+{
+	return !(event->flags & SP_EVENT_MIGRATED) && event->prev.comm[0] &&
+	       event->prev.ran_ns == event->wait_ns;
+}
+
 /*
- * Have the worker come before half of @queue's exact turns are gone. Events that
- * are overwritten by then need none, so steady overload keeps putting it off.
+ * Have the worker or the reader come before half of @queue's exact turns are gone.
+ * Events that are overwritten by then need none, so steady overload keeps putting it off.
  */
 static void sp_set_deadline(struct runqslower_local *own, struct runqslower_local *queue)
 {
@@ -175,7 +182,8 @@ static noinline void sp_runqslower_add_event(struct sp_local *local, const struc
 					     const struct sp_wait *wait)
 {
 	struct runqslower_local *own = sp_runqslower_data(local);
-	bool drained = local->inst->settings->private;
+	const struct sp_settings *settings = local->inst->settings;
+	bool drained = settings->private;
 	u32 bytes = drained ? sizeof(struct sp_runq_wait) : MAX_PAYLOAD;
 	struct sp_runq_wait *event = sp_ring_reserve(&own->ring, bytes);
 
@@ -183,9 +191,9 @@ static noinline void sp_runqslower_add_event(struct sp_local *local, const struc
 		sp_describe_wait(event, local, task, wait, sp_history_turn(&own->history, 1));
 		sp_ring_commit(&own->ring, SP_REC_RUNQ_WAIT, bytes);
 	}
-	if (drained)
+	if (drained && (!settings->batch || sp_ring_used(&own->ring) > own->ring.size / 4))
 		sp_instance_kick(local->inst);
-	else
+	else if (!drained || (event && !sp_is_behind_one(event)))
 		sp_set_deadline(own,
 				sp_runqslower_data(sp_local_of(local->inst, task->cpu) ?: local));
 }
@@ -218,6 +226,10 @@ static void sp_explain_wait(struct sp_explainer *explainer, const struct sp_inst
 	memset(event->prev.comm + len, 0, SP_COMM_LEN - len);
 	event->nr = 0;
 	event->idle_ns = 0;
+	if (inst->settings->batch && sp_is_behind_one(event)) {
+		event->ran[event->nr++] = event->prev;
+		return;
+	}
 	if (!queue)
 		return;
 
@@ -278,6 +290,11 @@ static void sp_runqslower_collect(struct sp_snapshot *snap)
 	struct sp_local *local;
 	u64 dropped = 0;
 
+	/* An event is either in its ring by now, or sets a new deadline. */
+	if (snap->inst->settings->batch) {
+		sp_for_each_local(local, snap->inst)
+			WRITE_ONCE(sp_runqslower_data(local)->deadline, NO_DEADLINE);
+	}
 	sp_for_each_local(local, snap->inst)
 		dropped += sp_snapshot_ring(snap, local, &sp_runqslower_data(local)->ring,
 					    sp_finish_wait);

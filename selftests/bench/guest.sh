@@ -356,7 +356,8 @@ await_chunk()
 {
 	last=${bytes-0}
 	while bytes=$(cat /run/history/* 2>/dev/null | wc -c) && [ "$bytes" = "$last" ]; do
-		sleep 1
+		# Each process that this starts is in the history too.
+		sleep 5
 	done
 }
 

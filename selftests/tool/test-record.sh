@@ -207,6 +207,32 @@ export_needs_the_module()
 	assert_eq "$(cat file)" precious
 }
 
+sleeps_of()
+{
+	sed -n 's/^voluntary_ctxt_switches:.//p' "/proc/$1/status"
+}
+
+# On a busy CPU, to read one event at once would cause the next.
+history_reads_events_in_batches()
+{
+	load_module tracers=none
+	spawn act cpu=1 name=victim spin=0
+	spawn schedprobe record --verbose -K --tracers runqslower --comm victim --dir history \
+		2>record.err
+	recorder=$!
+	wait_for grep -qs ': tracing$' record.err
+	began=$(date +%s) before=$(sleeps_of "$recorder")
+	act cpu=1 fifo=1 name=hog repeat=100 spin=2 sleep=10
+	# Unasked, it wakes five times a second.
+	assert_range $(($(sleeps_of "$recorder") - before)) 0 \
+		$((10 * ($(date +%s) - began + 2))) "wakeups of the recorder"
+	kill "$recorder"
+	wait "$recorder"
+	schedprobe report history runqslower 1000 --format json >trace.json
+	expect 'between("waits behind the hog";
+		[.runq_waits[] | select(any(.ran[]; .comm == "hog"))] | length; 50; 200)'
+}
+
 check every_view_of_one_trace
 check old_file_stays_until_there_is_data
 check kill_9_keeps_the_chunks
@@ -214,6 +240,7 @@ check full_disk_keeps_the_chunks
 check slices_add_up
 check diff_finds_the_new_wait
 check history_leaves_room_on_its_disk
+check history_reads_events_in_batches
 check unwritable_files
 check full_recording_ends_the_trace
 check export_follows_the_default_instance

@@ -97,6 +97,7 @@ static void record_prepare(struct options *options)
 	options->query.tracers = parse_tracers(own->tracers);
 	options->query.any_tracers = true;
 	options->query.usual_events_kb = 1024;
+	options->query.batch = to->folder;
 }
 
 struct recorder {
