@@ -11,6 +11,9 @@
 #include "capture/modinfo.h"
 #include "lib/spawn.h"
 
+#define DRAIN_PATIENCE_NS	(5 * NSEC_PER_SEC)
+#define DRAIN_RETRY_US		20000
+
 #define OPEN_TRIES	100
 #define UNLOAD_TRIES	20
 
@@ -288,6 +291,22 @@ static struct snapshot read_snapshot(void)
 struct snapshot instance_snapshot(const char *command)
 {
 	instance_command(command);
+	return read_snapshot();
+}
+
+/* What a host that thrashes has available changes by the moment. A failed drain loses nothing. */
+struct snapshot instance_drain(bool ongoing)
+{
+	const char *command = ongoing ? "drain ongoing" : "drain";
+	u64 until_ns = monotonic_ns() + DRAIN_PATIENCE_NS;
+
+	while (!try_command(command)) {
+		if (errno != ENOMEM)
+			return instance_snapshot(command);
+		if (monotonic_ns() >= until_ns)
+			die("the host cannot spare the memory to read the trace; free some, or narrow it with a filter");
+		usleep(DRAIN_RETRY_US);
+	}
 	return read_snapshot();
 }
 

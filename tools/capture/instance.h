@@ -28,6 +28,7 @@ void instance_stop_in(u64 ns);
 void instance_stop_on_signal(int number);
 /* Gives the command, and returns the checked snapshot, whose data is to be freed. */
 struct snapshot instance_snapshot(const char *command);
+struct snapshot instance_drain(bool ongoing);
 /* The same for one that can be done without. It has no data if the module refuses. */
 struct snapshot instance_try_snapshot(const char *command);
 /* Ends the program if there is a @fault in a snapshot. */

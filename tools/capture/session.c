@@ -57,7 +57,7 @@ static void fetch_copies(void *context)
 {
 	struct session *s = context;
 
-	s->held = instance_snapshot("drain");
+	s->held = instance_drain(false);
 	instance_check(reader_add_copies(&s->reader, &s->held));
 }
 
@@ -91,7 +91,7 @@ static void drain_module(struct session *s, bool ongoing)
 		looks_take_last(s->looks);
 	if (ongoing && s->load)
 		load_update(s->load);
-	snapshot = instance_snapshot(ongoing ? "drain ongoing" : "drain");
+	snapshot = instance_drain(ongoing);
 	instance_check(reader_add_copies(&s->reader, &snapshot));
 	add_held_rows(s);
 	instance_check(reader_add_rows(&s->reader, &snapshot, true));
