@@ -58,6 +58,13 @@ static void find_pinning(struct follower *f, const struct task *task)
 	}
 }
 
+/* A kernel can count an idle CPU's time twice, once as that of the softirq that follows a tick. */
+static bool is_counted_twice(const struct profile *profile, const struct cpu_row *row)
+{
+	return row->all_ns > profile_window_ns(profile) / 4 * 5 &&
+	       streq(profile_string(profile, row->softirq), "SCHED");
+}
+
 /* Ends the chain if interrupts or the hypervisor took a quarter of the hop's CPU. */
 static bool ends_without_cpu(struct follower *f, const struct hop *hop)
 {
@@ -68,7 +75,8 @@ static bool ends_without_cpu(struct follower *f, const struct hop *hop)
 		u64 least_ns = row->all_ns / 4;
 		/* What a task sends over loopback is received in its own time. */
 		bool interrupted = row->irq_ns + row->softirq_ns > least_ns &&
-				   !(hop->kinds & SP_FN(BH_ENABLE));
+				   !(hop->kinds & SP_FN(BH_ENABLE)) &&
+				   !is_counted_twice(f->profile, row);
 
 		if (row->cpu + 1 != task->cpu || (!interrupted && row->steal_ns <= least_ns))
 			continue;
