@@ -117,7 +117,7 @@ build()
 
 frozen_two_minutes_ago()
 {
-	modprobe brd rd_nr=1 rd_size=32768
+	needs brd modprobe brd rd_nr=1 rd_size=32768
 	defer 'rmmod brd'
 	make_fs ext4 /dev/ram0
 	load_module

@@ -85,7 +85,9 @@ make_fs()
 		modprobe xfs
 		mkfs.xfs -qfK "$2"
 	else
-		grep -qw ext4 /proc/filesystems || modprobe -a crc32c_generic ext4
+		# Later kernels have no such module.
+		modprobe -q crc32c_generic || true
+		grep -qw ext4 /proc/filesystems || modprobe ext4
 		mkfs.ext4 -qF -O ^metadata_csum,^64bit -E nodiscard,lazy_itable_init=0 "$2"
 	fi
 	mount -t "$1" "$2" data

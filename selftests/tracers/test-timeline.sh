@@ -11,8 +11,8 @@ ping_pong()
 {
 	mkfifo ping pong
 	exec 5<>ping 6<>pong
-	act name=left "repeat=$1" write=ping read=pong &
-	act name=right "repeat=$1" read=ping write=pong
+	act name=left cpu=0 "repeat=$1" write=ping read=pong &
+	act name=right cpu=1 "repeat=$1" read=ping write=pong
 	wait $!
 }
 
@@ -78,22 +78,26 @@ full_queue_costs_the_short_waits_and_says_so()
 # stall MS: "waiter" waits so long for a mutex, which "holder" has. Sets $waiter.
 stall()
 {
-	spawn act name=holder "kernel=lock:a,nap:$1,unlock:a"
-	wait_for grep -q fixture_nap "/proc/$!/stack"
+	spawn act name=holder "kernel=lock:a,nap:0,sleep:$1,unlock:a"
+	holder=$!
+	wait_for grep -q fixture_nap "/proc/$holder/stack"
 	act name=waiter log=log.json kernel=lock:a,unlock:a &
 	waiter=$!
+	wait_for grep -q fixture_lock "/proc/$waiter/stack"
+	kill -USR1 "$holder"
 	wait "$waiter"
 }
 
 stall_outlasts_floods()
 {
 	prepare tracers=timeline waits_kb=512
-	stall 2000
+	# The slower a look at the waits, the longer until the next.
+	stall $((2000 * ${SP_SLOWDOWN:-1}))
 	ping_pong 300
 	act threads=25 repeat=5 sleep=1500
 	cat "$PROC/stalls" >report
 	awk -v RS= '$3 == "waiter"' report >first
-	assert_grep "^[0-9]{7} us  waiter \\($waiter\\)  uninterruptible  began=20.*Z ago=" first
+	assert_grep "^[0-9]{7,8} us  waiter \\($waiter\\)  uninterruptible  began=20.*Z ago=" first
 	assert_grep '^  waker: holder ' first
 	assert_grep "^  for: $(lock_pattern 'fixture_[a-z_]+')" first
 	assert_no_grep nanosleep first
