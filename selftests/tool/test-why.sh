@@ -56,7 +56,8 @@ program()
 	cat answer
 	join_lines
 	assert_grep '^Cause: .* slow \([0-9]+\) is waiting for a timer' joined
-	grep -A 1 '% woken by yes .*, waiting to write to pipe' joined | grep -q '% woken by cat '
+	# The chain has yes too if that was the last to exit.
+	grep -A 1 '% woken by cat .*, waiting to write to pipe' joined | grep -q '% woken by slow '
 	assert_eq "$(awk '$NF == "exited" { print $6 }' answer | sort | xargs)" 'cat sh slow yes' threads
 }
 

@@ -6,13 +6,13 @@
 
 . "$(dirname "$0")/../lib/trace.sh"
 
-# ping_pong N: two tasks wake each other N times.
+# ping_pong N [STEP STEP]: two tasks wake each other N times, each after its first step.
 ping_pong()
 {
 	mkfifo ping pong
 	exec 5<>ping 6<>pong
-	act name=left cpu=0 "repeat=$1" write=ping read=pong &
-	act name=right cpu=1 "repeat=$1" read=ping write=pong
+	act name=left ${2:+"$2"} "repeat=$1" write=ping read=pong &
+	act name=right ${3:+"$3"} "repeat=$1" read=ping write=pong
 	wait $!
 }
 
@@ -49,7 +49,8 @@ wakeup_names_the_wakers_latest_wait()
 {
 	prepare
 	start trace timeline -K
-	ping_pong 100
+	# On one CPU they could preempt each other in place of sleeping.
+	ping_pong 100 cpu=0 cpu=1
 	stop
 	expect '[.waits | named("left")] as $left |
 		[.waits | named("right") | select(.waker.comm == "left")] as $woken |
