@@ -47,7 +47,6 @@ static void sp_collect_add_ongoing(struct sp_snapshot *snap, struct sp_task *vie
 	const struct sp_tracer *tracer;
 	struct sp_wait wait, *waits = NULL;
 
-	sp_collect_read_clock(snap);
 	if (view->activity != SP_RUNNING) {
 		waits = &wait;
 		sp_wait_until(inst, view, snap->now_ns, &wait);
@@ -63,14 +62,21 @@ static void sp_collect_add_ongoing(struct sp_snapshot *snap, struct sp_task *vie
 /*
  * The scan's correction of a record can race with a wakeup, and leave its count
  * odd. One that stands still while all probes end is not being written.
+ *
+ * snap->now_ns becomes a time at which @view was true. A later reading of the clock,
+ * by a reader that was preempted in between, would lengthen a wait that has ended.
  */
-static void sp_collect_read_task(struct sp_task *task, struct sp_task *view)
+static void sp_collect_read_task(struct sp_snapshot *snap, struct sp_task *task,
+				 struct sp_task *view)
 {
+	sp_collect_read_clock(snap);
 	while (!sp_task_read(task, view)) {
 		sp_probes_sync();
 		if (sp_task_unchanged(task, view))
 			break;
 	}
+	if (view->key && !READ_ONCE(snap->inst->end_ns))
+		snap->now_ns = max3(snap->now_ns, view->since_ns, view->ready_ns);
 }
 
 /*
@@ -85,14 +91,14 @@ static void sp_collect_add_task(struct sp_snapshot *snap, u32 index)
 	size_t len = snap->len;
 	int tries = TASK_TRIES;
 
-	sp_collect_read_task(task, &view);
+	sp_collect_read_task(snap, task, &view);
 	while (!(snap->flags & SP_SNAP_DRAIN) && tries--) {
 		snap->len = len;
 		visit.exited_tid = view.key ? 0 : view.self.tid;
 		sp_rows_visit_task(snap->inst, index, sp_collect_add_row, &visit);
 		if (!view.key || sp_task_unchanged(task, &view))
 			break;
-		sp_collect_read_task(task, &view);
+		sp_collect_read_task(snap, task, &view);
 	}
 	if (view.key && (snap->flags & SP_SNAP_ONGOING))
 		sp_collect_add_ongoing(snap, &view);
