@@ -117,7 +117,7 @@ static void sp_stalls_show_head(struct seq_file *m, struct sp_report *report)
 static void sp_stalls_show_foot(struct seq_file *m, struct sp_report *report)
 {
 	if (!report->nr)
-		seq_puts(m, "\nNo task was held up for a millisecond.\n");
+		seq_puts(m, "\nNo wait of a millisecond was a stall, or mostly for a CPU.\n");
 }
 
 static const struct sp_section stall_sections[] = {

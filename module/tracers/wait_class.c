@@ -8,23 +8,26 @@
 
 /* A wait for a CPU of this length counts, however long the sleep before it was. */
 #define LONG_RUNQ_NS	(10 * NSEC_PER_MSEC)
+/* From 5.14 on. */
+#define SP_FUTEX_LOCK_PI2	13
 
 /* Old versions of glibc count the waits of a condition variable in its word, and so come to 3. */
 static bool sp_futex_is_lock(u32 operation, u32 value)
 {
 	operation &= FUTEX_CMD_MASK;
-	return operation == FUTEX_LOCK_PI || (sp_futex_word_is_contended(value) &&
-					      (value != 3 || operation == FUTEX_WAIT_BITSET));
+	return operation == FUTEX_LOCK_PI || operation == SP_FUTEX_LOCK_PI2 ||
+	       (sp_futex_word_is_contended(value) &&
+		(value != 3 || operation == FUTEX_WAIT_BITSET));
 }
 
-/* Whether an interruptible sleep in this system call is for a lock, or for room to write. */
-static bool sp_call_is_stall(const struct pt_regs *regs)
+/* An interruptible sleep in a system call is a stall if it is for a lock, or for room to write. */
+static enum sp_wait_class sp_class_of_call(const struct pt_regs *regs)
 {
 	unsigned long args[SP_SYSCALL_ARGS];
 
 	switch (sp_native_syscall(regs, args)) {
 	case __NR_futex:
-		return sp_futex_is_lock(args[1], args[2]);
+		return sp_futex_is_lock(args[1], args[2]) ? SP_WAIT_STALL : SP_WAIT_SLEEP;
 	case __NR_flock:
 	case __NR_fcntl:
 	case __NR_semop:
@@ -40,9 +43,13 @@ static bool sp_call_is_stall(const struct pt_regs *regs)
 	case __NR_sendfile:
 	case __NR_msgsnd:
 	case __NR_connect:
-		return true;
+		return SP_WAIT_STALL;
+	/* It may be a wait for a lock, which SP_WAIT_SLEEP would deny. */
+	case __NR_restart_syscall:
+	case -1:
+		return SP_WAIT_IDLE;
 	default:
-		return false;
+		return SP_WAIT_SLEEP;
 	}
 }
 
@@ -50,16 +57,19 @@ static bool sp_call_is_stall(const struct pt_regs *regs)
 static enum sp_wait_class sp_class_of(const struct sp_task *task, const struct pt_regs *regs,
 				      const struct sp_wait *wait)
 {
+	enum sp_wait_class class = regs ? SP_WAIT_SLEEP : SP_WAIT_IDLE;
 	enum sp_state state = task->self.tag;
 
 	if (wait->runq_ns > wait->total_ns / 2)
 		return SP_WAIT_RUNQ;
+	if (regs && state == SP_STATE_SLEEPING)
+		class = sp_class_of_call(regs);
 	if (state == SP_STATE_UNINTERRUPTIBLE || (regs && state == SP_STATE_STOPPED) ||
-	    (regs && state == SP_STATE_SLEEPING && sp_call_is_stall(regs)))
+	    class == SP_WAIT_STALL)
 		return SP_WAIT_STALL;
 	if (wait->runq_ns >= LONG_RUNQ_NS)
 		return SP_WAIT_RUNQ;
-	return regs && task->waker.tag != SP_WAKER_HARDIRQ ? SP_WAIT_SLEEP : SP_WAIT_IDLE;
+	return task->waker.tag == SP_WAKER_HARDIRQ ? SP_WAIT_IDLE : class;
 }
 
 static bool sp_makes_calls(const struct task_struct *p)
