@@ -180,7 +180,7 @@ static u64 choose_unit_ns(const struct samples *samples)
 
 static void write_pprof(FILE *out, const struct profile *profile, const struct options *options)
 {
-	struct pprof p = { gzip_writer(out), profile };
+	struct pprof p = { gzip_writer(out, false), profile };
 	struct samples samples;
 
 	format_samples(&samples, profile, options);

@@ -56,11 +56,11 @@ static int close_writer(void *cookie)
 	return 0;
 }
 
-FILE *gzip_writer(FILE *out)
+FILE *gzip_writer(FILE *out, bool fast)
 {
 	struct gzip *gzip = xzalloc(sizeof(*gzip));
-	int status = deflateInit2(&gzip->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
-				  MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+	int status = deflateInit2(&gzip->stream, fast ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION,
+				  Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
 
 	gzip->file = out;
 	return open_stream(gzip, status, "w",

@@ -6,7 +6,7 @@
 #include "lib/util.h"
 
 /* fclose() completes the stream and leaves @out open. Errors are those of @out. */
-FILE *gzip_writer(FILE *out);
+FILE *gzip_writer(FILE *out, bool fast);
 
 /*
  * Unpacks @in, or passes it on as it is if it is not gzip. A read that fails

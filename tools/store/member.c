@@ -8,6 +8,8 @@
 /* What zlib writes, without an extra field. */
 #define PLAIN_HEADER_SIZE	10
 #define CHECKSUM_AT		(MEMBER_MAGIC_SIZE + sizeof(struct label))
+/* A chunk with more comes from a busy host, where time is dearer than bytes. */
+#define MANY_EVENTS		4096
 
 _Static_assert(CHECKSUM_AT + sizeof(u32) == MEMBER_HEADER_SIZE, "a label has no padding");
 
@@ -35,8 +37,9 @@ bool label_parse(struct label *label, const char header[MEMBER_HEADER_SIZE])
 char *member_pack(const struct profile *chunk, size_t *size)
 {
 	struct label label = label_of(chunk);
+	size_t events = chunk->tables[TABLE_WAITS].nr + chunk->tables[TABLE_RUNQ_WAITS].nr;
 	char *member;
-	FILE *out = xmemstream(&member, size), *text = gzip_writer(out);
+	FILE *out = xmemstream(&member, size), *text = gzip_writer(out, events > MANY_EVENTS);
 	u32 sum;
 
 	/* Our header will take the place of this room and of zlib's header. */

@@ -18,36 +18,60 @@ static void put_heading(FILE *out, struct columns *columns, const struct schema 
 	fputc('\n', out);
 }
 
-static void put_row(FILE *out, const struct columns *columns, const void *row)
+/* A column's text in the row before. Most are the same in the next. */
+struct cell {
+	u64 value;
+	size_t length;
+	struct digits digits;
+};
+
+static void fill_cell(struct cell *cell, const struct field *field, const void *value)
 {
+	if (field->type == FIELD_ENUM)
+		*(char *)mempcpy(cell->digits.text, field->names[cell->value],
+				 strnlen(field->names[cell->value], sizeof(cell->digits) - 1)) = 0;
+	else
+		cell->digits = total_text(field->type == FIELD_TOTAL ? *(const total_t *)value :
+								       cell->value);
+	cell->length = strlen(cell->digits.text);
+}
+
+static void put_row(FILE *out, const struct columns *columns, struct cell *cells, const void *row)
+{
+	char line[MAX_COLUMNS * sizeof(struct digits)], *to = line;
+
 	for (size_t i = 0; i < columns->nr; i++) {
 		const struct field *field = &columns->at[i].field;
-		char after = i + 1 < columns->nr ? '\t' : '\n';
-		const void *value = field_at(row, field);
+		const void *at = field_at(row, field);
+		u64 value = field_size(field) == sizeof(u32) ? *(const u32 *)at : *(const u64 *)at;
+		struct cell *cell = &cells[i];
 
-		if (field->type == FIELD_ENUM)
-			fprintf(out, "%s%c", field->names[*(const u32 *)value], after);
-		else if (field->type == FIELD_TOTAL)
-			put_number(out, *(const total_t *)value, after);
-		else if (field_size(field) == sizeof(u64))
-			put_number(out, *(const u64 *)value, after);
-		else
-			put_number(out, *(const u32 *)value, after);
+		if (value != cell->value || !cell->length || field->type == FIELD_TOTAL) {
+			cell->value = value;
+			fill_cell(cell, field, at);
+		}
+		memcpy(to, &cell->digits, sizeof(cell->digits));
+		to += cell->length;
+		*to++ = '\t';
 	}
+	to[-1] = '\n';
+	fwrite_unlocked(line, 1, to - line, out);
 }
 
 static void put_rows(FILE *out, const struct schema *schema, const void *rows, size_t nr)
 {
+	struct cell cells[MAX_COLUMNS] = {};
 	struct columns columns;
 
 	if (nr)
 		put_heading(out, &columns, schema, nr);
 	for (size_t i = 0; i < nr; i++)
-		put_row(out, &columns, (const char *)rows + i * schema->size);
+		put_row(out, &columns, cells, (const char *)rows + i * schema->size);
 }
 
 static void put_names(FILE *out, const struct profile *chunk)
 {
+	struct cell cells[MAX_COLUMNS] = {};
 	struct columns columns;
 
 	fprintf(out, "table\tstrings\t%u\ttext\n", chunk->strings.nr);
@@ -56,7 +80,7 @@ static void put_names(FILE *out, const struct profile *chunk)
 
 	put_heading(out, &columns, &frame_schema, chunk->frames.nr);
 	for (u32 id = 0; id < chunk->frames.nr; id++)
-		put_row(out, &columns, profile_frame(chunk, id));
+		put_row(out, &columns, cells, profile_frame(chunk, id));
 
 	fprintf(out, "table\tstacks\t%u\tframes\n", chunk->stacks.nr);
 	for (u32 id = 0; id < chunk->stacks.nr; id++) {
