@@ -9,6 +9,7 @@
 #include "lib/memory.c"
 #include "lib/pool.c"
 #include "lib/ring.c"
+#include "lib/symbol.c"
 #include "lib/table.c"
 #include "lib/text.c"
 #include "lib/total.c"
@@ -19,6 +20,9 @@
 #include "stacks/unwind.c"
 #ifdef CONFIG_UNWINDER_ORC
 #include "stacks/unwind_cache.c"
+#include "stacks/trail.c"
+#elif defined(CONFIG_X86_64)
+#include "stacks/frames.c"
 #endif
 #include "stacks/user.c"
 #include "stacks/user_copy.c"

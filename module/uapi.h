@@ -118,6 +118,7 @@ enum sp_rec_type {
 	SP_REC_WAIT,		/* struct sp_wait_event */
 	SP_REC_GAP,		/* struct sp_gap */
 	SP_REC_WAS_AWAITED,	/* struct sp_awaited, from an earlier look; no stack */
+	SP_REC_PACKED_WAITS,	/* struct sp_packed_waits */
 	SP_NR_REC_TYPES
 };
 
@@ -127,6 +128,11 @@ enum sp_rec_flags {
 	 * a later snapshot has it again, from its start.
 	 */
 	SP_REC_ONGOING = 1,
+	/*
+	 * An SP_REC_WAIT that is none itself. It has the task and the waker of the
+	 * packed waits after it whose "pattern" is its "switches".
+	 */
+	SP_REC_PATTERN = 2,
 };
 
 /* Precedes each payload. @size includes it, and is a multiple of 8. */
@@ -337,7 +343,7 @@ enum sp_wait_class {
 	SP_WAIT_STALL,		/* uninterruptible, stopped, for a lock, or for room to write */
 	SP_WAIT_RUNQ,		/* mostly for a CPU */
 	SP_WAIT_SLEEP,		/* until a task or the network has something for it */
-	SP_WAIT_IDLE,		/* until a timer or a device does; any sleep of a kernel thread */
+	SP_WAIT_IDLE,		/* until a timer or a device does; a kernel thread's; or unknown */
 	SP_NR_WAIT_CLASSES,
 	SP_ANY_WAIT_CLASS = SP_NR_WAIT_CLASSES
 };
@@ -358,6 +364,28 @@ struct sp_wait_event {
 	__u32 cpu;		/* that it got; if it is ongoing, its latest */
 	__u16 class;
 	__u16 flags;		/* enum sp_event_flags */
+};
+
+#define SP_RUNQ_BITS	41
+#define SP_COARSE_SHIFT	16
+
+/* A wait that has ended, in a private instance. The rest of it is in its pattern. */
+struct sp_packed_wait {
+	__u64 start_ns;
+	__u64 length_ns:57;
+	__u64 class:2;
+	__u64 flags:4;		/* enum sp_event_flags */
+	__u64 coarse:1;		/* @runq is in units of 2^SP_COARSE_SHIFT ns */
+	__u64 runq:SP_RUNQ_BITS;
+	__u64 pattern:64 - SP_RUNQ_BITS;
+	__u32 switches;
+	__u32 waker_switches;
+};
+
+struct sp_packed_waits {
+	__u32 cpu;
+	__u32 nr;
+	struct sp_packed_wait waits[];
 };
 
 /* Between these times, waits of @class that are under @shortest_ns may be missing. */

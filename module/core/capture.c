@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../stacks/unwind.h"
+#include "../stacks/shortcut.h"
 #include "../stacks/user.h"
 #include "capture.h"
 
@@ -44,20 +44,39 @@ noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *tra
 				     sp_hash_frames(trace)) ?: sp_capture_store_new(local, trace);
 }
 
-static noinline u32 sp_capture_kernel(struct sp_local *local)
+/* @found is what a shortcut gave, if anything, and is to be checked. */
+static noinline u32 sp_capture_slowly(struct sp_local *local, bool interrupt, u32 found)
 {
-	const struct sp_instance *inst = local->inst;
 	struct sp_unwinder *unwinder = &local->cpu->unwinder;
+	u32 depth = local->inst->settings->stack_depth, id;
 	const struct sp_trace *trace;
 
-	if (likely(!(unwinder->captured & SP_CAPTURED_KERNEL)))
-		sp_unwind_fill(unwinder, false);
-	trace = &unwinder->scratch->kernel;
-	if (unlikely(sp_trace_exceeds(trace, inst->settings->stack_depth)))
-		return sp_capture_store_part(local, trace, inst->settings->stack_depth);
-	return sp_stacks_find_hashed(&inst->stacks, trace,
-				     unwinder->scratch->kernel_hash) ?: sp_capture_store_new(local,
-											     trace);
+	sp_shortcuts_age(local->shortcuts);
+	if (found && sp_unwind_confirms(unwinder, interrupt, &local->inst->stacks, found))
+		return found;
+
+	trace = sp_unwind_event(unwinder, interrupt);
+	id = sp_capture_store(local, trace, depth);
+	if (!found && id != SP_STACK_LOST && !sp_trace_exceeds(trace, depth))
+		sp_shortcut_add(local->shortcuts, unwinder, id);
+	return id;
+}
+
+static __always_inline u32 sp_capture_event(struct sp_local *local, bool interrupt)
+{
+	struct sp_unwinder *unwinder = &local->cpu->unwinder;
+	u32 id = SP_STACK_NONE;
+
+	if (likely(sp_unwind_cache_is_on()))
+		id = sp_shortcut_find(local->shortcuts, &local->inst->stacks, unwinder, interrupt);
+	if (likely(id && sp_unwind_trusts(unwinder)))
+		return id;
+	return sp_capture_slowly(local, interrupt, id);
+}
+
+static noinline u32 sp_capture_kernel(struct sp_local *local)
+{
+	return sp_capture_event(local, false);
 }
 
 static noinline void sp_capture_user(struct sp_local *local, struct sp_party *party)
@@ -84,12 +103,8 @@ __always_inline void sp_capture_task(struct sp_local *local, struct sp_party *pa
 
 void sp_capture_handler(struct sp_local *local, struct sp_party *party)
 {
-	const struct sp_settings *settings = local->inst->settings;
-
-	if (settings->kernel_stacks)
-		party->kstack = sp_capture_store(local,
-						 sp_unwind_event(&local->cpu->unwinder, true),
-						 settings->stack_depth);
+	if (local->inst->settings->kernel_stacks)
+		party->kstack = sp_capture_event(local, true);
 }
 
 void sp_capture_sender(struct sp_local *local, struct sp_party *party)
@@ -120,5 +135,19 @@ void sp_capture_other(struct sp_local *local, struct task_struct *p,
 		trace.flags = SP_STACK_USER | SP_STACK_TRUNCATED;
 		trace.nr = 1;
 		party->ustack = sp_capture_store(local, &trace, SP_MAX_DEPTH);
+	}
+}
+
+void sp_capture_forget(struct sp_instance *inst)
+{
+	struct sp_local *local;
+	unsigned long flags;
+
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		if (local->shortcuts)
+			sp_shortcuts_clear(local->shortcuts);
+		sp_cpu_unlock(local->id, flags);
+		cond_resched();
 	}
 }

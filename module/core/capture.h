@@ -22,4 +22,7 @@ void sp_capture_sender(struct sp_local *local, struct sp_party *party);
 void sp_capture_other(struct sp_local *local, struct task_struct *p,
 		      struct sp_party *party);
 
+/* Not for probes. Waits for those that are running, and makes the next look in the store. */
+void sp_capture_forget(struct sp_instance *inst);
+
 #endif /* SP_CAPTURE_H */

@@ -25,6 +25,7 @@
 
 struct pid_namespace;
 struct sp_copier;
+struct sp_shortcuts;
 
 /* An instance's part of one CPU, under that CPU's lock. */
 struct sp_local {
@@ -38,6 +39,7 @@ struct sp_local {
 	unsigned int profiled_states;	/* waits that get their stacks */
 	bool selected;			/* by the "cpu" filter */
 	void *data[SP_NR_TRACERS];
+	struct sp_shortcuts *shortcuts;	/* if waits get their stacks */
 	struct sp_copier *copier;
 	/* Not one for all: irq_work_sync() cannot wait for two CPUs. */
 	struct irq_work kick;
@@ -49,6 +51,7 @@ struct sp_local {
 	sp_total_t untracked_ns;	/* see untracked.c */
 	s64 untracked_waiting;
 	struct sp_loss lost[SP_MAX_TABLES];
+	u32 spare_rows[SP_MAX_TABLES];
 };
 
 /* Which filters are set, so that the others cost nothing. */
@@ -117,6 +120,7 @@ struct sp_instance {
 	u64 missed_before[SP_NR_HOOKS];
 	u64 outage_before[SP_NR_HOOKS];
 	u64 nr_rows;			/* of each table */
+	struct sp_taken_tree *taken;	/* room for one of each task, under @lock */
 	atomic_long_t bytes;
 	size_t shrunk_bytes;		/* that the host could not spare */
 	unsigned int nr_blocks;
@@ -228,7 +232,7 @@ static inline void sp_instance_kick(struct sp_instance *inst)
 
 /**
  * sp_rows_get() - find or add a row in a task's tree
- * @inst: the instance
+ * @local: the instance's part of this CPU
  * @task: the record of the task that is running, or is just being switched
  * @rows: the table
  * @key: the start of a row
@@ -237,16 +241,24 @@ static inline void sp_instance_kick(struct sp_instance *inst)
  * Context: A probe.
  * Return: the row, or NULL if the table is full, which is for sp_rows_lose().
  */
-static __always_inline void *sp_rows_get(struct sp_instance *inst,
-					 struct sp_task *task, struct sp_rows *rows,
-					 const void *key, size_t key_bytes)
+static __always_inline void *sp_rows_get(struct sp_local *local, struct sp_task *task,
+					 struct sp_rows *rows, const void *key, size_t key_bytes)
 {
-	u32 *link = &task->rows[rows->slot];
-	struct sp_node *node;
+	u32 *link = &task->rows[rows->slot], index = READ_ONCE(*link);
+	struct sp_node *root = sp_table_node(&rows->table, index);
+	struct sp_node *node = (void *)root + root->latest;
 
-	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64));
-	return likely(node) ? sp_not_null(&node->row[0]) :
-			      sp_rows_grow(inst, rows, link, key);
+	if (likely(index && sp_same_words(node->row, key, key_bytes / sizeof(u64))))
+		return sp_not_null(&node->row[0]);
+
+	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64)) ?:
+	       sp_rows_grow(local, task, rows, link, key);
+	if (unlikely(!node))
+		return NULL;
+	/* If the tree was taken meanwhile, this goes where no probe looks again. */
+	if (index)
+		root->latest = (void *)node - (void *)root;
+	return node->row;
 }
 
 /* Count an event of @ns that has found no row in @rows. In a probe. */

@@ -18,6 +18,9 @@
 #define MIN_AUTO_ROWS	8192
 #define MAX_AUTO_ROWS	(1 << 20)
 #define DRAINED_ROWS	65536
+/* Each CPU takes free rows in batches. All of those are at most this part of a table. */
+#define MAX_SPARE_ROWS	32
+#define SPARE_PART	64
 
 /* A private instance's waits only have to last until the next drain. */
 #define CPU_WAITS_KB	64
@@ -64,10 +67,15 @@ static void sp_lay_out_rows(struct sp_pass *pass, struct sp_rows *rows)
 	const struct sp_instance *inst = pass->inst;
 	u32 size = sp_node_size(rows->type->size), capacity = inst->nr_rows;
 	bool drained = inst->settings->private;
-	void *cells = sp_take(pass, sp_pool_bytes(capacity, size));
+	size_t bitmap_bytes = BITS_TO_LONGS(inst->settings->max_tasks + 1) * sizeof(long);
+	void *cells = sp_take(pass, sp_pool_bytes(capacity, size) + bitmap_bytes);
 
-	if (cells)
+	if (cells) {
 		sp_pool_init(&rows->table.pool, cells, capacity, size);
+		rows->table.pool.batch =
+			clamp_t(u32, capacity / SPARE_PART / inst->nr_cpus, 1, MAX_SPARE_ROWS);
+		rows->planted = cells + sp_pool_bytes(capacity, size);
+	}
 	rows->kick_at = drained ? capacity / 4 : capacity - capacity / 16;
 	if (!drained)
 		rows->kept = sp_take(pass, (inst->settings->max_tasks + 1) *
@@ -102,6 +110,8 @@ static void sp_lay_out(struct sp_pass *pass)
 		if (block && tracer->init)
 			tracer->init(inst);
 	}
+	if (inst->nr_tables)
+		inst->taken = sp_take(pass, settings->max_tasks * sizeof(*inst->taken));
 	sp_for_each_table(rows, inst)
 		sp_lay_out_rows(pass, rows);
 }

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "../lib/memory.h"
-#include "../stacks/unwind.h"
+#include "../stacks/shortcut.h"
 #include "copier.h"
 #include "locals.h"
 #include "reclaim.h"
@@ -34,6 +34,11 @@ static size_t sp_locals_part_bytes(const struct sp_instance *inst,
 	return tracer->local_bytes ? L1_CACHE_ALIGN(tracer->local_bytes(inst)) : 0;
 }
 
+static size_t sp_locals_shortcuts_bytes(const struct sp_instance *inst)
+{
+	return inst->profiling ? L1_CACHE_ALIGN(sp_shortcuts_bytes()) : 0;
+}
+
 size_t sp_local_bytes(const struct sp_instance *inst)
 {
 	size_t bytes = L1_CACHE_ALIGN(sizeof(struct sp_local));
@@ -41,7 +46,7 @@ size_t sp_local_bytes(const struct sp_instance *inst)
 
 	sp_for_each_tracer(tracer, inst)
 		bytes += sp_locals_part_bytes(inst, tracer);
-	return bytes + sp_copier_bytes(inst);
+	return bytes + sp_locals_shortcuts_bytes(inst) + sp_copier_bytes(inst);
 }
 
 static int sp_locals_add_local(struct sp_instance *inst, unsigned int id)
@@ -74,6 +79,9 @@ static int sp_locals_add_local(struct sp_instance *inst, unsigned int id)
 		if (tracer->local_init)
 			tracer->local_init(local);
 	}
+	if (inst->profiling)
+		local->shortcuts = part;
+	part += sp_locals_shortcuts_bytes(inst);
 	if (sp_copier_bytes(inst)) {
 		local->copier = part;
 		sp_copier_init(local);

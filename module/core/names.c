@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kallsyms.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
@@ -47,26 +46,10 @@ const struct sp_symbol *sp_names_symbol(const struct sp_snapshot *snap,
 	return sp_names_find_name(snap, address);
 }
 
-/* Cuts "name+0x1f/0x40 [module]" apart. False if @address has no symbol. */
-static bool sp_names_look_up(char *text, unsigned long address, u32 *offset,
-			     const char **module)
-{
-	char *rest = text, *field;
-
-	sp_sprint_symbol(text, address);
-	strsep(&rest, "+");
-	field = strsep(&rest, "/");
-	if (!rest || kstrtou32(field, 0, offset))
-		return false;
-	strsep(&rest, "[");
-	*module = rest ? strsep(&rest, "]") : "";
-	return true;
-}
-
 /* The work of one sp_names_add(). */
 struct sp_namer {
 	struct sp_snapshot *snap;
-	char text[KSYM_SYMBOL_LEN];
+	struct sp_name name;
 };
 
 /* Whether @module is sure to have been at an address when that was recorded. */
@@ -78,43 +61,53 @@ static bool sp_module_is_trusted(struct sp_snapshot *snap, const char *module)
 	return false;
 }
 
-static void sp_names_add_symbol(struct sp_namer *namer, const struct sp_symbol *symbol,
-				const char *module)
+/* Add namer->name for @address. */
+static void sp_names_add_symbol(struct sp_namer *namer, u64 address)
 {
+	const struct sp_name *name = &namer->name;
+	const struct sp_symbol symbol = {
+		.address = address, .kinds = name->kinds, .offset = name->offset
+	};
 	struct sp_snapshot *snap = namer->snap;
 	size_t at = snap->len;
 
-	sp_snapshot_add_text(snap, SP_REC_SYMBOL, symbol,
-			     offsetof(struct sp_symbol, text), namer->text, module);
-	sp_names_note_name(snap, symbol->address, at);
+	sp_snapshot_add_text(snap, SP_REC_SYMBOL, &symbol, offsetof(struct sp_symbol, text),
+			     name->text, name->module);
+	sp_names_note_name(snap, address, at);
+}
+
+static __printf(2, 3) void sp_names_make_up(struct sp_name *name, const char *format, ...)
+{
+	va_list args;
+
+	name->kinds = 0;
+	name->offset = 0;
+	name->module = "";
+	va_start(args, format);
+	vsnprintf(name->text, sizeof(name->text), format, args);
+	va_end(args);
 }
 
 static void sp_names_name_frame(struct sp_namer *namer, u64 address)
 {
-	struct sp_symbol symbol = { .address = address };
-	const char *module = "";
+	/* The tool has the table too, and needs only its stacks trimmed. */
+	u64 kinds = namer->snap->inst->settings->private ? SP_FN(TRACEPOINT) | SP_FN(LOCKING) :
+							   SP_FN_ALL;
+	struct sp_name *name = &namer->name;
 	bool found;
 
 	if (namer->snap->error || sp_names_find_name(namer->snap, address))
 		return;
 
-	found = sp_names_look_up(namer->text, address, &symbol.offset, &module);
+	found = sp_symbol_find(name, address, kinds);
 	/* A call that never returns can be the last thing in its function. */
-	if (found && !symbol.offset && sp_follows_call(address)) {
-		found = sp_names_look_up(namer->text, address - 1, &symbol.offset, &module);
-		symbol.offset++;
+	if (found && !name->offset && sp_follows_call(address)) {
+		found = sp_symbol_find(name, address - 1, kinds);
+		name->offset++;
 	}
-	if (!found || !sp_module_is_trusted(namer->snap, module)) {
-		symbol.offset = 0;
-		module = "";
-		strscpy(namer->text,
-			address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]",
-			sizeof(namer->text));
-	}
-	/* The tool has the table too, and needs only its stacks trimmed. */
-	symbol.kinds = sp_function_kinds(namer->text, namer->snap->inst->settings->private ?
-					 SP_FN(TRACEPOINT) | SP_FN(LOCKING) : SP_FN_ALL);
-	sp_names_add_symbol(namer, &symbol, module);
+	if (!found || !sp_module_is_trusted(namer->snap, name->module))
+		sp_names_make_up(name, address == SP_FRAME_UNLOADED ? "[unloaded]" : "[unknown]");
+	sp_names_add_symbol(namer, address);
 }
 
 static void sp_names_name_lock(struct sp_namer *namer, u64 address)
@@ -122,8 +115,7 @@ static void sp_names_name_lock(struct sp_namer *namer, u64 address)
 	static const char *const types[SP_LOCK_TYPE_MASK + 1] = {
 		"mutex", "rwsem", "percpu_rwsem", "semaphore", "rt_mutex"
 	};
-	struct sp_symbol symbol = { .address = address };
-	const char *module = "";
+	struct sp_name *name = &namer->name;
 
 	if (!address || sp_names_find_name(namer->snap, address))
 		return;
@@ -133,17 +125,12 @@ static void sp_names_name_lock(struct sp_namer *namer, u64 address)
 	 * Without lockdep its keys have no size, and share what follows them.
 	 */
 	if (!IS_ENABLED(CONFIG_KALLSYMS_ALL) ||
-	    !sp_names_look_up(namer->text, address & ~(u64)SP_LOCK_TYPE_MASK, &symbol.offset,
-			      &module) ||
-	    strstarts(namer->text, "__key.") || strstr(namer->text, ".__key") ||
-	    !sp_module_is_trusted(namer->snap, module)) {
-		symbol.offset = 0;
-		module = "";
-		snprintf(namer->text, sizeof(namer->text), "%s#%012llx",
-			 types[address & SP_LOCK_TYPE_MASK] ?: "lock",
-			 siphash_1u64(address, &lock_secret) >> 16);
-	}
-	sp_names_add_symbol(namer, &symbol, module);
+	    !sp_symbol_find(name, address & ~(u64)SP_LOCK_TYPE_MASK, 0) ||
+	    strstarts(name->text, "__key.") || strstr(name->text, ".__key") ||
+	    !sp_module_is_trusted(namer->snap, name->module))
+		sp_names_make_up(name, "%s#%012llx", types[address & SP_LOCK_TYPE_MASK] ?: "lock",
+				 siphash_1u64(address, &lock_secret) >> 16);
+	sp_names_add_symbol(namer, address);
 }
 
 static bool sp_symbol_is_of(const struct sp_symbol *symbol, u64 kinds)

@@ -2,7 +2,7 @@
 #include <linux/jiffies.h>
 
 #include "../lib/work.h"
-#include "instance.h"
+#include "capture.h"
 #include "reclaim.h"
 
 /* The worker rests this many times as long as it worked. */
@@ -62,7 +62,7 @@ void sp_reclaim_stacks(struct sp_instance *inst)
 	sp_stacks_unmark(&inst->stacks);
 	sp_reclaim_mark_stacks(inst);
 	sp_stacks_condemn(&inst->stacks);
-	sp_probes_sync();
+	sp_capture_forget(inst);
 	sp_reclaim_mark_stacks(inst);
 	sp_stacks_sweep(&inst->stacks);
 }

@@ -2,9 +2,6 @@
 #include "../lib/total.h"
 #include "instance.h"
 
-/* Roots are taken this many at a time, with one wait for probes. */
-#define BATCH		64
-
 bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer)
 {
 	const struct sp_row_type *type;
@@ -27,12 +24,20 @@ bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer)
 	return true;
 }
 
-void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
-		   const void *key)
+struct sp_node *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows,
+			     u32 *link, const void *key)
 {
-	if (READ_ONCE(rows->table.pool.used) >= rows->kick_at)
-		sp_instance_kick(inst);
-	return sp_tree_grow(&rows->table, link, key);
+	u32 *spares = &local->spare_rows[rows->slot];
+	struct sp_node *node;
+
+	if (!*spares && READ_ONCE(rows->table.pool.used) >= rows->kick_at)
+		sp_instance_kick(local->inst);
+	node = sp_tree_grow(&rows->table, link, key, spares);
+	if (node && link == &task->rows[rows->slot]) {
+		smp_wmb();	/* pairs with sp_rows_take_from_probes() */
+		set_bit(sp_task_index(&local->inst->tasks, task), rows->planted);
+	}
+	return node;
 }
 
 /* It goes by cell, so it meets rows that are being made or freed, and no tree. */
@@ -208,25 +213,24 @@ void sp_rows_reap(struct sp_instance *inst)
 static void sp_rows_take_from_probes(struct sp_instance *inst, struct sp_rows *rows,
 				     struct move *move)
 {
-	u32 last = READ_ONCE(inst->tasks.pool.touched), index = 0, nr;
-	u32 roots[BATCH], owners[BATCH];
+	struct sp_taken_tree *tree, *end = inst->taken;
+	unsigned long index;
 
-	while (index < last && !sp_should_stop()) {
-		for (nr = 0; nr < BATCH && index < last;) {
-			owners[nr] = ++index;
-			roots[nr] = sp_rows_take_root(&sp_task_at(&inst->tasks,
-								  index)->rows[rows->slot]);
-			nr += !!roots[nr];
-			if (!(index % BATCH))
-				cond_resched();
-		}
-		if (nr)
-			sp_probes_sync();
-		while (nr--)
-			sp_rows_move_tree(rows, roots[nr],
-					  rows->kept ? &rows->kept[owners[nr]] :
-						       &rows->archive, move);
+	for_each_set_bit(index, rows->planted, READ_ONCE(inst->tasks.pool.touched) + 1) {
+		if (sp_should_stop())
+			break;
+		/* Fully ordered: a root that is planted from now on sets the bit again. */
+		if (!test_and_clear_bit(index, rows->planted))
+			continue;
+		end->owner = index;
+		end->root = sp_rows_take_root(&sp_task_at(&inst->tasks, index)->rows[rows->slot]);
+		end += !!end->root;
 	}
+	if (end != inst->taken)
+		sp_probes_sync();
+	for (tree = inst->taken; tree < end; tree++)
+		sp_rows_move_tree(rows, tree->root,
+				  rows->kept ? &rows->kept[tree->owner] : &rows->archive, move);
 }
 
 void sp_rows_harvest(struct sp_instance *inst)

@@ -23,10 +23,17 @@ struct sp_rows {
 	const struct sp_row_type *type;
 	u32 slot;			/* in inst->rows, task->rows and local->lost */
 	u32 kick_at;			/* this many rows call for action */
+	unsigned long *planted;		/* by task: it may have a tree */
 	u32 archive;
 	u32 *kept;	/* by task: rows that an eviction took and spared */
 	sp_total_t evicted_ns;
 	u64 evicted_count;
+};
+
+/* On its way from a task's record. */
+struct sp_taken_tree {
+	u32 owner;
+	u32 root;
 };
 
 /* If @row is about the thread @exited_tid, which can be 0, clear its ids, so that it merges by name. */
@@ -43,8 +50,8 @@ static inline void sp_row_drop_ids(const struct sp_rows *rows, void *row, u32 ex
 /* Set up the tables that @tracer needs, without their memory. False if there are too many. */
 bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer);
 
-void *sp_rows_grow(struct sp_instance *inst, struct sp_rows *rows, u32 *link,
-		   const void *key);
+struct sp_node *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows,
+			     u32 *link, const void *key);
 
 /* Give the locks for which @gone is true an address that has no name, at any time. */
 void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg);

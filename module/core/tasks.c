@@ -12,7 +12,7 @@ static u32 sp_tasks_bucket_bits(u32 capacity)
 
 size_t sp_tasks_bytes(u32 capacity)
 {
-	return sp_pool_bytes(capacity, sizeof(struct sp_task)) +
+	return sp_pool_bytes(capacity, sizeof(struct sp_task) + sizeof(u32)) +
 	       (sizeof(u32) << sp_tasks_bucket_bits(capacity));
 }
 
@@ -21,6 +21,7 @@ void sp_tasks_init(struct sp_tasks *tasks, void *zeroed, u32 capacity)
 	BUILD_BUG_ON(sizeof(struct sp_task) != 128);
 	sp_pool_init(&tasks->pool, zeroed, capacity, sizeof(struct sp_task));
 	tasks->buckets = zeroed + sp_pool_bytes(capacity, sizeof(struct sp_task));
+	tasks->next = tasks->buckets + BIT(sp_tasks_bucket_bits(capacity));
 	tasks->shift = 64 - sp_tasks_bucket_bits(capacity);
 	raw_spin_lock_init(&tasks->lock);
 }
@@ -43,7 +44,7 @@ struct sp_task *sp_task_add(struct sp_tasks *tasks, const struct sp_task *model)
 		fresh = *model;
 		fresh.key = NULL;
 		fresh.seq = 1;
-		fresh.next = *bucket;
+		WRITE_ONCE(tasks->next[index], *bucket);
 		task = sp_task_at(tasks, index);
 		*task = fresh;
 		smp_wmb();	/* pairs with sp_task_unchanged() */
@@ -63,9 +64,9 @@ void sp_task_retire(struct sp_tasks *tasks, struct sp_task *task)
 
 	raw_spin_lock(&tasks->lock);
 	while (*link && *link != index)
-		link = &sp_task_at(tasks, *link)->next;
-	/* task->next stays, for a probe that stands on this record. */
-	smp_store_release(link, task->next);
+		link = &tasks->next[*link];
+	/* Its own link stays, for a probe that stands on this record. */
+	smp_store_release(link, tasks->next[index]);
 
 	sp_task_write_begin(task);
 	WRITE_ONCE(task->key, NULL);

@@ -29,7 +29,7 @@ enum sp_task_flags {
 
 struct sp_task {
 	u32 seq;			/* odd while a probe writes */
-	u32 next;			/* in the hash chain */
+	u32 waker_switches;		/* sp_task_switches() of @waker, for the timeline */
 	const struct task_struct *key;	/* NULL from its last switch on */
 	u64 since_ns;			/* its last switch, in or out */
 	union {
@@ -55,6 +55,7 @@ struct sp_wait {
 
 struct sp_tasks {
 	u32 *buckets;
+	u32 *next;			/* by record: in its hash chain */
 	u32 shift;
 	struct sp_pool pool;
 	raw_spinlock_t lock;		/* the hash chains and the dead */
@@ -94,16 +95,16 @@ static inline u32 *sp_task_bucket(const struct sp_tasks *tasks,
 static __always_inline struct sp_task *
 sp_task_find(const struct sp_tasks *tasks, const struct task_struct *p)
 {
-	u32 *link = sp_task_bucket(tasks, p);
-	struct sp_task *task;
-	u32 index;
-
 	/* Pairs with sp_task_add(). */
-	while ((index = smp_load_acquire(link))) {
+	u32 index = smp_load_acquire(sp_task_bucket(tasks, p));
+	struct sp_task *task;
+
+	while (index) {
 		task = sp_task_at(tasks, index);
 		if (likely(READ_ONCE(task->key) == p))
 			return sp_not_null(task);
-		link = &task->next;
+		/* Pairs with sp_task_retire(). */
+		index = smp_load_acquire(&tasks->next[index]);
 	}
 	return NULL;
 }

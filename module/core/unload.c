@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "instance.h"
+#include "capture.h"
 #include "locals.h"
 #include "unload.h"
 
@@ -40,6 +40,8 @@ static int sp_module_changed(struct notifier_block *nb, unsigned long state, voi
 	struct klist_iter iter;
 
 	sp_probes_clear_unwind_caches();
+	sp_for_each_instance(inst, &iter)
+		sp_capture_forget(inst);
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_OK;
 

@@ -15,20 +15,24 @@
 
 struct sp_sender {
 	const struct task_struct *task;		/* only compared */
-	unsigned long others;
+	u32 others;
 };
 
 static DEFINE_PER_CPU(struct sp_sender, last_sender);
 
 /* Devices' interrupts, packets steered from other CPUs, other softirqs, and switches. */
-static __always_inline unsigned long sp_count_other_work(void)
+static __always_inline u32 sp_count_other_work(void)
 {
 	const struct kernel_stat *stat = this_cpu_ptr(&kstat);
-	unsigned long count = stat->irqs_sum + this_cpu_ptr(&softnet_data)->received_rps;
+	const unsigned int *ran = stat->softirqs;
+	u32 count = stat->irqs_sum + this_cpu_ptr(&softnet_data)->received_rps;
 	unsigned int nr;
 
-	for (nr = 0; nr < NR_SOFTIRQS; nr++)
-		count += nr == NET_RX_SOFTIRQ ? 0 : stat->softirqs[nr];
+	/* The compiler would not unroll the ten that every kernel has. */
+	count += ran[0] + ran[1] + ran[2] + ran[3] + ran[4] + ran[5] + ran[6] + ran[7] + ran[8] +
+		 ran[9] - ran[NET_RX_SOFTIRQ];
+	for (nr = 10; nr < NR_SOFTIRQS; nr++)
+		count += ran[nr];
 	return count + current->nvcsw + current->nivcsw;
 }
 

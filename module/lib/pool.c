@@ -7,23 +7,18 @@ void sp_pool_init(struct sp_pool *pool, void *cells, u32 capacity,
 	pool->cells = cells;
 	pool->cell_size = cell_size;
 	pool->capacity = capacity;
+	pool->batch = 1;
 	pool->free = 0;
 	pool->touched = 0;
 	pool->used = 0;
 	raw_spin_lock_init(&pool->lock);
 }
 
-u32 sp_pool_alloc(struct sp_pool *pool)
+static u32 sp_pool_take(struct sp_pool *pool)
 {
-	unsigned long flags;
-	u32 index = 0;
+	u32 index = pool->free;
 
-	if (READ_ONCE(pool->used) == pool->capacity)
-		return 0;
-
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	if (pool->free) {
-		index = pool->free;
+	if (index) {
 		pool->free = *(u32 *)sp_pool_cell(pool, index);
 	} else if (pool->touched < pool->capacity) {
 		index = pool->touched + 1;
@@ -31,7 +26,38 @@ u32 sp_pool_alloc(struct sp_pool *pool)
 	}
 	if (index)
 		WRITE_ONCE(pool->used, pool->used + 1);
+	return index;
+}
+
+u32 sp_pool_alloc(struct sp_pool *pool)
+{
+	unsigned long flags;
+	u32 index;
+
+	if (READ_ONCE(pool->used) == pool->capacity)
+		return 0;
+
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	index = sp_pool_take(pool);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	return index;
+}
+
+u32 sp_pool_alloc_spare(struct sp_pool *pool, u32 *spares)
+{
+	unsigned long flags;
+	u32 index, nr, *link;
+
+	if (!*spares && READ_ONCE(pool->used) != pool->capacity) {
+		raw_spin_lock_irqsave(&pool->lock, flags);
+		for (link = spares, nr = pool->batch; nr && (*link = sp_pool_take(pool)); nr--)
+			link = sp_pool_cell(pool, *link);
+		*link = 0;
+		raw_spin_unlock_irqrestore(&pool->lock, flags);
+	}
+	index = *spares;
+	if (index)
+		*spares = *(u32 *)sp_pool_cell(pool, index);
 	return index;
 }
 

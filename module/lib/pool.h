@@ -24,6 +24,7 @@ struct sp_pool {
 	void *cells;
 	u32 cell_size;
 	u32 capacity;
+	u32 batch;		/* for sp_pool_alloc_spare(); 1 unless it is set */
 
 	raw_spinlock_t lock ____cacheline_aligned;
 	u32 free;		/* the list of cells that came back */
@@ -59,6 +60,12 @@ void sp_pool_init(struct sp_pool *pool, void *cells, u32 capacity,
  * Return: the index, or 0 if there is none left.
  */
 u32 sp_pool_alloc(struct sp_pool *pool);
+
+/*
+ * The same, from the caller's own list of @spares, which starts as 0. It takes the
+ * lock only to fill that list with a batch, whose cells count as used.
+ */
+u32 sp_pool_alloc_spare(struct sp_pool *pool, u32 *spares);
 
 /**
  * sp_pool_free() - give a cell back

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "table.h"
 
-void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key)
+struct sp_node *sp_tree_grow(struct sp_table *table, u32 *link, const void *key, u32 *spares)
 {
 	struct sp_node *node;
 	u32 index;
 
-	index = link ? sp_pool_alloc(&table->pool) : 0;
+	index = link ? sp_pool_alloc_spare(&table->pool, spares) : 0;
 	if (!index)
 		return NULL;
 
@@ -15,7 +15,7 @@ void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key)
 	memcpy(node->row, key, table->key_words * sizeof(u64));
 	/* Pairs with the acquire of whoever walks or takes the tree. */
 	smp_store_release(link, index);
-	return node->row;
+	return node;
 }
 
 bool sp_tree_absorb(struct sp_table *table, u32 *root, u32 index)

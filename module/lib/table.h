@@ -14,16 +14,19 @@
 #define SP_TABLE_H
 
 #include <linux/bitops.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "pool.h"
 
 #define SP_TREE_DEPTH	64
 #define SP_MAX_KEY_WORDS 8
+#define SP_LINE_BYTES	64
 #define SP_HASH_FACTOR	0x61c8864680b583ebULL
 
 struct sp_node {
 	u32 child[2];
+	long latest;		/* in a root: how far from it the writer's last row is */
 	u64 row[];		/* the key, then the sums */
 };
 
@@ -39,9 +42,10 @@ struct sp_walk {
 	u32 todo[SP_TREE_DEPTH + 1];
 };
 
+/* Neighbours are often rows of tasks on other CPUs, so no two share a cache line. */
 static inline u32 sp_node_size(u32 row_size)
 {
-	return sizeof(struct sp_node) + row_size;
+	return round_up(sizeof(struct sp_node) + row_size, SP_LINE_BYTES);
 }
 
 static inline struct sp_node *sp_table_node(const struct sp_table *table,
@@ -103,8 +107,8 @@ sp_tree_search(const struct sp_table *table, u32 **link, const u64 *key,
 	return NULL;
 }
 
-/* Add a row with sums of zero where a search ended. NULL if there is no room. */
-void *sp_tree_grow(struct sp_table *table, u32 *link, const void *key);
+/* Add a row with sums of zero where a search ended, from @spares. NULL if there is no room. */
+struct sp_node *sp_tree_grow(struct sp_table *table, u32 *link, const void *key, u32 *spares);
 
 /*
  * Put the row @index, which is in no tree, into @root, or add it to its like

@@ -3,7 +3,6 @@
 #include <linux/vmalloc.h>
 
 #include "../lib/memory.h"
-#include "../lib/symbol.h"
 #include "../lib/task.h"
 #include "../lib/work.h"
 #include "lookup.h"
@@ -85,9 +84,8 @@ u64 sp_lookup_kinds(struct sp_lookup *lookup, const u64 *frames, u32 nr)
 		slot = *frames ? sp_lookup_note(lookup, &lookup->frames, *frames) : NULL;
 		if (slot && !slot->extra) {
 			/* A call can be the last thing in its function. */
-			sp_sprint_symbol(lookup->symbol, *frames - 1);
-			lookup->symbol[strcspn(lookup->symbol, "+")] = '\0';
-			slot->value = sp_function_kinds(lookup->symbol, SP_FN_ALL);
+			if (sp_symbol_find(&lookup->name, *frames - 1, SP_FN_ALL))
+				slot->value = lookup->name.kinds;
 			slot->extra = true;
 		}
 		kinds |= slot ? slot->value : 0;

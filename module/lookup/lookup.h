@@ -16,12 +16,12 @@
 #define SP_LOOKUP_H
 
 #include <linux/futex.h>
-#include <linux/kallsyms.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
 
 #include "../functions.h"
 #include "../lib/map.h"
+#include "../lib/symbol.h"
 #include "../uapi.h"
 
 /* A task that is off the CPU, and a copy of its stack. */
@@ -90,7 +90,7 @@ struct sp_lookup {
 	u32 nr_keys;
 	struct sp_sleeper sleeper;
 	struct sp_found found;
-	char symbol[KSYM_SYMBOL_LEN];
+	struct sp_name name;
 	u64 frames_kept[SP_MAX_DEPTH];	/* for the caller */
 };
 

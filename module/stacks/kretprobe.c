@@ -71,17 +71,24 @@ void sp_kretprobe_drop_stack(void)
 	raw_spin_unlock(&saved_stacks_lock);
 }
 
-u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
+__always_inline u32 sp_kretprobe_find(const u64 *frames, u32 nr)
 {
 	/* Pairs with sp_kretprobe_stacks_init(). */
 	unsigned long address = smp_load_acquire(&trampoline);
-	const struct sp_saved_stack *saved;
-	u32 at, index;
+	u32 at;
 
 	if (likely(!address))
 		return nr;
 	for (at = 0; at < nr && frames[at] != address; at++)
 		;
+	return at;
+}
+
+u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room)
+{
+	u32 at = sp_kretprobe_find(frames, nr), index;
+	const struct sp_saved_stack *saved;
+
 	if (at == nr)
 		return nr;
 
@@ -132,7 +139,7 @@ int sp_kretprobe_stacks_init(void)
 		return -ENOMEM;
 	memset(buckets, 0, sizeof(buckets));
 	sp_pool_init(&pool, cells, SP_MAX_SAVED_STACKS, sizeof(struct sp_saved_stack));
-	/* Pairs with sp_kretprobe_splice(). */
+	/* Pairs with sp_kretprobe_find(). */
 	smp_store_release(&trampoline, sp_kretprobe_find_trampoline());
 	return 0;
 }

@@ -27,4 +27,7 @@ void sp_kretprobe_drop_stack(void);
 /* Repair @nr frames of @p's stack, under a CPU's lock. Returns the new number. */
 u32 sp_kretprobe_splice(const struct task_struct *p, u64 *frames, u32 nr, u32 room);
 
+/* The first of @nr frames that sp_kretprobe_splice() may replace, or @nr. */
+u32 sp_kretprobe_find(const u64 *frames, u32 nr);
+
 #endif /* SP_KRETPROBE_H */

@@ -32,13 +32,39 @@ static inline void sp_origin_set_entry(struct sp_origin *origin, struct pt_regs 
 	origin->regs = regs;
 }
 
+static __always_inline bool sp_on_task_stack(unsigned long address)
+{
+	return address - (unsigned long)task_stack_page(current) < THREAD_SIZE;
+}
+
 /* Whether the probe was called on the current task's own stack. */
 static inline bool sp_origin_on_task_stack(const struct sp_origin *origin)
 {
-	unsigned long sp = (unsigned long)origin->frame ?:
-			   kernel_stack_pointer(origin->regs);
-
-	return sp - (unsigned long)task_stack_page(current) < THREAD_SIZE;
+	return sp_on_task_stack((unsigned long)origin->frame ?:
+				kernel_stack_pointer(origin->regs));
 }
+
+#ifdef CONFIG_X86_64
+
+/* A plain read lets the compiler compare the word where it is. */
+static __always_inline unsigned long sp_stack_word(unsigned long address)
+{
+	return IS_ENABLED(CONFIG_KASAN) ? READ_ONCE_NOCHECK(*(unsigned long *)address) :
+					  *(unsigned long *)address;
+}
+
+/* The registers of the code at @origin->ip. That address itself is just below sp. */
+static __always_inline unsigned long sp_origin_sp(const struct sp_origin *origin)
+{
+	return likely(origin->frame) ? (unsigned long)(origin->frame + 2) : origin->regs->sp + 8;
+}
+
+static __always_inline unsigned long sp_origin_bp(const struct sp_origin *origin)
+{
+	return likely(origin->frame) ? sp_stack_word((unsigned long)origin->frame) :
+				       origin->regs->bp;
+}
+
+#endif
 
 #endif /* SP_ORIGIN_H */

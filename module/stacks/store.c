@@ -178,6 +178,14 @@ u32 sp_stacks_find(const struct sp_stacks *stacks, const struct sp_trace *trace)
 	return sp_stacks_find_hashed(stacks, trace, sp_hash_frames(trace));
 }
 
+bool sp_stacks_has(const struct sp_stacks *stacks, u32 id, const struct sp_trace *trace)
+{
+	const struct head *head = sp_stacks_cell_at(stacks, sp_stacks_index_of(id));
+
+	return head->identity == sp_stacks_identity_of(trace) &&
+	       sp_stacks_same_frames(stacks, head, trace);
+}
+
 static void sp_stacks_link_head(struct sp_stacks *stacks, u32 index)
 {
 	struct head *head = sp_stacks_cell_at(stacks, index);

@@ -73,6 +73,9 @@ u32 sp_stacks_find(const struct sp_stacks *stacks,
 u32 sp_stacks_find_hashed(const struct sp_stacks *stacks,
 			  const struct sp_trace *trace, u64 frames_hash);
 
+/* Whether the stored stack @id is @trace, also if it is condemned. */
+bool sp_stacks_has(const struct sp_stacks *stacks, u32 id, const struct sp_trace *trace);
+
 /**
  * sp_stacks_add() - store a stack that sp_stacks_find() did not find
  * @stacks: the store

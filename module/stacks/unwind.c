@@ -89,8 +89,53 @@ static u64 *sp_unwind_by_kernel(const struct sp_origin *origin, bool interrupt,
 	return buffer + first;
 }
 
-/* With the @nr frames that the cache gave, if any, to be compared. */
-static noinline void sp_unwind_fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u32 nr)
+__always_inline bool sp_unwind_cache_is_on(void)
+{
+	return IS_ENABLED(CONFIG_X86_64) && READ_ONCE(cache_mode) != CACHE_OFF;
+}
+
+__always_inline bool sp_unwind_trusts(struct sp_unwinder *unwinder)
+{
+	return ++unwinder->scratch->counts.cached % CHECK_EVERY &&
+	       READ_ONCE(cache_mode) == CACHE_ON;
+}
+
+static bool sp_unwind_count_check(struct sp_scratch *scratch, bool same)
+{
+	scratch->counts.checked++;
+	if (!same) {
+		scratch->counts.mismatched++;
+		WRITE_ONCE(cache_mode, CACHE_OFF);
+	}
+	return same;
+}
+
+/* There is room before @frames. */
+static void sp_unwind_finish_event(struct sp_trace *trace, const struct sp_origin *origin,
+				   u64 *frames, u32 nr)
+{
+	bool with_callee = !origin->frame && origin->with_callee;
+
+	if (with_callee)
+		frames[-1] = instruction_pointer(origin->regs);
+	sp_unwind_finish(trace, frames - with_callee, nr + with_callee);
+}
+
+bool sp_unwind_confirms(struct sp_unwinder *unwinder, bool interrupt,
+			const struct sp_stacks *stacks, u32 id)
+{
+	struct sp_scratch *scratch = unwinder->scratch;
+	struct sp_trace trace = { };
+	u64 *frames;
+	u32 nr;
+
+	frames = sp_unwind_by_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &nr);
+	sp_unwind_finish_event(&trace, &unwinder->origin, frames, nr);
+	return sp_unwind_count_check(scratch, sp_stacks_has(stacks, id, &trace));
+}
+
+/* With the @nr frames that the cache gave, if any, to be compared. Returns their true number. */
+static noinline u32 sp_unwind_fill_slowly(struct sp_unwinder *unwinder, bool interrupt, u32 nr)
 {
 	struct sp_scratch *scratch = unwinder->scratch;
 	u64 *frames = scratch->kernel_frames + 1;
@@ -98,50 +143,32 @@ static noinline void sp_unwind_fill_slowly(struct sp_unwinder *unwinder, bool in
 	u32 real_nr;
 
 	real = sp_unwind_by_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &real_nr);
-	if (nr) {
-		scratch->counts.checked++;
-		if (real_nr != nr || memcmp(real, frames, nr * sizeof(*frames))) {
-			scratch->counts.mismatched++;
-			WRITE_ONCE(cache_mode, CACHE_OFF);
-		}
-	} else {
+	if (!nr)
 		scratch->counts.uncached++;
-	}
+	else if (sp_unwind_count_check(scratch, real_nr == nr &&
+				       !memcmp(real, frames, nr * sizeof(*frames))))
+		return nr;
+	unwinder->captured &= ~SP_CAPTURED_BY_CACHE;
 	memcpy(frames, real, real_nr * sizeof(*frames));
-	sp_unwind_finish(&scratch->kernel, frames, real_nr);
-	scratch->kernel_hash = sp_hash_frames(&scratch->kernel);
-}
-
-__always_inline void sp_unwind_fill(struct sp_unwinder *unwinder, bool interrupt)
-{
-	const struct sp_origin *origin = &unwinder->origin;
-	enum sp_cache_mode mode = READ_ONCE(cache_mode);
-	struct sp_scratch *scratch = unwinder->scratch;
-	struct sp_trace *trace = &scratch->kernel;
-	u64 *frames = scratch->kernel_frames + 1;
-	u32 nr = 0;
-
-	unwinder->captured |= SP_CAPTURED_KERNEL;
-	if (likely(mode != CACHE_OFF))
-		nr = sp_unwind_cached(&scratch->cache, origin, interrupt, frames,
-				      &scratch->kernel_hash);
-	if (likely(nr && ++scratch->counts.cached % CHECK_EVERY && mode == CACHE_ON))
-		sp_unwind_finish(trace, frames, (u8)nr);
-	else
-		sp_unwind_fill_slowly(unwinder, interrupt, nr);
-
-	if (unlikely(!origin->frame) && origin->with_callee) {
-		frames[-1] = instruction_pointer(origin->regs);
-		sp_unwind_finish(trace, frames - 1, trace->nr + 1);
-		scratch->kernel_hash = sp_hash_frames(trace);
-	}
+	return real_nr;
 }
 
 noinline const struct sp_trace *sp_unwind_event(struct sp_unwinder *unwinder, bool interrupt)
 {
-	if (!(unwinder->captured & SP_CAPTURED_KERNEL))
-		sp_unwind_fill(unwinder, interrupt);
-	return &unwinder->scratch->kernel;
+	struct sp_scratch *scratch = unwinder->scratch;
+	u64 *frames = scratch->kernel_frames + 1;
+	struct sp_trace *trace = &scratch->kernel;
+	u32 nr = 0;
+
+	if (unwinder->captured & SP_CAPTURED_KERNEL)
+		return trace;
+	unwinder->captured |= SP_CAPTURED_KERNEL | SP_CAPTURED_BY_CACHE;
+	if (likely(sp_unwind_cache_is_on()))
+		nr = sp_unwind_cached(&scratch->cache, &unwinder->origin, interrupt, frames);
+	if (unlikely(!nr || !sp_unwind_trusts(unwinder)))
+		nr = sp_unwind_fill_slowly(unwinder, interrupt, nr);
+	sp_unwind_finish_event(trace, &unwinder->origin, frames, nr);
+	return trace;
 }
 
 void sp_unwind_regs(struct sp_unwinder *unwinder, struct pt_regs *regs,
@@ -171,9 +198,4 @@ bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
 		return false;
 	sp_unwind_finish(trace, frames, sp_kretprobe_splice(p, frames, nr, SP_UNWIND_ROOM));
 	return true;
-}
-
-bool sp_unwind_cache_is_on(void)
-{
-	return IS_ENABLED(CONFIG_UNWINDER_ORC) && READ_ONCE(cache_mode) != CACHE_OFF;
 }

@@ -21,7 +21,6 @@ struct sp_unwind_counts {
 /* A CPU's buffers, under its lock. They are too big for a probe's stack. */
 struct sp_scratch {
 	struct sp_trace kernel;
-	u64 kernel_hash;		/* its sp_hash_frames() */
 	struct sp_trace user;
 	u32 user_depth;			/* what @user was asked for */
 	struct sp_unwind_counts counts;
@@ -34,6 +33,7 @@ struct sp_scratch {
 enum sp_captured {
 	SP_CAPTURED_KERNEL = 1,
 	SP_CAPTURED_USER = 2,
+	SP_CAPTURED_BY_CACHE = 4,	/* the kernel's, with rules that are still there */
 };
 
 /* One for each CPU. It unwinds each stack of an event once, for all instances. */
@@ -43,8 +43,15 @@ struct sp_unwinder {
 	struct sp_scratch *scratch;
 };
 
-/* The work of sp_unwind_event(), for the one caller that wants it inline. */
-void sp_unwind_fill(struct sp_unwinder *unwinder, bool interrupt);
+/* Whether a stack may be found without the kernel's unwinder. */
+bool sp_unwind_cache_is_on(void);
+
+/* Count a stack that was. Returns false if it is to be compared with the kernel's. */
+bool sp_unwind_trusts(struct sp_unwinder *unwinder);
+
+/* That comparison, for this event's stack as @id. A difference turns the cache off. */
+bool sp_unwind_confirms(struct sp_unwinder *unwinder, bool interrupt,
+			const struct sp_stacks *stacks, u32 id);
 
 /**
  * sp_unwind_event() - the stack of this event, from its origin outwards
@@ -66,7 +73,5 @@ void sp_unwind_regs(struct sp_unwinder *unwinder, struct pt_regs *regs,
  */
 bool sp_unwind_task(struct sp_unwinder *unwinder, struct task_struct *p,
 		    struct sp_trace *trace);
-
-bool sp_unwind_cache_is_on(void);
 
 #endif /* SP_UNWIND_H */

@@ -24,7 +24,7 @@ enum rule_kind {
 	RULE_FIXED,		/* the next frame is at sp + size */
 	RULE_FRAME,		/* it is at bp + 16 */
 	RULE_REGS,		/* saved registers are at sp + regs_at */
-	RULE_END,		/* a kernel thread's first frame */
+	RULE_END,		/* the first frame of a kernel thread, or on the interrupt stack */
 	RULE_OPAQUE,
 };
 
@@ -80,11 +80,6 @@ static void sp_cache_add_rule(struct sp_unwind_cache *cache, unsigned long ip,
 	*place = rule;
 }
 
-static __always_inline unsigned long sp_cache_word_at(unsigned long address)
-{
-	return READ_ONCE_NOCHECK(*(unsigned long *)address);
-}
-
 static s8 sp_cache_find_bp_slot(const struct unwind_state *from,
 				const struct unwind_state *to)
 {
@@ -92,7 +87,7 @@ static s8 sp_cache_find_bp_slot(const struct unwind_state *from,
 
 	for (slot = BP_FIRST_SLOT;
 	     slot >= BP_LAST_SLOT && to->sp + slot >= from->sp; slot -= 8) {
-		if (sp_cache_word_at(to->sp + slot) == to->bp)
+		if (sp_stack_word(to->sp + slot) == to->bp)
 			found = found ? BP_UNKNOWN : slot;
 	}
 	return found ?: BP_UNKNOWN;
@@ -111,7 +106,7 @@ static bool sp_cache_may_be_ftrace(const struct unwind_state *from,
 	       to->sp - from->sp >= sizeof(struct pt_regs);
 }
 
-/* The rule for a step between two call frames on the task's stack. */
+/* The rule for a step between two call frames on one stack. */
 static struct sp_unwind_rule sp_cache_call_rule(const struct unwind_state *from,
 						const struct unwind_state *to)
 {
@@ -128,7 +123,7 @@ static struct sp_unwind_rule sp_cache_call_rule(const struct unwind_state *from,
 		if (trial.bp != BP_POISON)
 			rule.bp_slot = sp_cache_find_bp_slot(from, to);
 	} else if (from->ip < MODULES_VADDR && to->sp == from->bp + 16 &&
-		   from->bp >= from->sp && to->bp == sp_cache_word_at(from->bp)) {
+		   from->bp >= from->sp && to->bp == sp_stack_word(from->bp)) {
 		/* Among the modules it can be BPF code, which is freed unannounced. */
 		rule.kind = RULE_FRAME;
 	}
@@ -150,6 +145,11 @@ static bool sp_cache_learn_step(struct sp_unwind_cache *cache,
 		more = false;
 	} else if (!more) {
 		rule.kind = RULE_END;
+	} else if (state->stack_info.type != from.stack_info.type) {
+		/* Above a handler's first frame, there is only the way back to the task's stack. */
+		if (state->stack_info.type == STACK_TYPE_TASK && top - from.sp <= 8)
+			rule.kind = RULE_END;
+		more = false;
 	} else if (state->regs) {
 		if (state->full_regs && (unsigned long)state->regs - from.sp <= 16) {
 			rule.kind = RULE_REGS;
@@ -159,8 +159,8 @@ static bool sp_cache_learn_step(struct sp_unwind_cache *cache,
 	} else if (state->sp < from.sp + 8 || state->sp > top) {
 		more = false;
 	} else {
-		if (sp_cache_word_at(state->sp - 8) != state->ip)
-			sp_cache_add_rule(cache, sp_cache_word_at(state->sp - 8), opaque);
+		if (sp_stack_word(state->sp - 8) != state->ip)
+			sp_cache_add_rule(cache, sp_stack_word(state->sp - 8), opaque);
 		known = sp_cache_find_rule(cache, from.ip);
 		if (known && (known->kind != RULE_FIXED || known->bp_slot != BP_UNKNOWN))
 			return true;
@@ -170,9 +170,21 @@ static bool sp_cache_learn_step(struct sp_unwind_cache *cache,
 	return more;
 }
 
-static void sp_cache_learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
-			   unsigned long sp, unsigned long top)
+/* The end of the stack that @sp is on, or 0 if the cache cannot walk that. */
+static __always_inline unsigned long sp_cache_top(const struct sp_unwind_cache *cache,
+						  unsigned long sp, bool interrupt)
 {
+	unsigned long top = (unsigned long)task_pt_regs(current);
+
+	if (likely(sp > (unsigned long)task_stack_page(current) && sp <= top))
+		return top;
+	return interrupt && cache->irq_top - sp < IRQ_STACK_SIZE ? cache->irq_top : 0;
+}
+
+static noinline void sp_cache_learn(struct sp_unwind_cache *cache, const struct sp_origin *origin,
+				    bool interrupt)
+{
+	unsigned long sp = sp_origin_sp(origin), top;
 	struct unwind_state state;
 	u32 steps = SP_MAX_DEPTH;
 
@@ -186,56 +198,39 @@ static void sp_cache_learn(struct sp_unwind_cache *cache, const struct sp_origin
 				  (struct sp_unwind_rule){ .kind = RULE_OPAQUE });
 		return;
 	}
-	while (steps-- && unwind_get_return_address(&state) &&
+	if (state.stack_info.type == STACK_TYPE_IRQ)
+		cache->irq_top = (unsigned long)state.stack_info.end;
+	top = sp_cache_top(cache, sp, interrupt);
+	while (top && steps-- && unwind_get_return_address(&state) &&
 	       sp_cache_learn_step(cache, &state, top))
 		;
 }
 
-static __always_inline void sp_cache_origin_frame(const struct sp_origin *origin,
-						  unsigned long *sp, unsigned long *bp)
-{
-	if (likely(origin->frame)) {
-		*sp = (unsigned long)(origin->frame + 2);
-		*bp = sp_cache_word_at((unsigned long)origin->frame);
-	} else {
-		*sp = origin->regs->sp + 8;
-		*bp = origin->regs->bp;
-	}
-}
-
-static noinline void sp_cache_relearn(struct sp_unwind_cache *cache,
-				      const struct sp_origin *origin, unsigned long top)
-{
-	unsigned long sp, bp;
-
-	sp_cache_origin_frame(origin, &sp, &bp);
-	sp_cache_learn(cache, origin, sp, top);
-}
-
-/* Whether @rule, which leads to no further call frame, ends a whole stack. */
-static __always_inline bool sp_cache_is_last(const struct sp_unwind_rule *rule,
-					     unsigned long sp, unsigned long top,
-					     bool interrupt)
+/* Whether a rule that leads to no further call frame ends a whole stack at @sp. */
+static __always_inline bool sp_cache_is_last(enum rule_kind kind, u8 regs_at, unsigned long sp,
+					     unsigned long top, bool interrupt)
 {
 	/* Before 4.19, a step that fails further down looks like the last one. */
-	if (rule->kind != RULE_REGS)
-		return rule->kind == RULE_END && top - sp <= 16;
-	return interrupt ||
-	       (sp + rule->regs_at == top && user_mode((struct pt_regs *)top));
+	if (kind != RULE_REGS)
+		return kind == RULE_END && top - sp <= 16;
+	return interrupt || (sp + regs_at == top && user_mode((struct pt_regs *)top));
 }
 
 __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				     const struct sp_origin *origin,
-				     bool interrupt, u64 *frames, u64 *hash)
+				     bool interrupt, u64 *frames)
 {
-	unsigned long top = (unsigned long)task_pt_regs(current);
-	u64 *frame = frames, sum = 0;
-	unsigned long ip = origin->ip, sp, bp;
+	unsigned long ip = origin->ip, sp = sp_origin_sp(origin), bp = sp_origin_bp(origin);
+	unsigned long top = sp_cache_top(cache, sp, interrupt);
 	const struct sp_unwind_rule *rule;
+	u64 *frame = frames;
 
-	sp_cache_origin_frame(origin, &sp, &bp);
-	if (sp <= (unsigned long)task_stack_page(current) || sp > top)
+	BUILD_BUG_ON(IRQ_STACK_SIZE > THREAD_SIZE);
+	if (unlikely(!top)) {
+		if (interrupt && cache->irq_top == ULONG_MAX)
+			sp_cache_learn(cache, origin, interrupt);
 		return 0;
+	}
 
 	/*
 	 * sp only grows, by a word at least, and never past @top: all reads are
@@ -243,11 +238,10 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 	 */
 	while (likely((rule = sp_cache_find_rule(cache, ip)))) {
 		*frame++ = ip;
-		sum = sp_hash_frame(sum, ip);
 		sp += rule->size;
 		if (likely(sp <= top)) {
 			if (rule->bp_slot)
-				bp = sp_cache_word_at(sp + rule->bp_slot);
+				bp = sp_stack_word(sp + rule->bp_slot);
 		} else if (rule->kind == RULE_FRAME) {
 			if (unlikely(bp < sp - NO_SIZE || bp > top - 16)) {
 				if (++cache->doubts % MAX_DOUBTS)
@@ -255,14 +249,14 @@ __always_inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				break;
 			}
 			sp = bp + 16;
-			bp = sp_cache_word_at(bp);
+			bp = sp_stack_word(bp);
 		} else {
-			*hash = sum;
-			return sp_cache_is_last(rule, sp - NO_SIZE, top, interrupt) &&
+			return sp_cache_is_last(rule->kind, rule->regs_at, sp - NO_SIZE, top,
+						interrupt) &&
 			       frame - frames <= SP_MAX_DEPTH ? frame - frames : 0;
 		}
-		ip = sp_cache_word_at(sp - 8);
+		ip = sp_stack_word(sp - 8);
 	}
-	sp_cache_relearn(cache, origin, top);
+	sp_cache_learn(cache, origin, interrupt);
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A cache of what x86's ORC unwinder knows. Other unwinders need none. */
+/* A cache of what x86's ORC unwinder knows. Frame pointers need none. */
 #ifndef SP_UNWIND_CACHE_H
 #define SP_UNWIND_CACHE_H
 
@@ -23,35 +23,35 @@ struct sp_unwind_rule {
 
 struct sp_unwind_cache {
 	struct sp_unwind_rule rules[1 << SP_UNWIND_CACHE_BITS][2];
+	unsigned long irq_top;	/* the end of this CPU's interrupt stack, once it is known */
 	u32 doubts;
 };
 
 /**
- * sp_unwind_cached() - walk the current task's stack by the cache alone
+ * sp_unwind_cached() - walk this event's stack by the cache alone
  * @cache: this CPU's, which learns from a miss
  * @origin: where to start
  * @interrupt: only a handler's part of the stack is wanted
  * @frames: room for SP_UNWIND_CACHE_ROOM
- * @hash: set to their sp_hash_frames()
  *
  * Context: A probe.
  * Return: the number of frames, up to SP_MAX_DEPTH, or 0 if there is any doubt.
  */
-u32 sp_unwind_cached(struct sp_unwind_cache *cache,
-		     const struct sp_origin *origin, bool interrupt,
-		     u64 *frames, u64 *hash);
+u32 sp_unwind_cached(struct sp_unwind_cache *cache, const struct sp_origin *origin,
+		     bool interrupt, u64 *frames);
 
 #else
 
 #define SP_UNWIND_CACHE_ROOM	SP_UNWIND_ROOM
 
 struct sp_unwind_cache {
-	u32 unused;
+	/* For frames.c: a frame takes two words at least. */
+	u64 frames[2 + IRQ_STACK_SIZE / 16];
 };
 
 static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				   const struct sp_origin *origin,
-				   bool interrupt, u64 *frames, u64 *hash)
+				   bool interrupt, u64 *frames)
 {
 	return 0;
 }

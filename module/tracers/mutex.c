@@ -264,7 +264,7 @@ sp_mutex_row(const struct mutex_ctx *ctx, const struct task_struct *p, const str
 	key.task.kstack = hold->kstack;
 	key.task.tag = hold->access;
 	key.lock = lock;
-	row = sp_rows_get(inst, ctx->task, rows, &key, MUTEX_KEY);
+	row = sp_rows_get(ctx->local, ctx->task, rows, &key, MUTEX_KEY);
 	if (unlikely(!row))
 		sp_rows_lose(ctx->local, rows, ns);
 	return row;
@@ -418,8 +418,10 @@ static noinline void sp_mutex_waited(struct sp_local *local, struct sp_task *tas
 	struct mutex_ctx ctx;
 
 	sp_mutex_ctx_init(&ctx, local, task);
-	ctx.locker->off.runnable_ns += wait->runq_ns;
-	ctx.locker->off.blocked_ns += wait->total_ns - wait->runq_ns;
+	if (!sp_mutex_settings(local->inst)->contended) {
+		ctx.locker->off.runnable_ns += wait->runq_ns;
+		ctx.locker->off.blocked_ns += wait->total_ns - wait->runq_ns;
+	}
 
 	/* mutex_lock() can give up the CPU before it even tries. */
 	hold = sp_mutex_newest(&ctx);

@@ -55,7 +55,7 @@ static __always_inline void sp_offcpu_waited(struct sp_local *local, struct sp_t
 		return;
 
 	own->state_ns[task->self.tag] += wait->total_ns;
-	row = sp_rows_get(inst, task, rows, &task->self, OFFCPU_KEY);
+	row = sp_rows_get(local, task, rows, &task->self, OFFCPU_KEY);
 	if (likely(row))
 		sp_wait_add(&row->sum, wait);
 	else

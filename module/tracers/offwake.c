@@ -137,9 +137,9 @@ sp_offwake_find_row(struct sp_local *local, struct offwake_local *own, struct sp
 		key = &own->preempted;
 	}
 	if (inst->settings->private)
-		return sp_rows_get(inst, task, rows, key, OFFWAKE_KEY);
+		return sp_rows_get(local, task, rows, key, OFFWAKE_KEY);
 
-	row = sp_rows_get(inst, task, rows, key, OFFWAKE_SHORT_KEY);
+	row = sp_rows_get(local, task, rows, key, OFFWAKE_SHORT_KEY);
 	if (row) {
 		row->waker.tid = key->waker.tid;
 		row->waker.tgid = key->waker.tgid;

@@ -141,7 +141,7 @@ static noinline void sp_runqlat_add_to_group(struct sp_local *local, struct sp_t
 	sp_runqlat_name_group(&key, local->inst, task, p);
 	key.octave = bucket / SP_HIST_STEPS;
 	if (key.group || sp_runqlat_settings(local->inst)->by != SP_BY_PIDNS)
-		row = sp_rows_get(local->inst, task, rows, &key, RUNQLAT_KEY);
+		row = sp_rows_get(local, task, rows, &key, RUNQLAT_KEY);
 	if (!row) {
 		sp_rows_lose(local, rows, ns);
 		return;
@@ -164,6 +164,8 @@ static __always_inline void sp_runqlat_scheduled(struct sp_local *local, struct 
 		     task->ready_ns < local->inst->start_ns))
 		return;
 
+	/* Or the compiler works on it as a signed number, which takes longer. */
+	OPTIMIZER_HIDE_VAR(ns);
 	bucket = sp_hist_bucket(ns, own->unit);
 	sp_hist_add(&own->hist, bucket, ns);
 	if (unlikely(own->grouped))

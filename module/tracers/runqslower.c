@@ -90,20 +90,26 @@ static __always_inline void sp_copy_comm(u64 *to, const void *from)
 	to[1] = ((const u64 *)from)[1];
 }
 
-/* Name the latest turn. That is done again at its end, since names can change. */
-static __always_inline void sp_name_turn(struct runqslower_local *own,
-					 const struct task_struct *p)
+/* A turn is named again at its end, since names can change. */
+static __always_inline void sp_name_turn(struct sp_turn *turn, const struct task_struct *p)
 {
 	static const u64 none[2];
 
-	sp_copy_comm(sp_history_turn(&own->history, 0)->task.comm,
-		     sp_is_idle(p) ? (const void *)none : p->comm);
+	sp_copy_comm(turn->task.comm, sp_is_idle(p) ? (const void *)none : p->comm);
 }
 
 static void sp_runqslower_local_last(struct sp_local *local)
 {
 	if (local->curr && sp_hook_enabled(local, SP_HOOK_SCHED))
-		sp_name_turn(sp_runqslower_data(local), local->curr);
+		sp_name_turn(sp_history_turn(&sp_runqslower_data(local)->history, 0), local->curr);
+}
+
+static noinline void sp_meet_deadline(struct sp_local *local)
+{
+	/* A reader is asked once. The worker may be resting, and looks at the deadline. */
+	if (local->inst->settings->private)
+		WRITE_ONCE(sp_runqslower_data(local)->deadline, NO_DEADLINE);
+	sp_instance_kick(local->inst);
 }
 
 static __always_inline void sp_runqslower_switched(struct sp_local *local, struct task_struct *prev,
@@ -112,12 +118,12 @@ static __always_inline void sp_runqslower_switched(struct sp_local *local, struc
 	struct runqslower_local *own = sp_runqslower_data(local);
 	struct sp_turn *turn;
 
-	sp_name_turn(own, prev);
+	sp_name_turn(sp_history_turn(&own->history, 0), prev);
 	turn = sp_history_add(&own->history, sp_probe_now(local->cpu));
 	sp_task_ids(local->inst, next, &turn->task.tid, &turn->task.tgid);
-	sp_name_turn(own, next);
+	sp_name_turn(turn, next);
 	if (unlikely(own->history.nr_turns >= READ_ONCE(own->deadline)))
-		sp_instance_kick(local->inst);
+		sp_meet_deadline(local);
 }
 
 static void sp_runqslower_local_start(struct sp_local *local)
@@ -169,7 +175,7 @@ static bool sp_is_behind_one(const struct sp_runq_wait *event)
  */
 static void sp_set_deadline(struct runqslower_local *own, struct runqslower_local *queue)
 {
-	bool lapped = queue == own && own->ring.tail >= own->deadline_head;
+	bool lapped = own->ring.overwrite && queue == own && own->ring.tail >= own->deadline_head;
 
 	if (!lapped && READ_ONCE(queue->deadline) != NO_DEADLINE)
 		return;

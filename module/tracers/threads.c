@@ -69,6 +69,10 @@ static __always_inline void sp_threads_take_io(struct threads_task *own,
 					       struct sp_thread_row *row)
 {
 #ifdef CONFIG_TASK_IO_ACCOUNTING
+	/* Other tasks' totals are in the same cache line. */
+	if (likely(p->ioac.read_bytes == own->read_bytes &&
+		   p->ioac.write_bytes == own->written_bytes))
+		return;
 	if (row) {
 		row->read_bytes += p->ioac.read_bytes - own->read_bytes;
 		row->written_bytes += p->ioac.write_bytes - own->written_bytes;
@@ -106,7 +110,7 @@ static struct sp_thread_row *sp_threads_thread_row(struct sp_local *local, struc
 
 	sp_party_of(&key.party, task, p);
 	key.party.tag = !!(p->flags & PF_KTHREAD);
-	row = sp_rows_get(local->inst, task, rows, &key, THREADS_KEY);
+	row = sp_rows_get(local, task, rows, &key, THREADS_KEY);
 	if (!row) {
 		sp_rows_lose(local, rows, ns);
 		return NULL;

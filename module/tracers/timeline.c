@@ -103,7 +103,7 @@ static unsigned int sp_timeline_needs(const struct sp_instance *inst)
 static __always_inline void sp_timeline_waking(struct sp_local *local, struct sp_task *task,
 					       const struct task_struct *p)
 {
-	sp_timeline_task_of(local->inst, task)->waker_switches = sp_task_switches(current);
+	task->waker_switches = sp_task_switches(current);
 }
 
 static __always_inline bool sp_timeline_wants(const struct sp_instance *inst,
@@ -113,7 +113,7 @@ static __always_inline bool sp_timeline_wants(const struct sp_instance *inst,
 	return likely((task->flags & SP_TASK_PROFILED) && sp_filter_length(inst, wait->total_ns));
 }
 
-/* All but the parties, the class and the count of the waker's switches. */
+/* All but the parties and the class. */
 static __always_inline void sp_timeline_describe(struct sp_wait_event *event,
 						 const struct sp_task *task,
 						 const struct sp_wait *wait, unsigned int cpu,
@@ -123,6 +123,7 @@ static __always_inline void sp_timeline_describe(struct sp_wait_event *event,
 	event->end_ns = wait->end_ns;
 	event->runq_ns = wait->runq_ns;
 	event->switches = task->switches;
+	event->waker_switches = task->waker_switches;
 	event->cpu = cpu;
 	event->flags = (kthread ? SP_EVENT_KTHREAD : 0) |
 		       (event->start_ns > task->since_ns ? SP_EVENT_CLIPPED : 0);
@@ -140,7 +141,6 @@ static noinline void sp_timeline_enqueue(struct sp_local *local, struct sp_task 
 	if (wait->total_ns < READ_ONCE(limits->shortest_ns[event.class]))
 		return;
 	sp_timeline_describe(&event, task, wait, local->id, p->flags & PF_KTHREAD);
-	event.waker_switches = sp_timeline_task_of(local->inst, task)->waker_switches;
 	sp_queue_add(local, &event);
 }
 
@@ -180,7 +180,6 @@ static __always_inline void sp_timeline_waited(struct sp_local *local, struct sp
 	event->task = task->self;
 	sp_waker_of(task, &event->waker);
 	sp_timeline_describe(event, task, wait, local->id, p->flags & PF_KTHREAD);
-	event->waker_switches = sp_timeline_task_of(inst, task)->waker_switches;
 }
 
 static void sp_timeline_ongoing(struct sp_snapshot *snap, const struct sp_task *task,
@@ -208,7 +207,10 @@ static void sp_timeline_ongoing(struct sp_snapshot *snap, const struct sp_task *
 		event.waker.tag = SP_WAKER_PREEMPTED;
 		event.class = SP_WAIT_IDLE;
 		event.flags &= SP_EVENT_KTHREAD;
-		event.switches = sp_task_switches(p) + 1;
+		/* Once the window has closed, it can have gone on to later waits. */
+		if (!READ_ONCE(inst->end_ns) || !(task->flags & SP_TASK_PROFILED))
+			event.switches = sp_task_switches(p);
+		event.switches++;
 	}
 	rcu_read_unlock();
 	if (!wanted ||
@@ -218,9 +220,7 @@ static void sp_timeline_ongoing(struct sp_snapshot *snap, const struct sp_task *
 
 	/* @task is a copy. Under the instance's lock, no record is freed. */
 	record = sp_task_find(&inst->tasks, task->key);
-	if (record)
-		event.waker_switches = READ_ONCE(sp_timeline_task_of(inst, record)->waker_switches);
-	/* If it has run since, that count can be of a later waker. The row still shows it alive. */
+	/* If it has run since, its waker's count can be of a later one. The row shows it alive. */
 	if (event.waker.tag == SP_WAKER_TASK && !(record && sp_task_unchanged(record, task)))
 		event.waker = (typeof(event.waker)){ .tag = SP_WAKER_UNKNOWN };
 	sp_snapshot_add(snap, SP_REC_WAIT, SP_REC_ONGOING, &event, sizeof(event));
@@ -233,13 +233,11 @@ static void sp_timeline_collect(struct sp_snapshot *snap)
 	struct sp_gap gap = {
 		inst->start_ns, snap->now_ns, inst->min_ns, SP_ANY_WAIT_CLASS, .filtered = true
 	};
-	const struct sp_local *local;
 
 	if (!sp_snapshot_wants(snap, SP_REC_WAIT))
 		return;
 	if (settings->private) {
-		sp_for_each_local(local, inst)
-			sp_queue_collect(snap, local);
+		sp_queues_collect(snap);
 	} else {
 		sp_remembered_collect(snap);
 		sp_watch_collect(snap, inst->data[SP_TRACER_TIMELINE]);

@@ -10,7 +10,6 @@
 #define SP_STALLS_SHOWN	50
 
 struct sp_timeline_task {
-	u32 waker_switches;	/* written with the record's waker */
 	u32 watched;		/* watch.c's token of the last wait that it is done with */
 };
 
@@ -29,8 +28,6 @@ void sp_remembered_shed(struct sp_instance *inst);
 
 /* timeline_private.c. In a private instance it starts with this. */
 
-struct sp_packed_wait;
-
 struct sp_wait_queue {
 	struct sp_packed_wait *waits;
 	u32 room;
@@ -44,7 +41,7 @@ struct sp_wait_queue {
 void sp_queue_init(struct sp_wait_queue *queue, void *memory, size_t bytes);
 /* In a probe. @event lacks its parties, which are the key of offwake's latest row. */
 void sp_queue_add(struct sp_local *local, const struct sp_wait_event *event);
-void sp_queue_collect(struct sp_snapshot *snap, const struct sp_local *local);
+void sp_queues_collect(struct sp_snapshot *snap);
 void sp_queue_consume(struct sp_local *local);
 
 #endif /* SP_TIMELINE_H */

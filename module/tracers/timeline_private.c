@@ -9,20 +9,9 @@
 #include "offwake.h"
 #include "timeline.h"
 
-#define RUNQ_BITS	41
+#define MAX_SENT	1024U
 /* In a queue that is over half full, the shortest wait doubles this often. */
 #define QUEUE_STEPS	20
-
-struct sp_packed_wait {
-	u64 start_ns;
-	u64 end_ns:61;
-	u64 class:2;
-	u64 kthread:1;
-	u64 runq_ns:RUNQ_BITS;
-	u64 row:64 - RUNQ_BITS;
-	u32 switches;
-	u32 waker_switches;
-};
 
 static struct sp_wait_queue *sp_queue_of(const struct sp_local *local)
 {
@@ -36,7 +25,7 @@ static const struct sp_table *sp_queue_table(const struct sp_instance *inst)
 
 void sp_queue_init(struct sp_wait_queue *queue, void *memory, size_t bytes)
 {
-	BUILD_BUG_ON(sizeof(*queue->waits) != 32 || SP_MAX_ROWS >> (64 - RUNQ_BITS));
+	BUILD_BUG_ON(sizeof(*queue->waits) != 32 || SP_MAX_ROWS >> (64 - SP_RUNQ_BITS));
 	queue->waits = memory;
 	queue->room = bytes / sizeof(*queue->waits);
 }
@@ -64,6 +53,7 @@ void sp_queue_add(struct sp_local *local, const struct sp_wait_event *event)
 	const void *row = sp_offwake_latest_row(local);
 	struct sp_wait_queue *queue = sp_queue_of(local);
 	u64 ns = event->end_ns - event->start_ns;
+	bool coarse = event->runq_ns >> SP_RUNQ_BITS;
 
 	if (unlikely(!row || !sp_queue_has_room(queue, ns))) {
 		sp_gap_widen(&queue->dropped, event->start_ns, event->end_ns, ns + 1);
@@ -71,12 +61,13 @@ void sp_queue_add(struct sp_local *local, const struct sp_wait_event *event)
 	}
 	queue->waits[queue->head] = (struct sp_packed_wait){
 		.start_ns = event->start_ns,
-		.end_ns = event->end_ns,
+		.length_ns = ns,
 		.class = event->class,
-		.kthread = !!(event->flags & SP_EVENT_KTHREAD),
-		.runq_ns = min(event->runq_ns, BIT_ULL(RUNQ_BITS) - 1),
-		.row = (size_t)(row - sp_table_row(sp_queue_table(local->inst), 0)) /
-		       sp_node_size(sizeof(struct sp_offwake_row)),
+		.flags = event->flags,
+		.coarse = coarse,
+		.runq = coarse ? event->runq_ns >> SP_COARSE_SHIFT : event->runq_ns,
+		.pattern = (size_t)(row - sp_table_row(sp_queue_table(local->inst), 0)) /
+			   sp_node_size(sizeof(struct sp_offwake_row)),
 		.switches = event->switches,
 		.waker_switches = event->waker_switches,
 	};
@@ -85,34 +76,44 @@ void sp_queue_add(struct sp_local *local, const struct sp_wait_event *event)
 		sp_instance_kick(local->inst);
 }
 
-static void sp_queue_unpack(struct sp_snapshot *snap, const struct sp_local *local,
-			    const struct sp_packed_wait *wait)
+/* Add @nr waits, after the patterns of those that are not among the @sent. */
+static void sp_queue_send(struct sp_snapshot *snap, struct sp_map *sent, unsigned int cpu,
+			  const struct sp_packed_wait *waits, u32 nr)
 {
-	const struct sp_offwake_row *row = sp_table_row(sp_queue_table(snap->inst), wait->row);
-	struct sp_wait_event event = {
-		.task = row->task,
-		.waker = row->waker,
-		.start_ns = wait->start_ns,
-		.end_ns = wait->end_ns,
-		.runq_ns = wait->runq_ns,
-		.switches = wait->switches,
-		.waker_switches = wait->waker_switches,
-		.cpu = local->id,
-		.class = wait->class,
-		.flags = (wait->kthread ? SP_EVENT_KTHREAD : 0) |
-			 (wait->start_ns <= snap->inst->start_ns ? SP_EVENT_CLIPPED : 0),
-	};
+	size_t bytes = sizeof(struct sp_packed_waits) + nr * sizeof(*waits);
+	struct sp_wait_event pattern = { };
+	const struct sp_offwake_row *row;
+	struct sp_packed_waits *to;
+	u32 i;
 
-	sp_snapshot_add(snap, SP_REC_WAIT, 0, &event, sizeof(event));
+	for (i = 0; i < nr && !snap->error; i++) {
+		if (sp_map_find(sent, waits[i].pattern))
+			continue;
+		if (!sp_map_add(sent, waits[i].pattern))
+			snap->error = -ENOMEM;
+		row = sp_table_row(sp_queue_table(snap->inst), waits[i].pattern);
+		pattern.task = row->task;
+		pattern.waker = row->waker;
+		pattern.switches = waits[i].pattern;
+		sp_snapshot_add(snap, SP_REC_WAIT, SP_REC_PATTERN, &pattern, sizeof(pattern));
+	}
+	to = sp_snapshot_reserve(snap, bytes);
+	if (!to)
+		return;
+	to->cpu = cpu;
+	to->nr = nr;
+	memcpy(to->waits, waits, nr * sizeof(*waits));
+	sp_snapshot_commit(snap, SP_REC_PACKED_WAITS, 0, bytes);
 }
 
 /* Probes only add, so the waits that are there can be read without the lock. */
-void sp_queue_collect(struct sp_snapshot *snap, const struct sp_local *local)
+static void sp_queue_collect(struct sp_snapshot *snap, struct sp_map *sent,
+			     const struct sp_local *local)
 {
 	struct sp_wait_queue *queue = sp_queue_of(local);
 	struct sp_gap *dropped = &queue->dropped;
 	unsigned long flags;
-	u32 first, i;
+	u32 first, left, nr;
 
 	flags = sp_cpu_lock(local->id);
 	queue->read = queue->used;
@@ -123,10 +124,23 @@ void sp_queue_collect(struct sp_snapshot *snap, const struct sp_local *local)
 	memset(dropped, 0, sizeof(*dropped));
 	sp_cpu_unlock(local->id, flags);
 
-	for (i = 0; i < queue->read && !snap->error; i++)
-		sp_queue_unpack(snap, local, &queue->waits[(first + i) % queue->room]);
+	for (left = queue->read; left && !snap->error; left -= nr, first += nr) {
+		first %= queue->room;
+		nr = min3(left, queue->room - first, MAX_SENT);
+		sp_queue_send(snap, sent, local->id, &queue->waits[first], nr);
+	}
 	if (queue->told.shortest_ns)
 		sp_snapshot_add(snap, SP_REC_GAP, 0, &queue->told, sizeof(queue->told));
+}
+
+void sp_queues_collect(struct sp_snapshot *snap)
+{
+	const struct sp_local *local;
+	struct sp_map sent = { };
+
+	sp_for_each_local(local, snap->inst)
+		sp_queue_collect(snap, &sent, local);
+	sp_map_clear(&sent);
 }
 
 void sp_queue_consume(struct sp_local *local)

@@ -4,6 +4,9 @@
  * events of the timed part, then the same for the whole run with its warm-up.
  */
 #include <err.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -14,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -136,8 +140,36 @@ static void play(struct pairs *shared, int in, int out, int serves, long rounds)
 	exit(0);
 }
 
-/* On each CPU, two processes hand a byte back and forth over pipes. */
-static void run_switch(long events, long cpus)
+/* These set what each side reads, and what the other writes for it. */
+static void open_pipes(int ends[2][2])
+{
+	if (pipe(ends[0]) || pipe(ends[1]))
+		err(1, "pipe");
+}
+
+static void open_tcp(int ends[2][2])
+{
+	struct sockaddr_in address = { .sin_family = AF_INET };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(address);
+	const int on = 1;
+	int server;
+
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	if (bind(listener, (void *)&address, size) || listen(listener, 1) ||
+	    getsockname(listener, (void *)&address, &size) ||
+	    connect(client, (void *)&address, size))
+		err(1, "TCP on loopback");
+	server = accept(listener, NULL, NULL);
+	if (setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) ||
+	    setsockopt(server, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)))
+		err(1, "TCP_NODELAY");
+	ends[0][0] = ends[1][1] = server;
+	ends[1][0] = ends[0][1] = client;
+}
+
+/* On each CPU, two processes hand a byte back and forth. */
+static void run_switch(long events, long cpus, void (*open_ends)(int ends[2][2]))
 {
 	struct pairs *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -151,16 +183,15 @@ static void run_switch(long events, long cpus)
 	pthread_barrier_init(&shared->barrier, &attr, 2 * cpus);
 
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		int pipes[2][2];
+		int ends[2][2];
 
-		if (pipe(pipes[0]) || pipe(pipes[1]))
-			err(1, "pipe");
+		open_ends(ends);
 		for (int side = 0; side < 2; side++) {
 			if (start_process())
 				continue;
 			pin(cpu);
 			prctl(PR_SET_NAME, "bench-timed");
-			play(shared, pipes[side][0], pipes[!side][1], side, events / cpus / 2);
+			play(shared, ends[side][0], ends[!side][1], side, events / cpus / 2);
 		}
 	}
 	reap();
@@ -175,7 +206,7 @@ static void run_switch(long events, long cpus)
 static void run_pairs(long events, long cpus)
 {
 	set_policy(SCHED_BATCH, 0);
-	run_switch(events, cpus);
+	run_switch(events, cpus, open_pipes);
 }
 
 static long overload_rounds;
@@ -361,6 +392,25 @@ static void run_crowd(long threads)
 	pause();
 }
 
+/* Print the least time that one of so many drains takes. The instance is stdin. */
+static void run_drains(long drains)
+{
+	static char snapshot[1 << 16];
+	long least = LONG_MAX, took;
+
+	while (drains--) {
+		took = now();
+		if (write(STDIN_FILENO, "drain", 5) != 5)
+			err(1, "drain");
+		took = now() - took;
+		least = took < least ? took : least;
+		while (read(STDIN_FILENO, snapshot, sizeof(snapshot)) > 0)
+			;
+		usleep(10000);
+	}
+	printf("%ld\n", least);
+}
+
 static pid_t measured;
 
 static void forward(int number)
@@ -401,7 +451,9 @@ int main(int argc, char **argv)
 		return run_cost(argv[2], argv + 3);
 
 	if (!strcmp(mode, "switch"))
-		run_switch(first, 1);
+		run_switch(first, 1, open_pipes);
+	else if (!strcmp(mode, "tcp"))
+		run_switch(first, 1, open_tcp);
 	else if (!strcmp(mode, "pairs") && second > 0 && second <= MAX_PAIRS)
 		run_pairs(first, second);
 	else if (!strcmp(mode, "ring") && second > 1)
@@ -416,11 +468,14 @@ int main(int argc, char **argv)
 		run_crowd(first);
 	else if (!strcmp(mode, "meter"))
 		run_meter(argv + 2);
+	else if (!strcmp(mode, "drains"))
+		run_drains(first);
 	else if (!strcmp(mode, "hog"))
 		run_hog(first);
 	else
-		errx(2, "usage: switch EVENTS | pairs EVENTS CPUS | ring EVENTS THREADS |\n"
+		errx(2, "usage: switch|tcp EVENTS | pairs EVENTS CPUS | ring EVENTS THREADS |\n"
 			"\tmutex EVENTS | rows ROWS [FIRST] | hog MS | crowd THREADS |\n"
-			"\toverload EVENTS THREADS | meter COMMAND... | cost FILE COMMAND...");
+			"\toverload EVENTS THREADS | drains DRAINS | meter COMMAND... |\n"
+			"\tcost FILE COMMAND...");
 	return 0;
 }

@@ -147,7 +147,8 @@ bcc()
 
 module()
 {
-	insmod "$top/schedprobe.ko" "$@" || fail "insmod failed"
+	# shellcheck disable=SC2086
+	insmod "$top/schedprobe.ko" $SP_PARAMETERS "$@" || fail "insmod failed"
 	sleep 0.2
 }
 
@@ -167,6 +168,12 @@ ours()
 json()
 {
 	ours "$@" --format json
+}
+
+# It looks up what tasks wait for 50 times in a trace, and at most every 200 ms.
+why_json()
+{
+	ours why --comm "${task:-init}" --duration 1000 --format json
 }
 
 # Proofs: check_NAME looks at the report; before_NAME runs while it is tracing.
@@ -264,14 +271,33 @@ check_reports()
 	counted "$runqlat" "runqlat's waits"
 	assert_none "$losses" "kinds of loss"
 	grep -q longrun "$proc/tracers" || fail "longrun is off"
+	# There every wait is an event.
+	[ "${load%:*}" != overload ] ||
+		at_least "$(awk '$1 == "runqslower.overwritten" { print $2 }' stats)" \
+			$((all_events * 9 / 10)) "long waits"
 }
 
-# Every wait is an event.
-check_overload()
+before_explained()
 {
-	check_reports
-	at_least "$(awk '$1 == "runqslower.overwritten" { print $2 }' stats)" \
-		$((all_events * 9 / 10)) "long waits"
+	read_clocks
+}
+
+before_recorded()
+{
+	read_clocks
+}
+
+check_explained()
+{
+	counted "$(jq --arg task "$task" \
+		'[.threads[] | select(.comm == $task) | .switches] | add // 0' report)" switches
+}
+
+check_recorded()
+{
+	schedprobe report file offcputime --format json >report 2>stderr
+	rm file
+	check_waits
 }
 
 check_nothing()
@@ -309,6 +335,15 @@ added()
 {
 	compare "$@"
 	calculate "$each - $without"
+}
+
+# With all the CPU time that the tool takes after the workload, until it has ended.
+all_added()
+{
+	task=bench-timed
+	compare "$@"
+	read -r ns _ <cost
+	calculate "$each - $without + ($ns - $tool_ns) / $all_events"
 }
 
 slowdown()
@@ -445,15 +480,59 @@ report()
 	esac
 }
 
-# stretch THREADS: the longest that the CPU cannot be had while instances find so
-# many blocked threads, report them in every way, and end.
-stretch()
+kernel_kib()
+{
+	awk '/^(VmallocUsed|SUnreclaim|Percpu):/ { n += $2 } END { print n }' /proc/meminfo
+}
+
+# kernel_memory TRACER...: what that takes in the kernel, with the buffers of perf events.
+kernel_memory()
+{
+	kib=$((-$(kernel_kib)))
+	"$@"
+	kib=$((kib + $(kernel_kib)))
+	for range in $(awk '/\[perf_event\]/ { print $1 }' "/proc/${pid:-self}/maps"); do
+		kib=$((kib + (0x${range#*-} - 0x${range%-*}) / 1024))
+	done
+	stop
+	calculate "$kib / 1024"
+}
+
+start_crowd()
 {
 	benchload crowd "$1" &
 	crowd=$!
 	until grep -q "^Threads:.$1\$" /proc/$crowd/status; do
 		sleep 0.1
 	done
+}
+
+stop_crowd()
+{
+	kill $crowd
+	wait $crowd 2>/dev/null || true
+}
+
+# drain THREADS: the module's work for one drain, beside so many threads that stay blocked.
+drain()
+{
+	start_crowd "$1"
+	module tracers=none
+	exec 3<>"$proc/instance"
+	for command in 'hello 3' tracers=all start 'drain ongoing'; do
+		echo "$command" >&3
+	done
+	at_least "$(grep -ao bench-crowd <&3 | wc -l)" "$1" "rows of the crowd"
+	benchload drains 20 <&3 || fail "the drains failed"
+	exec 3<&-
+	stop_crowd
+}
+
+# stretch THREADS: the longest that the CPU cannot be had while instances find so
+# many blocked threads, report them in every way, and end.
+stretch()
+{
+	start_crowd "$1"
 	module tracers=all
 	benchload meter sh -ec "cd $proc; echo 1 >reset
 		cat offcpu offwake runqlat runqslower longrun mutex stats
@@ -463,8 +542,7 @@ stretch()
 		done
 		cat <&3 >/dev/null" >report 2>stderr ||
 		fail "it failed: $(tail -n 1 stderr)"
-	kill $crowd
-	wait $crowd 2>/dev/null || true
+	stop_crowd
 	at_least "$(grep -ac bench-crowd report)" $(($1 * 2)) rows
 	rm report
 	cat stderr

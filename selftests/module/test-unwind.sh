@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # Cached stacks against the kernel's unwinder: a million with STRESS=full.
-# Only the ORC unwinder has a cache.
-# config: UNWINDER_ORC
+# Only x86 has a cache.
+# config: X86_64
 # shellcheck disable=SC2119
 
 . "$(dirname "$0")/../lib/trace.sh"
@@ -65,10 +65,35 @@ some_are_always_compared_and_it_can_be_turned_off()
 	assert_grep nanosleep report
 }
 
+# An idle CPU takes the timer's interrupt on its interrupt stack.
+handlers_are_cached()
+{
+	prepare tracers=offwake unwind_cache=check
+	act cpu=1 repeat=20 sleep=1
+	missed=$(($(counter unwind.stacks) - $(counter unwind.cached)))
+	act cpu=1 name=timed repeat=1000 sleep=1
+	assert_range $(($(counter unwind.stacks) - $(counter unwind.cached) - missed)) 0 200 \
+		"stacks that the kernel unwound"
+	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
+	grep -A 24 ' timed ' "$PROC/offwake" >report
+	assert_grep hrtimer_wakeup report
+}
+
+# Each drain frees the stacks of a small store, and their ids go to others.
+freed_stacks_are_forgotten()
+{
+	prepare unwind_cache=check
+	schedprobe offcputime -K --stack-storage-size 16 --output report 2>stderr -- \
+		act repeat=6 kernel=stacks:3 sleep=1100 kernel=sleep:1100 sleep=1100
+	assert_range "$(counter unwind.checked)" 20 100000 compared
+	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
+}
+
 # The ORC data of the graph tracer's return path is wrong at one instruction. The
 # kernel's warning about it would fail the case.
 samples_under_the_graph_tracer()
 {
+	needs ORC has_config UNWINDER_ORC
 	prepare
 	assert_cache_is_on
 	defer "echo nop >$tracing/current_tracer; echo >$tracing/set_ftrace_filter"
@@ -81,5 +106,7 @@ samples_under_the_graph_tracer()
 
 check cached_stacks_are_exact
 check some_are_always_compared_and_it_can_be_turned_off
+check handlers_are_cached
+check freed_stacks_are_forgotten
 check samples_under_the_graph_tracer
 finish

@@ -22,7 +22,7 @@ every_view_of_one_trace()
 {
 	prepare
 	cp "$(command -v act)" "$(command -v schedprobe)" .
-	schedprobe record -o file -- ./act cpu=0 sleep=200 \
+	schedprobe record --holds -o file -- ./act cpu=0 sleep=200 \
 		forks=2 kernel=spin:50 repeat=3 kernel=lock:a,sleep:200,unlock:a end end \
 		touch=secret-argument
 	unload_module
@@ -43,6 +43,19 @@ every_view_of_one_trace()
 	assert_grep " $(lock_pattern fixture_mutex_a) +act\[" klockstat
 	gzip -dc file >text
 	assert_no_grep 'secret-argument|ffff[0-9a-f]{12}|1844[0-9]{16}' text
+}
+
+uncontended_mutexes_cost_nothing()
+{
+	needs "mutex waits that show without their entries" not has_config PREEMPT_RT
+	prepare
+	for command in why 'record -o file'; do
+		# shellcheck disable=SC2086
+		schedprobe $command -K -- cat "$PROC/stats" >stats
+		assert_eq "$(grep '^hooks.lock' stats | sort | xargs)" 'hooks.lock 0 hooks.lock_wait 1'
+	done
+	schedprobe report file klockstat >report 2>stderr
+	assert_grep 'for holds, give record --holds' stderr
 }
 
 old_file_stays_until_there_is_data()
@@ -234,6 +247,7 @@ history_reads_events_in_batches()
 }
 
 check every_view_of_one_trace
+check uncontended_mutexes_cost_nothing
 check old_file_stays_until_there_is_data
 check kill_9_keeps_the_chunks
 check full_disk_keeps_the_chunks

@@ -19,7 +19,7 @@ mutex_never_released()
 	load_fixture
 	start waiter pause kernel=killable:a
 	waiter=$!
-	begin_asking "$waiter"
+	begin_asking --holds "$waiter"
 	start holder kernel=lock:a,sleep:0
 	wait_for in_state $! D
 	kill -USR1 "$waiter"

@@ -46,19 +46,22 @@ from_a_recording()
 	assert_grep 'no such thread' stderr
 }
 
-# The last stage is the slow one.
+# The last stage is the slow one. The shell has one child, so no race decides which wakes it.
 program()
 {
 	status=0
+	mkfifo fifo
 	schedprobe why --all --output answer -- sh -c \
-		'yes | cat | act name=slow repeat=20 sleep=100; exit 3' || status=$?
+		'(cat fifo | act name=slow repeat=20 sleep=100 &); yes >fifo; sleep 0.1; exit 3' ||
+		status=$?
 	assert_eq "$status" 3 status
 	cat answer
 	join_lines
 	assert_grep '^Cause: .* slow \([0-9]+\) is waiting for a timer' joined
-	# The chain has yes too if that was the last to exit.
+	grep -A 1 '% woken by yes .*, waiting to write to the pipe' joined | grep -q '% woken by cat '
 	grep -A 1 '% woken by cat .*, waiting to write to pipe' joined | grep -q '% woken by slow '
-	assert_eq "$(awk '$NF == "exited" { print $6 }' answer | sort | xargs)" 'cat sh slow yes' threads
+	assert_eq "$(awk '$NF == "exited" { print $6 }' answer | sort -u | xargs)" \
+		'cat sh sleep slow yes' threads
 }
 
 cpu_hog()
@@ -79,10 +82,10 @@ mutex_holder_asleep()
 	start holder repeat=0 kernel=lock:a,sleep:200,unlock:a sleep=250
 	holder=$!
 	start waiter repeat=0 kernel=killable:a,unlock:a spin=20
-	ask $!
+	ask $! "$@"
 	says "^Cause: .* holder \\($holder\\) is waiting for a timer in fixture_sleep" \
 		"% waiter .*, waiting for the kernel lock $(lock_pattern fixture_mutex_a) in fixture_killable" \
-		'% held by holder .* since fixture_lock_a, in uninterruptible sleep in fixture_sleep'
+		"% held by holder \\($holder\\)${1:+ since fixture_lock_a}, in uninterruptible sleep in fixture_sleep"
 }
 
 slow_disk()
@@ -110,7 +113,7 @@ throttled_cgroup()
 deadlock()
 {
 	load_fixture
-	begin_asking --comm bystander
+	begin_asking --holds --comm bystander
 	start_deadlock
 	start bystander kernel=killable:a
 	wait_for in_state $! D
@@ -218,6 +221,7 @@ check from_a_recording
 check program
 check cpu_hog
 check mutex_holder_asleep
+check where_a_mutex_was_taken mutex_holder_asleep --holds
 check convoy_asleep futex_convoy sleep 'are waiting for a timer in'
 check slow_disk
 check throttled_cgroup

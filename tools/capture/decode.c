@@ -142,7 +142,8 @@ static void complete_run(struct reader *r, void *data, const void *record)
 	}
 }
 
-static void read_row(struct reader *r, enum table_id id, bool ongoing)
+/* To be freed. NULL if it is hidden. */
+static void *take_row(struct reader *r, enum table_id id, bool ongoing)
 {
 	static void (*const complete[NR_TASK_TABLES])(struct reader *, void *, const void *) = {
 		[TABLE_OFFWAKE] = complete_offwake,
@@ -154,14 +155,64 @@ static void read_row(struct reader *r, enum table_id id, bool ongoing)
 	struct task_row *row;
 
 	if (!task || is_hidden(r, task->comm, task->tgid))
-		return;
+		return NULL;
 	row = xzalloc(schemas[id].size);
 	decode(r, row, task, schemas[id].fields);
 	row->ongoing = ongoing;
 	if (complete[id])
 		complete[id](r, row, task);
-	add(r, id, row);
+	return row;
+}
+
+static void read_row(struct reader *r, enum table_id id, bool ongoing)
+{
+	void *row = take_row(r, id, ongoing);
+
+	if (row)
+		add(r, id, row);
 	free(row);
+}
+
+static void read_pattern(struct reader *r, const struct sp_rec *record)
+{
+	const struct sp_wait_event *from = record_payload(record);
+	struct wait_row *pattern = take_row(r, TABLE_WAITS, false);
+	struct dict_entry *entry;
+
+	if (!pattern)
+		return;
+	entry = dict_add(&r->patterns, &from->switches, sizeof(from->switches));
+	free(entry->pointer);
+	entry->pointer = pattern;
+}
+
+static void read_packed_waits(struct reader *r)
+{
+	const struct sp_packed_waits *from = reader_take(r, sizeof(*from));
+
+	if (!from || !reader_take(r, from->nr * sizeof(*from->waits)))
+		return;
+	for (u32 i = 0; i < from->nr; i++) {
+		const struct sp_packed_wait *packed = &from->waits[i];
+		const struct wait_row *pattern =
+			dict_pointer(&r->patterns, &(u32){ packed->pattern }, sizeof(u32));
+		struct wait_row *wait;
+
+		/* Its task is hidden. */
+		if (!pattern)
+			continue;
+		wait = table_add(&r->profile->tables[TABLE_WAITS], pattern);
+		wait->event.start_ns = packed->start_ns;
+		wait->event.length_ns = packed->length_ns;
+		wait->event.cpu = from->cpu;
+		wait->event.clipped = !!(packed->flags & SP_EVENT_CLIPPED);
+		wait->runq_ns = (u64)packed->runq << (packed->coarse ? SP_COARSE_SHIFT : 0);
+		wait->class = packed->class;
+		wait->kthread = !!(packed->flags & SP_EVENT_KTHREAD);
+		wait->switches = packed->switches;
+		if (wait->waker_kind == SP_WAKER_TASK)
+			wait->waker_switches = packed->waker_switches;
+	}
 }
 
 static void read_header(struct reader *r)
@@ -317,8 +368,13 @@ void decode_record(struct reader *r, const struct sp_rec *record, void *unused)
 		[SP_REC_RUNQ_CPU] = read_runq_cpu,
 		[SP_REC_RUNQ_GROUP] = read_runq_group,
 		[SP_REC_GAP] = read_gap,
+		[SP_REC_PACKED_WAITS] = read_packed_waits,
 	};
 
+	if (record->type == SP_REC_WAIT && (record->flags & SP_REC_PATTERN)) {
+		read_pattern(r, record);
+		return;
+	}
 	if (record->type < SP_NR_REC_TYPES && others[record->type])
 		others[record->type](r);
 	for (enum table_id id = 0; id < NR_TASK_TABLES; id++) {

@@ -221,6 +221,7 @@ const char *reader_visit(struct reader *r, const struct snapshot *snapshot, reco
 			 void *context)
 {
 	const struct sp_rec *record;
+	struct wait_row *pattern;
 
 	snapshot_for_each(record, snapshot) {
 		begin_record(r, record);
@@ -238,6 +239,9 @@ const char *reader_visit(struct reader *r, const struct snapshot *snapshot, reco
 	}
 	dict_clear(&r->symbols);
 	dict_clear(&r->stacks);
+	dict_for_each_pointer(pattern, &r->patterns)
+		free(pattern);
+	dict_clear(&r->patterns);
 	return r->fault;
 }
 

@@ -26,6 +26,7 @@ struct reader {
 	u64 generation_ns;		/* when that last went up */
 	bool may_fetch;
 	struct dict symbols, stacks;	/* of the snapshot at hand */
+	struct dict patterns;		/* likewise: each a struct wait_row */
 	const char *at, *end;		/* the rest of the record at hand */
 };
 

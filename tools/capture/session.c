@@ -132,6 +132,8 @@ static void configure(struct session *s)
 	if (query->program)
 		profile_set_setting(&s->chunk, "program", query->program[0]);
 	instance_configure(query, &s->chunk);
+	if (!query->streams)
+		instance_set("batch", "1");
 	if (query->program && !query->all_tasks) {
 		instance_set("pid", "%d", s->program.pid);
 		instance_set("follow", "1");

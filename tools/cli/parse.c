@@ -269,6 +269,7 @@ struct options *options_parse(const struct command *command, char **args, bool l
 			flag_apply(flag, options, flag->fallback);
 	}
 	options->query.tracers = command->tracers;
+	options->query.streams = command->traits & COMMAND_STREAMS;
 	options->query.user_stacks = (command->traits & COMMAND_USER_STACKS) &&
 				     options->stacks != STACKS_KERNEL;
 	if (command->prepare)

@@ -23,6 +23,7 @@ struct record_options {
 	struct destination to;
 	const char *tracers;
 	u64 max_mib;
+	bool holds;
 	bool adapts;		/* a history's chunks are as long as their size needs */
 };
 
@@ -55,9 +56,10 @@ static const struct flag flags[] = {
 	  .unit_ns = NSEC_PER_MSEC },
 	{ "mutex-depth", 0, FLAG_NUMBER, "N", "frames of a mutex's caller", QUERY(mutex_depth),
 	  .fallback = "4", .min = 1, .max = 64 },
-	{ "by-lock", 0, FLAG_BOOL, NULL, "keep uncontended mutexes apart too",
-	  QUERY(mutex_by_lock) },
-	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only, at no cost to uncontended locks",
+	{ "holds", 0, FLAG_BOOL, NULL, "hold times of mutexes too, at a cost to all of them",
+	  OWN(holds) },
+	{ "by-lock", 0, FLAG_BOOL, NULL, "the same, for each lock apart", QUERY(mutex_by_lock) },
+	{ "contended", 0, FLAG_BOOL, NULL, "mutex waits only [the default]",
 	  QUERY(mutex_contended) },
 	{}
 };
@@ -97,7 +99,7 @@ static void record_prepare(struct options *options)
 	options->query.tracers = parse_tracers(own->tracers);
 	options->query.any_tracers = true;
 	options->query.usual_events_kb = 1024;
-	options->query.batch = to->folder;
+	options->query.mutex_contended |= !own->holds && !options->query.mutex_by_lock;
 }
 
 struct recorder {

@@ -233,7 +233,7 @@ static void warn_of_gaps(const struct query *query, const struct profile *sum)
 	if (query->tracers != BIT(SP_TRACER_MUTEX) || query->mutex_contended)
 		return;
 	if (profile_setting(sum, "mutex_contended"))
-		notice("warning: only contended waits were recorded, and no holds");
+		notice("warning: only contended waits were recorded; for holds, give record --holds");
 	else if (query->mutex_by_lock && !profile_setting(sum, "mutex_by_lock"))
 		notice("warning: only contended acquisitions were recorded by lock; give record --by-lock");
 }

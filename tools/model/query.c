@@ -39,7 +39,6 @@ const struct setting settings[] = {
 	{ "max_stacks", SETTING_NUMBER, AT(max_stacks), "stack-storage-size", true },
 	{ "events_kb", SETTING_NUMBER, AT(events_kb), "events-kb", true },
 	{ "waits_kb", SETTING_NUMBER, AT(waits_kb), "waits-kb", true },
-	{ "batch", SETTING_BOOL, AT(batch) },
 	{ "usual_events_kb", SETTING_NUMBER, AT(usual_events_kb) },
 	{ "user_copy_kb", SETTING_NUMBER, AT(user_copy_kb), "user-copy-kb", true },
 	{}

@@ -69,7 +69,7 @@ struct query {
 	u64 max_stacks;
 	u64 events_kb;
 	u64 waits_kb;
-	bool batch;		/* a wait for a CPU need not be read at once */
+	bool streams;		/* events are shown as they happen */
 	u64 usual_events_kb;	/* unless memory is short */
 	u64 user_copy_kb;
 	u64 max_waits;		/* single ones that the tool keeps, or 0 for all */

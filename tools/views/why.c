@@ -23,6 +23,7 @@ struct why_options {
 	bool follow;
 	bool all;
 	bool worst;
+	bool holds;
 };
 
 #define OWN(member)	offsetof(struct why_options, member)
@@ -61,8 +62,9 @@ static const struct flag flags[] = {
 	{ "all", 'a', FLAG_BOOL, NULL, "every thread, chain and hop, not just 24 lines", OWN(all) },
 	{ "kernel-stacks-only", 'K', FLAG_CHOICE, NULL, "no user stacks", OPTION(stacks),
 	  .choice = STACKS_KERNEL },
-	{ "contended", 0, FLAG_BOOL, NULL, "cheaper: do not note where mutexes are taken",
-	  QUERY(mutex_contended) },
+	{ "holds", 0, FLAG_BOOL, NULL, "note where each mutex is taken, at a cost to all of them",
+	  OWN(holds) },
+	{ "contended", 0, FLAG_BOOL, NULL, "do not [the default]", QUERY(mutex_contended) },
 	{}
 };
 
@@ -87,6 +89,7 @@ static void why_prepare(struct options *options)
 	query->runqslower_ns = 500 * NSEC_PER_USEC;
 	query->longrun_ns = 20 * NSEC_PER_MSEC;
 	query->mutex_depth = 4;
+	query->mutex_contended |= !own->holds;
 	query->usual_events_kb = 1024;
 	query->max_waits = options->live ? MAX_WAITS : MAX_RECORDED_WAITS;
 	options->exact_slice = own->worst;

@@ -27,6 +27,7 @@ typedef __u64 u64;
 #define BUILD_BUG_ON_ZERO(x)	(0 * sizeof(char[(x) ? -1 : 1]))
 #define BIT(n)			(1UL << (n))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
+#define round_up(n, step)	(DIV_ROUND_UP(n, step) * (step))
 #define BUILD_BUG_ON(wrong)	_Static_assert(!(wrong), #wrong)
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define noinline

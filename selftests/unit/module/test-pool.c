@@ -56,6 +56,31 @@ TEST(pool_gives_each_cell_once_and_all_of_them, 200)
 	}
 }
 
+TEST(pool_hands_out_batches_and_loses_no_cell, 100)
+{
+	u32 capacity = 1 + random_below(100), spares[3] = {}, nr = 0, index;
+	bool taken[101] = {};
+
+	make_pool(capacity, 8);
+	pool.batch = 1 + random_below(8);
+	for (u32 step = 0; step < 3000; step++) {
+		u32 *own = &spares[random_below(3)], used = pool.used;
+		bool had_spare = *own;
+
+		index = sp_pool_alloc_spare(&pool, own);
+		expect(pool.used == (had_spare ? used : min(used + pool.batch, capacity)));
+		if (!index)
+			continue;
+		expect(index <= capacity && !taken[index]);
+		fill(index, 0xff);
+		taken[index] = random_below(4);
+		nr += taken[index];
+		if (!taken[index])
+			sp_pool_free(&pool, index);
+	}
+	expect(nr == capacity);
+}
+
 static void take_and_return(unsigned int thread)
 {
 	u32 held[8] = {};

@@ -30,8 +30,10 @@ static void make_table(u32 capacity)
 static struct row *row_of(u32 *link, const u64 *key)
 {
 	struct sp_node *node = sp_tree_search(&table, &link, key, KEY_WORDS);
+	u32 spares = 0;
 
-	return node ? (void *)node->row : sp_tree_grow(&table, link, key);
+	node = node ?: sp_tree_grow(&table, link, key, &spares);
+	return node ? (void *)node->row : NULL;
 }
 
 /* Many keys differ in one word alone, or only in its highest bits. */

@@ -44,6 +44,51 @@ TEST(drains)
 	profile_free(&profile);
 }
 
+static void put_pattern(struct snapshot *s, const char *comm, u32 number)
+{
+	struct sp_wait_event *pattern = put(s, SP_REC_WAIT, SP_REC_PATTERN, sizeof(*pattern));
+
+	*pattern = (struct sp_wait_event){ .waker.tag = SP_WAKER_TASK, .switches = number };
+	strcpy(pattern->task.comm, comm);
+}
+
+TEST(packed_waits)
+{
+	const u64 hour_ns = 3600 * NSEC_PER_SEC >> SP_COARSE_SHIFT << SP_COARSE_SHIFT;
+	const struct sp_packed_wait packed[] = {
+		{ 10, 5, SP_WAIT_STALL, SP_EVENT_CLIPPED, false, 2, 7, 11, 12 },
+		{ 20, 5, .pattern = 8 },
+		{ 30, hour_ns, SP_WAIT_RUNQ, SP_EVENT_KTHREAD, true, hour_ns >> SP_COARSE_SHIFT, 9 },
+	};
+	const struct wait_row *waits;
+	struct sp_packed_waits *to;
+	struct snapshot s = {};
+	struct profile profile;
+	struct reader reader;
+
+	put_header(&s, 0, 1);
+	put_pattern(&s, "a", 7);
+	put_pattern(&s, "hidden", 8);
+	put_pattern(&s, "b", 9);
+	to = put(&s, SP_REC_PACKED_WAITS, 0, sizeof(*to) + sizeof(packed));
+	*to = (struct sp_packed_waits){ 3, ARRAY_SIZE(packed) };
+	memcpy(to->waits, packed, sizeof(packed));
+	put(&s, SP_REC_END, 0, 0);
+	example_reader(&reader, &profile);
+	reader.hidden_comm = "hidden";
+	expect(feed(&reader, s) && profile.tables[TABLE_WAITS].nr == 2);
+
+	waits = table_row(&profile.tables[TABLE_WAITS], 0);
+	expect(streq(profile_string(&profile, waits[0].event.task.comm), "a"));
+	expect(waits[0].event.start_ns == 10 && waits[0].event.length_ns == 5);
+	expect(waits[0].runq_ns == 2 && waits[0].event.cpu == 3 && waits[0].event.clipped);
+	expect(waits[0].switches == 11 && waits[0].waker_switches == 12 && !waits[0].kthread);
+	expect(streq(profile_string(&profile, waits[1].event.task.comm), "b"));
+	expect(waits[1].runq_ns == hour_ns && waits[1].class == SP_WAIT_RUNQ && waits[1].kthread);
+	reader_free(&reader);
+	profile_free(&profile);
+}
+
 static struct reader *late_reader;
 
 static void fetch_example(void *context)

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * With frame pointers, most of the kernel unwinder's time goes into checking each
+ * address. This walk checks none. Its result counts only if it is in the store, where
+ * every stack is the kernel unwinder's.
+ */
+#include "kretprobe.h"
+#include "shortcut.h"
+
+/* The outermost frame, with its return address and any padding, is so near a task's registers. */
+#define LAST_FRAME_WITHIN	48
+
+struct sp_frame_walk {
+	unsigned long fp;
+	unsigned long floor;	/* frames only lead upwards */
+	u64 *end;
+	u64 hash;
+};
+
+/* Follow the frames that end by @top. */
+static __always_inline void sp_frames_follow(struct sp_frame_walk *walk, unsigned long top)
+{
+	unsigned long fp = walk->fp, ip;
+
+	/* An odd one leads to the registers of an interrupt. */
+	while (fp >= walk->floor && fp <= top - 16 && !(fp % 8)) {
+		ip = sp_stack_word(fp + 8);
+		*walk->end++ = ip;
+		walk->hash = sp_hash_frame(walk->hash, ip);
+		walk->floor = fp + 16;
+		fp = sp_stack_word(fp);
+	}
+	walk->fp = fp;
+}
+
+/* An interrupt stack's end is not exported. So each further page is tried before it is read. */
+static __always_inline void sp_frames_follow_handler(struct sp_frame_walk *walk)
+{
+	unsigned long sp = walk->floor, top = PAGE_ALIGN(sp), word;
+
+	for (;;) {
+		sp_frames_follow(walk, top);
+		if (likely(sp_on_task_stack(walk->fp)) || walk->fp % 8 || walk->fp < walk->floor ||
+		    walk->fp - sp > IRQ_STACK_SIZE - 16 || top + PAGE_SIZE - sp > IRQ_STACK_SIZE ||
+		    !sp_kernel_read(&word, top))
+			return;
+		top += PAGE_SIZE;
+	}
+}
+
+__always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
+				     struct sp_unwinder *unwinder, bool interrupt)
+{
+	unsigned long top = (unsigned long)task_pt_regs(current);
+	const struct sp_origin *origin = &unwinder->origin;
+	u64 *frames = unwinder->scratch->cache.frames;
+	struct sp_frame_walk walk = { sp_origin_bp(origin), sp_origin_sp(origin), frames };
+	struct sp_trace trace = { frames };
+
+	BUILD_BUG_ON(THREAD_SIZE > IRQ_STACK_SIZE);
+	if (!origin->frame && origin->with_callee) {
+		*walk.end++ = instruction_pointer(origin->regs);
+		walk.hash = sp_hash_frame(0, frames[0]);
+	}
+	*walk.end++ = origin->ip;
+	walk.hash = sp_hash_frame(walk.hash, origin->ip);
+
+	if (likely(sp_on_task_stack(walk.floor))) {
+		sp_frames_follow(&walk, top);
+		if (!interrupt && top - walk.floor > LAST_FRAME_WITHIN)
+			return SP_STACK_NONE;
+	} else if (interrupt) {
+		sp_frames_follow_handler(&walk);
+	} else {
+		return SP_STACK_NONE;
+	}
+
+	trace.nr = walk.end - frames;
+	if (walk.end - frames > SP_MAX_DEPTH || sp_kretprobe_find(frames, trace.nr) != trace.nr)
+		return SP_STACK_NONE;
+	return sp_stacks_find_hashed(stacks, &trace, walk.hash);
+}
