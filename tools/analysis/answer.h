@@ -25,6 +25,7 @@ struct answer {
 	bool whole_host;
 	size_t nr_held;			/* of the whole host: the threads that are held up */
 	bool worst;			/* each chain is of one wait */
+	u64 complete_ns;		/* for that: waits that are shorter can be missing */
 	struct chain *spike;		/* an unusual wait that is not the answer, or NULL */
 	struct path path;		/* of the first chain's thread, if there is a timeline */
 };

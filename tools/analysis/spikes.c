@@ -3,6 +3,7 @@
 #include "analysis/objects.h"
 #include "analysis/past.h"
 #include "analysis/spikes.h"
+#include "model/waits.h"
 
 /* A wait is unusual at so many times the mean of the others at its place. */
 #define UNUSUAL_FACTOR	10
@@ -243,6 +244,9 @@ void spikes_find_worst(struct answer *answer, struct follower *follower, u64 fro
 	answer->chains = xreallocarray(answer->chains, MAX_CHAINS, sizeof(*answer->chains));
 	answer->nr_chains = find(&s, answer->chains, MAX_CHAINS);
 	answer->stalled = answer->nr_chains;
+	for (u32 class = 0; class < SP_WAIT_IDLE; class++)
+		answer->complete_ns = max_u64(answer->complete_ns,
+			waits_complete_from_ns(answer->tasks->profile, class, from_ns, to_ns));
 }
 
 static bool start_alike(const struct chain *a, const struct chain *b)

@@ -247,8 +247,25 @@ static void say_ease(struct text *text, const struct answer *answer)
 	say(text, ".");
 }
 
+/* The longest wait that --worst has found is of @ns. */
+static void say_missing(struct text *text, const struct answer *answer, u64 ns)
+{
+	if (answer->complete_ns == UINT64_MAX)
+		say(text, " Waits of any length can be missing.");
+	else if (answer->complete_ns > ns)
+		say(text, " Waits of up to %s can be missing.",
+		    time_text(answer->complete_ns).text);
+}
+
 static void say_calm(struct text *text, const struct answer *answer)
 {
+	if (answer->complete_ns > NSEC_PER_MSEC) {
+		say(text, "No stall is among the waits that were kept of ");
+		say_subjects(text, answer);
+		say(text, ".");
+		say_missing(text, answer, 0);
+		return;
+	}
 	say(text, answer->worst ? "No stall: nothing held " : "No stall: nothing holds ");
 	say_subjects(text, answer);
 	say(text, answer->worst ? " up for a millisecond at a time." :
@@ -267,6 +284,7 @@ static void say_stall(struct text *text, const struct answer *answer, u32 max_st
 	say_chain(text, chain, max_steps);
 	if (chain->spike.length_ns)
 		say_when(text, chain);
+	say_missing(text, answer, chain->spike.length_ns);
 	if (answer->nr_held)
 		say(text, " That is the root for %zu of the host's %zu held-up threads.",
 		    chain->held.nr_threads, answer->nr_held);

@@ -129,6 +129,21 @@ TEST(waiting_for_work_is_no_spike)
 		       "No stall: nothing held server (100) up for a millisecond at a time.");
 }
 
+TEST(worst_says_that_longer_waits_can_be_missing)
+{
+	const struct gap_row gap = { 0, 2000 * MS, 512 * MS, SP_WAIT_SLEEP };
+
+	serve(20000, 3000, NULL);
+	add_sums();
+	waits_add_gap(&profile, &gap);
+	expect_summary("why --worst -t 100",
+		       "No stall is among the waits that were kept of server (100). Waits of up to 512ms can be missing.");
+	serve(20000, 300, hold_lock);
+	add_sums();
+	waits_add_gap(&profile, &gap);
+	expect_summary("why --worst -t 100", HELD " Waits of up to 512ms can be missing.");
+}
+
 static void read_disk(void)
 {
 	sleeps(PID, D, "schedule wait_for_it/load", 1000 * MS, 1000 * MS + 1000, TIMER);
