@@ -366,7 +366,7 @@ timeline_adds()
 timeline_bytes()
 {
 	# Its own waits keep it from going quiet.
-	quiet_ns=100000000 ours record --contended -o file
+	quiet_ns=100000000 ours record -o file
 	measure_best "$1"
 	stop
 	schedprobe report file timeline --comm "$task" >waits 2>stderr

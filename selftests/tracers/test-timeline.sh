@@ -31,7 +31,7 @@ each_wait_is_there_in_order()
 waits_add_up_to_the_sums()
 {
 	prepare
-	spawn schedprobe record --verbose -K --contended --interval 0.2 -o file 2>errors
+	spawn schedprobe record --verbose -K --interval 0.2 -o file 2>errors
 	wait_for grep -q tracing errors
 	tool=$!
 	ping_pong 300
