@@ -33,8 +33,9 @@
  * write at a time, and refuses a second with EBUSY.
  *
  * A snapshot is a series of records in the host's byte order: SP_REC_HEADER,
- * any others in any order, and SP_REC_END. Readers skip types that they do not
- * know. Rows with equal keys can repeat, and are to be added up.
+ * any others in any order but for SP_REC_PATTERN, and SP_REC_END. Readers skip
+ * types that they do not know. Rows with equal keys can repeat, and are to be
+ * added up.
  *
  * Times are nanoseconds of the kernel's local_clock(), which is also the
  * default clock of perf events. Task ids are those of the PID namespace of

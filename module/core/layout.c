@@ -73,7 +73,7 @@ static void sp_lay_out_rows(struct sp_pass *pass, struct sp_rows *rows)
 	if (cells) {
 		sp_pool_init(&rows->table.pool, cells, capacity, size);
 		rows->table.pool.batch =
-			clamp_t(u32, capacity / SPARE_PART / inst->nr_cpus, 1, MAX_SPARE_ROWS);
+			clamp_t(u32, capacity / SPARE_PART / nr_cpu_ids, 1, MAX_SPARE_ROWS);
 		rows->planted = cells + sp_pool_bytes(capacity, size);
 	}
 	rows->kick_at = drained ? capacity / 4 : capacity - capacity / 16;

@@ -25,6 +25,8 @@ static void sp_forget_addresses(struct sp_instance *inst, sp_gone_fn *gone,
 	struct sp_local *local;
 
 	sp_stacks_forget(&inst->stacks, gone, mod);
+	/* Init code that runs asynchronously can have left a trail to one of those since. */
+	sp_capture_forget(inst);
 	sp_rows_forget(inst, gone, mod);
 	sp_for_each_tracer(tracer, inst) {
 		sp_for_each_local(local, inst) {

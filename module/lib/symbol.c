@@ -62,7 +62,9 @@ bool sp_symbol_find(struct sp_name *name, unsigned long address, u64 wanted)
 		return false;
 	name->kinds = sp_function_kinds(name->text, wanted);
 	kept = (struct sp_kept_name){ address, name->kinds, wanted, name->offset };
-	if (!*name->module && strscpy(kept.text, name->text, sizeof(kept.text)) > 0) {
+	/* BPF code is of no module, but comes and goes. */
+	if (!*name->module && !strstarts(name->text, "bpf_") &&
+	    strscpy(kept.text, name->text, sizeof(kept.text)) > 0) {
 		raw_spin_lock(&kept_names_lock);
 		*place = kept;
 		raw_spin_unlock(&kept_names_lock);

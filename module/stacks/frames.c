@@ -51,7 +51,6 @@ static __always_inline void sp_frames_follow_handler(struct sp_frame_walk *walk)
 __always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
 				     struct sp_unwinder *unwinder, bool interrupt)
 {
-	unsigned long top = (unsigned long)task_pt_regs(current);
 	const struct sp_origin *origin = &unwinder->origin;
 	u64 *frames = unwinder->scratch->cache.frames;
 	struct sp_frame_walk walk = { sp_origin_bp(origin), sp_origin_sp(origin), frames };
@@ -66,8 +65,10 @@ __always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_s
 	walk.hash = sp_hash_frame(walk.hash, origin->ip);
 
 	if (likely(sp_on_task_stack(walk.floor))) {
-		sp_frames_follow(&walk, top);
-		if (!interrupt && top - walk.floor > LAST_FRAME_WITHIN)
+		/* Old entry code can save only a part of the registers, and call from there. */
+		sp_frames_follow(&walk, (unsigned long)task_stack_page(current) + THREAD_SIZE);
+		if (!interrupt &&
+		    walk.floor + LAST_FRAME_WITHIN < (unsigned long)task_pt_regs(current))
 			return SP_STACK_NONE;
 	} else if (interrupt) {
 		sp_frames_follow_handler(&walk);

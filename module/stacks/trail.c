@@ -120,7 +120,6 @@ static bool sp_trail_lay(struct sp_trail *trail, struct sp_unwind_cache *cache,
 	const struct sp_unwind_rule *rule;
 	u16 at = 0;
 
-	BUILD_BUG_ON((THREAD_SIZE - 1) / SZ_32K || (IRQ_STACK_SIZE - 1) / SZ_32K);
 	while (step + 2 <= trail->steps + TRAIL_STEPS) {
 		ip = sp_stack_word(base + at);
 		rule = sp_cache_find_rule(cache, ip);
@@ -128,6 +127,8 @@ static bool sp_trail_lay(struct sp_trail *trail, struct sp_unwind_cache *cache,
 			break;
 		*step++ = (struct sp_step){ { .ip = ip }, .at = at };
 		if (rule->kind == RULE_FIXED) {
+			if (at + rule->size >= SZ_32K)
+				break;
 			at += rule->size;
 			if (rule->bp_slot)
 				bp_at = at + 8 + rule->bp_slot;
