@@ -6,13 +6,13 @@
 
 . "$(dirname "$0")/../lib/trace.sh"
 
-# ping_pong N [STEP STEP]: two tasks wake each other N times, each after its first step.
+# ping_pong N [STEP [STEP]]: two tasks wake each other N times, each after that step of its own.
 ping_pong()
 {
 	mkfifo ping pong
 	exec 5<>ping 6<>pong
-	act name=left ${2:+"$2"} "repeat=$1" write=ping read=pong &
-	act name=right ${3:+"$3"} "repeat=$1" read=ping write=pong
+	act name=left "repeat=$1" ${2:+"$2"} write=ping read=pong &
+	act name=right "repeat=$1" ${3:+"$3"} read=ping write=pong
 	wait $!
 }
 
@@ -34,7 +34,8 @@ waits_add_up_to_the_sums()
 	spawn schedprobe record --verbose -K --interval 0.2 -o file 2>errors
 	wait_for grep -q tracing errors
 	tool=$!
-	ping_pong 300
+	# An answer that came at once could spare the other task its wait.
+	ping_pong 300 sleep=2
 	kill "$tool"
 	wait "$tool"
 	schedprobe report file timeline --comm right --format json >trace.json
@@ -82,7 +83,7 @@ stall()
 	spawn act name=holder "kernel=lock:a,nap:0,sleep:$1,unlock:a"
 	holder=$!
 	wait_for grep -q fixture_nap "/proc/$holder/stack"
-	act name=waiter log=log.json kernel=lock:a,unlock:a &
+	act name=waiter cpu=0 log=log.json kernel=lock:a,unlock:a &
 	waiter=$!
 	wait_for grep -q fixture_lock "/proc/$waiter/stack"
 	kill -USR1 "$holder"
@@ -95,7 +96,8 @@ stall_outlasts_floods()
 	# The slower a look at the waits, the longer until the next.
 	stall $((2000 * ${SP_SLOWDOWN:-1}))
 	ping_pong 300
-	act threads=25 repeat=5 sleep=1500
+	# More than one CPU's ring holds.
+	act cpu=0 threads=25 repeat=5 sleep=1500
 	cat "$PROC/stalls" >report
 	awk -v RS= '$3 == "waiter"' report >first
 	assert_grep "^[0-9]{7,8} us  waiter \\($waiter\\)  uninterruptible  began=20.*Z ago=" first
