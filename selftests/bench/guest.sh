@@ -295,7 +295,7 @@ check_explained()
 
 check_recorded()
 {
-	schedprobe report file offcputime --format json >report 2>stderr
+	schedprobe report file offcputime --format json --output report 2>stderr
 	rm file
 	check_waits
 }
@@ -491,9 +491,10 @@ kernel_memory()
 	kib=$((-$(kernel_kib)))
 	"$@"
 	kib=$((kib + $(kernel_kib)))
-	for range in $(awk '/\[perf_event\]/ { print $1 }' "/proc/${pid:-self}/maps"); do
-		kib=$((kib + (0x${range#*-} - 0x${range%-*}) / 1024))
-	done
+	while read -r range _ _ _ _ mapped; do
+		[ "$mapped" != 'anon_inode:[perf_event]' ] ||
+			kib=$((kib + (0x${range#*-} - 0x${range%-*}) / 1024))
+	done <"/proc/${pid:-self}/maps"
 	stop
 	calculate "$kib / 1024"
 }
@@ -509,8 +510,8 @@ start_crowd()
 
 stop_crowd()
 {
-	kill $crowd
-	wait $crowd 2>/dev/null || true
+	kill "$crowd"
+	wait "$crowd" 2>/dev/null || true
 }
 
 # drain THREADS: the module's work for one drain, beside so many threads that stay blocked.

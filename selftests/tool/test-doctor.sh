@@ -57,7 +57,8 @@ module_of_another_kernel_is_refused()
 	[ -n "$installed" ] || skip "the module is not installed"
 	running=$(uname -r)
 	other=0${running#?}
-	sed "s/$running/$other/g" "$installed" >other.ko
+	# The compiler can split the name over several instructions.
+	sed "s/$(printf %.7s "$running")/$(printf %.7s "$other")/g" "$installed" >other.ko
 	mount --bind other.ko "$installed"
 	defer "umount $installed"
 

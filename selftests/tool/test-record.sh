@@ -54,7 +54,7 @@ uncontended_mutexes_cost_nothing()
 		schedprobe $command -K -- cat "$PROC/stats" >stats
 		assert_eq "$(grep '^hooks.lock' stats | sort | xargs)" 'hooks.lock 0 hooks.lock_wait 1'
 	done
-	schedprobe report file klockstat >report 2>stderr
+	schedprobe report file klockstat >locks 2>stderr
 	assert_grep 'for holds, give record --holds' stderr
 }
 
