@@ -44,6 +44,9 @@ static enum sp_wait_class sp_class_of_call(const struct pt_regs *regs)
 	case __NR_msgsnd:
 	case __NR_connect:
 		return SP_WAIT_STALL;
+	/* Under PREEMPT_RT a softirq ends these. */
+	case __NR_nanosleep:
+	case __NR_clock_nanosleep:
 	/* It may be a wait for a lock, which SP_WAIT_SLEEP would deny. */
 	case __NR_restart_syscall:
 	case -1:
