@@ -33,7 +33,8 @@ go_build()
 	cgo=$1 file=$TMP/$2
 	shift 2
 	(cd "$SOURCES/go" &&
-		 CGO_ENABLED=$cgo CC=gcc go build -ldflags='-s -w' -o "$file" "$@" .)
+		 GO111MODULE=off CGO_ENABLED=$cgo CC=gcc \
+		 go build -ldflags='-s -w' -o "$file" "$@" .)
 }
 
 # go_sleeps REGEX
