@@ -58,7 +58,7 @@ static noinline u32 sp_capture_slowly(struct sp_local *local, bool interrupt, u3
 	trace = sp_unwind_event(unwinder, interrupt);
 	id = sp_capture_store(local, trace, depth);
 	if (!found && id != SP_STACK_LOST && !sp_trace_exceeds(trace, depth))
-		sp_shortcut_add(local->shortcuts, unwinder, id);
+		sp_shortcut_add(local->shortcuts, &local->inst->stacks, unwinder, interrupt, id);
 	return id;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * With frame pointers, most of the kernel unwinder's time goes into checking each
- * address. This walk checks none. Its result counts only if it is in the store, where
- * every stack is the kernel unwinder's.
+ * address. This walk checks none. Its result counts only if the kernel's unwinder has
+ * once given the same for such a walk. It is not enough that it is in the store: where
+ * two tracers have each replaced one return address, the unwinder undoes only one.
  */
 #include "kretprobe.h"
 #include "shortcut.h"
@@ -48,8 +49,8 @@ static __always_inline void sp_frames_follow_handler(struct sp_frame_walk *walk)
 	}
 }
 
-__always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
-				     struct sp_unwinder *unwinder, bool interrupt)
+static __always_inline u32 sp_frames_find(const struct sp_stacks *stacks,
+					  struct sp_unwinder *unwinder, bool interrupt)
 {
 	const struct sp_origin *origin = &unwinder->origin;
 	u64 *frames = unwinder->scratch->cache.frames;
@@ -80,4 +81,19 @@ __always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_s
 	if (walk.end - frames > SP_MAX_DEPTH || sp_kretprobe_find(frames, trace.nr) != trace.nr)
 		return SP_STACK_NONE;
 	return sp_stacks_find_hashed(stacks, &trace, walk.hash);
+}
+
+__always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
+				     struct sp_unwinder *unwinder, bool interrupt)
+{
+	u32 id = sp_frames_find(stacks, unwinder, interrupt);
+
+	return likely(id && sp_stacks_is_literal(stacks, id)) ? id : SP_STACK_NONE;
+}
+
+void sp_shortcut_add(struct sp_shortcuts *own, struct sp_stacks *stacks,
+		     struct sp_unwinder *unwinder, bool interrupt, u32 id)
+{
+	if (sp_unwind_cache_is_on() && sp_frames_find(stacks, unwinder, interrupt) == id)
+		sp_stacks_set_literal(stacks, id);
 }

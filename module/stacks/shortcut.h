@@ -26,6 +26,10 @@ struct sp_shortcuts;
 u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
 		     struct sp_unwinder *unwinder, bool interrupt);
 
+/* After sp_shortcut_find() has failed, and the whole of sp_unwind_event() was stored as @id. */
+void sp_shortcut_add(struct sp_shortcuts *own, struct sp_stacks *stacks,
+		     struct sp_unwinder *unwinder, bool interrupt, u32 id);
+
 #else
 
 static inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_stacks *stacks,
@@ -34,14 +38,16 @@ static inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_sta
 	return SP_STACK_NONE;
 }
 
+static inline void sp_shortcut_add(struct sp_shortcuts *own, struct sp_stacks *stacks,
+				   struct sp_unwinder *unwinder, bool interrupt, u32 id)
+{
+}
+
 #endif
 
 #ifdef CONFIG_UNWINDER_ORC
 
 size_t sp_shortcuts_bytes(void);
-
-/* After sp_shortcut_find() has failed, and the whole of sp_unwind_event() was stored as @id. */
-void sp_shortcut_add(struct sp_shortcuts *own, struct sp_unwinder *unwinder, u32 id);
 
 /* Make room for the stacks that are common now, from time to time. */
 void sp_shortcuts_age(struct sp_shortcuts *own);
@@ -54,10 +60,6 @@ void sp_shortcuts_clear(struct sp_shortcuts *own);
 static inline size_t sp_shortcuts_bytes(void)
 {
 	return 0;
-}
-
-static inline void sp_shortcut_add(struct sp_shortcuts *own, struct sp_unwinder *unwinder, u32 id)
-{
 }
 
 static inline void sp_shortcuts_age(struct sp_shortcuts *own)

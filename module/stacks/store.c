@@ -18,7 +18,7 @@ struct head {
 	u32 more;
 	u32 next;		/* in the hash chain */
 	u32 hash;
-	u32 unused;
+	u32 literal;
 	u64 identity;
 	u64 time_ns;
 	u64 frames[HEAD_FRAMES];
@@ -186,6 +186,20 @@ bool sp_stacks_has(const struct sp_stacks *stacks, u32 id, const struct sp_trace
 	       sp_stacks_same_frames(stacks, head, trace);
 }
 
+__always_inline bool sp_stacks_is_literal(const struct sp_stacks *stacks, u32 id)
+{
+	const struct head *head = sp_stacks_cell_at(stacks, sp_stacks_index_of(id));
+
+	return READ_ONCE(head->literal);
+}
+
+void sp_stacks_set_literal(struct sp_stacks *stacks, u32 id)
+{
+	struct head *head = sp_stacks_cell_at(stacks, sp_stacks_index_of(id));
+
+	WRITE_ONCE(head->literal, true);
+}
+
 static void sp_stacks_link_head(struct sp_stacks *stacks, u32 index)
 {
 	struct head *head = sp_stacks_cell_at(stacks, index);
@@ -274,6 +288,7 @@ u32 sp_stacks_add(struct sp_stacks *stacks, const struct sp_trace *trace,
 	head->hash = sp_stacks_hash_of(trace, sp_hash_frames(trace));
 	head->identity = sp_stacks_identity_of(trace);
 	head->time_ns = now_ns;
+	head->literal = false;
 	sp_stacks_cursor_start(&cursor, head);
 	for (i = 0; i < trace->nr; i++)
 		*sp_stacks_cursor_next(stacks, &cursor) = trace->frames[i];

@@ -76,6 +76,13 @@ u32 sp_stacks_find_hashed(const struct sp_stacks *stacks,
 /* Whether the stored stack @id is @trace, also if it is condemned. */
 bool sp_stacks_has(const struct sp_stacks *stacks, u32 id, const struct sp_trace *trace);
 
+/*
+ * A stack is literal once it was seen to lie on a task's stack just as it is stored.
+ * These are for the probe that has found or added @id.
+ */
+bool sp_stacks_is_literal(const struct sp_stacks *stacks, u32 id);
+void sp_stacks_set_literal(struct sp_stacks *stacks, u32 id);
+
 /**
  * sp_stacks_add() - store a stack that sp_stacks_find() did not find
  * @stacks: the store

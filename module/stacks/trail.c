@@ -152,7 +152,8 @@ static bool sp_trail_lay(struct sp_trail *trail, struct sp_unwind_cache *cache,
 	return false;
 }
 
-void sp_shortcut_add(struct sp_shortcuts *own, struct sp_unwinder *unwinder, u32 id)
+void sp_shortcut_add(struct sp_shortcuts *own, struct sp_stacks *stacks,
+		     struct sp_unwinder *unwinder, bool interrupt, u32 id)
 {
 	if (own->vacant && (unwinder->captured & SP_CAPTURED_BY_CACHE) &&
 	    sp_trail_lay(own->vacant, &unwinder->scratch->cache, &unwinder->origin))

@@ -89,6 +89,21 @@ freed_stacks_are_forgotten()
 	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
 }
 
+# With two trampolines in one place, the kernel's unwinder can leave one in a stack.
+trampoline_is_not_taken_for_a_caller()
+{
+	prepare tracers=offcpu unwind_cache=check
+	defer "echo nop >$tracing/current_tracer; echo >$tracing/set_ftrace_filter"
+	echo do_nanosleep >"$tracing"/set_ftrace_filter
+	add_kretprobes
+	echo function_graph >"$tracing"/current_tracer
+	for probed in 1 0 1 0; do
+		echo "$probed" >"$tracing"/events/kprobes/enable
+		act repeat=5 sleep=1
+	done
+	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
+}
+
 # The ORC data of the graph tracer's return path is wrong at one instruction. The
 # kernel's warning about it would fail the case.
 samples_under_the_graph_tracer()
@@ -108,5 +123,6 @@ check cached_stacks_are_exact
 check some_are_always_compared_and_it_can_be_turned_off
 check handlers_are_cached
 check freed_stacks_are_forgotten
+check trampoline_is_not_taken_for_a_caller
 check samples_under_the_graph_tracer
 finish
