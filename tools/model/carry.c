@@ -9,8 +9,11 @@
 /* What a carried row has in the place of "ongoing". */
 enum age { MATCHED, LAST_CHUNK, CHUNK_BEFORE };
 
-/* An ongoing row is in an ended one if any fits, and best in one of the same user stack. */
-enum pass { ENDED_ALIKE, ENDED, ONGOING, NR_PASSES };
+/*
+ * An ongoing row is in an ended one if any can contain it. Better is one that fits without
+ * slack and has its state, and best one that has its user stack too.
+ */
+enum pass { ENDED_ALIKE, ENDED_FITTING, ENDED, ONGOING, NR_PASSES };
 
 struct matcher {
 	const struct profile *profile;
@@ -62,6 +65,16 @@ static bool can_contain(enum table_id id, const void *row, const void *carried)
 	       longest_ns(id, row) >= excess(longest_ns(id, carried), CLOCK_SLACK_NS);
 }
 
+static bool fits(enum table_id id, const void *row, const void *carried)
+{
+	const struct offcpu_row *a = row, *b = carried;
+
+	_Static_assert(offsetof(struct offcpu_row, state) == offsetof(struct offwake_row, state),
+		       "both start alike");
+	return id == TABLE_THREADS || id == TABLE_HOLDERS ||
+	       (a->state == b->state && longest_ns(id, row) >= longest_ns(id, carried));
+}
+
 static total_t transfer(total_t own, total_t *carried, bool clipping)
 {
 	total_t amount = clipping ? min_total(own, *carried) : *carried;
@@ -88,7 +101,7 @@ static void move_time(char *row, char *carried, const struct field *field, bool 
 	}
 }
 
-static void match_row(struct matcher *m, struct task_row *row, bool alike)
+static void match_row(struct matcher *m, struct task_row *row, enum pass pass)
 {
 	struct key key = key_of(m->id, row);
 	const struct dict_entry *first = dict_find(&m->first, &key, sizeof(key));
@@ -98,8 +111,9 @@ static void match_row(struct matcher *m, struct task_row *row, bool alike)
 		struct task_row *carried = table_row(m->carried, at - 1);
 
 		if ((carried->ongoing == MATCHED && key.tid) || !can_contain(m->id, row, carried) ||
-		    (alike && profile_bare_stack(m->profile, row->task.ustack) !=
-			      profile_bare_stack(m->profile, carried->task.ustack)))
+		    (pass < ENDED && !fits(m->id, row, carried)) ||
+		    (pass == ENDED_ALIKE && profile_bare_stack(m->profile, row->task.ustack) !=
+					    profile_bare_stack(m->profile, carried->task.ustack)))
 			continue;
 		move_time((char *)row, (char *)carried, schemas[m->id].fields, m->clipping);
 		carried->ongoing = MATCHED;
@@ -123,7 +137,7 @@ static void match(struct matcher m, struct table *rows)
 	for (enum pass pass = 0; pass < NR_PASSES; pass++) {
 		table_for_each(row, rows) {
 			if (!!row->ongoing == (pass == ONGOING))
-				match_row(&m, row, pass == ENDED_ALIKE);
+				match_row(&m, row, pass);
 		}
 	}
 	dict_clear(&m.first);

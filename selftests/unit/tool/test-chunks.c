@@ -152,6 +152,49 @@ TEST(the_sum_is_the_whole_trace, 20)
 	profile_free(&total);
 }
 
+static void put_wait(struct snapshot *s, u32 state, u32 waker, u64 ns)
+{
+	bool ongoing = !waker && state == SP_STATE_SLEEPING;
+	struct sp_offwake_row *row;
+
+	row = put(s, SP_REC_OFFWAKE, ongoing ? SP_REC_ONGOING : 0, sizeof(*row));
+	*row = (struct sp_offwake_row){
+		{ "t", SP_STACK_NONE, state, 0, 1, 1 },
+		{ "waker", .tag = SP_WAKER_TASK, .tid = waker }, { 1, ns, ns }
+	};
+	if (!waker)
+		row->waker.tag = ongoing ? SP_WAKER_STILL_BLOCKED : SP_WAKER_PREEMPTED;
+}
+
+TEST(short_wait_is_carried_into_its_own_row)
+{
+	struct snapshot first = {}, second = {};
+	const struct offwake_row *row;
+	struct profile chunk;
+	struct reader reader;
+
+	put_header(&first, START_NS, START_NS + S);
+	put_wait(&first, SP_STATE_SLEEPING, 0, 700000);
+	put(&first, SP_REC_END, 0, 0);
+	put_header(&second, START_NS, START_NS + 2 * S);
+	put_wait(&second, SP_STATE_PREEMPTED, 0, 800000);
+	put_wait(&second, SP_STATE_SLEEPING, 98, 100000);
+	put_wait(&second, SP_STATE_SLEEPING, 99, 1000000);
+	put(&second, SP_REC_END, 0, 0);
+
+	example_reader(&reader, &chunk);
+	expect(feed(&reader, first), reader.fault);
+	reader_clip(&reader);
+	profile_next_window(&chunk);
+	expect(feed(&reader, second), reader.fault);
+	reader_clip(&reader);
+	table_for_each(row, &chunk.tables[TABLE_OFFWAKE])
+		expect(row->sum.total_ns == (row->waker.tid == 99 ? 300000 : row->sum.max_ns));
+	expect(waited_ns(&chunk) == 1200000);
+	reader_free(&reader);
+	profile_free(&chunk);
+}
+
 TEST(slices_add_up)
 {
 	record(0);
