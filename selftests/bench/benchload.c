@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -14,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -441,6 +443,20 @@ static int run_cost(const char *path, char **command)
 	return fclose(file) || status;
 }
 
+/* Returns once something has been written in @folder, and then nothing for a while. */
+static void run_written(const char *folder)
+{
+	struct pollfd watch = { .fd = inotify_init(), .events = POLLIN };
+	char events[4096];
+
+	if (inotify_add_watch(watch.fd, folder, IN_MODIFY) < 0)
+		err(1, "%s", folder);
+	do {
+		if (read(watch.fd, events, sizeof(events)) < 0)
+			err(1, "%s", folder);
+	} while (poll(&watch, 1, 100) > 0);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 2 ? argv[1] : "";
@@ -472,10 +488,12 @@ int main(int argc, char **argv)
 		run_drains(first);
 	else if (!strcmp(mode, "hog"))
 		run_hog(first);
+	else if (!strcmp(mode, "written"))
+		run_written(argv[2]);
 	else
 		errx(2, "usage: switch|tcp EVENTS | pairs EVENTS CPUS | ring EVENTS THREADS |\n"
 			"\tmutex EVENTS | rows ROWS [FIRST] | hog MS | crowd THREADS |\n"
 			"\toverload EVENTS THREADS | drains DRAINS | meter COMMAND... |\n"
-			"\tcost FILE COMMAND...");
+			"\tcost FILE COMMAND... | written FOLDER");
 	return 0;
 }

@@ -386,35 +386,31 @@ read_clocks()
 	done
 }
 
-# await_chunk: returns once the history has grown, and sets $bytes.
+# Sets $bytes and the clocks. It does not poll, since each process is in the history too.
 await_chunk()
 {
-	last=${bytes-0}
-	while bytes=$(cat /run/history/* 2>/dev/null | wc -c) && [ "$bytes" = "$last" ]; do
-		# Each process that this starts is in the history too.
-		sleep 5
-	done
+	benchload written /run/history
+	read_clocks
+	bytes=$(cat /run/history/* | wc -c)
 }
 
-# At its defaults, up to the end of the first chunk after a minute.
+# At its defaults, from the end of its short first chunk, for most of a minute.
 record_history()
 {
 	start_redis
 	redis-benchmark -h 127.0.0.1 -c 1 -n 100000000 -t get -q >/dev/null &
 	client=$!
 	module tracers=none
-	read_clocks
-	began_ns=$now_ns
+	mkdir -m 700 /run/history
 	benchload cost cost schedprobe record --dir /run/history 2>stderr &
 	tracer=$!
 	await_chunk
-	read_clocks
-	first_ns=$now_ns first_tool_ns=$tool_ns
-	while [ "$(calculate "$now_ns - $began_ns < 60e9")" = 1.00 ]; do
+	first_ns=$now_ns first_tool_ns=$tool_ns first_bytes=$bytes
+	while [ "$(calculate "$now_ns - $first_ns < 40e9")" = 1.00 ]; do
 		await_chunk
-		read_clocks
 	done
-	calculate "$bytes / 1e6 * 86400e9 / ($now_ns - $began_ns)" >/run/history-size
+	calculate "($bytes - $first_bytes) / 1e6 * 86400e9 / ($now_ns - $first_ns)" \
+		>/run/history-size
 	calculate "($tool_ns - $first_tool_ns) * 1e3 / ($now_ns - $first_ns)" >/run/history-tool
 	kill $client
 	stop
