@@ -10,6 +10,9 @@
 #define FILE_INTERVAL_NS	(2 * NSEC_PER_SEC)
 #define FOLDER_INTERVAL_NS	(5 * NSEC_PER_SEC)
 #define MAX_FOLDER_INTERVAL_NS	(60 * NSEC_PER_SEC)
+#define FILE_RUNQSLOWER_NS	(500 * NSEC_PER_USEC)
+/* Longer than a drain, or each would cause a wait that calls for the next. */
+#define FOLDER_RUNQSLOWER_NS	(2 * NSEC_PER_MSEC)
 /* A little under 100 MB a day. */
 #define FOLDER_BYTES_PER_SEC	1000
 /* The single waits that any chunk has room for. A file has more while it is small. */
@@ -49,8 +52,9 @@ static const struct flag flags[] = {
 	  .choice = STACKS_KERNEL },
 	{ "runqlat-by", 0, FLAG_WORD, "GROUP", "cpu, pid, tid, pidns or cgroup", QUERY(runq_by),
 	  .fallback = "tid", .words = runq_by_names },
-	{ "runqslower-us", 0, FLAG_TIME, "US", "the shortest wait for a CPU to list",
-	  QUERY(runqslower_ns), .fallback = "500", .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_USEC },
+	{ "runqslower-us", 0, FLAG_TIME, "US",
+	  "the shortest wait for a CPU to list [500; with --dir, 2000]",
+	  QUERY(runqslower_ns), .max = NSEC_PER_DAY, .unit_ns = NSEC_PER_USEC },
 	{ "longrun-ms", 0, FLAG_TIME, "MS", "the shortest run to list", QUERY(longrun_ns),
 	  .fallback = "20.0", .min = 100 * NSEC_PER_USEC, .max = NSEC_PER_DAY,
 	  .unit_ns = NSEC_PER_MSEC },
@@ -96,6 +100,8 @@ static void record_prepare(struct options *options)
 	own->adapts = to->folder && !options->interval_ns;
 	if (!options->interval_ns)
 		options->interval_ns = to->file ? FILE_INTERVAL_NS : FOLDER_INTERVAL_NS;
+	if (options->query.runqslower_ns == UNSET)
+		options->query.runqslower_ns = to->file ? FILE_RUNQSLOWER_NS : FOLDER_RUNQSLOWER_NS;
 	options->query.tracers = parse_tracers(own->tracers);
 	options->query.any_tracers = true;
 	options->query.usual_events_kb = 1024;
