@@ -74,12 +74,17 @@ static bool find_thread(struct futexes *f, const struct profile *profile,
 	return true;
 }
 
+static struct sp_sleeper_id sleeper_of(const struct sp_awaited *from)
+{
+	return (struct sp_sleeper_id){ (pid_t)from->task.tgid, (pid_t)from->task.tid,
+				       from->switches };
+}
+
 static void read_owner(struct futexes *f, const struct profile *profile,
 		       const struct sp_awaited *from, const struct party *waiter,
 		       struct futex *futex)
 {
-	const struct sp_sleeper_id sleeper = { (pid_t)waiter->tgid, (pid_t)waiter->tid,
-					       from->switches };
+	const struct sp_sleeper_id sleeper = sleeper_of(from);
 	struct glibc_rwlock rwlock;
 	struct glibc_mutex mutex;
 	/* Readers and writers wait on neighbouring words. */
@@ -97,15 +102,31 @@ static void read_owner(struct futexes *f, const struct profile *profile,
 		 !rwlock.unused[1] && rwlock.shared <= 1 &&
 		 find_thread(f, profile, waiter, rwlock.writer, rwlock.shared, &futex->owner))
 		futex->type = "pthread rwlock";
+	if (futex->type)
+		dict_add(&f->owners, &futex->owner.tid, sizeof(futex->owner.tid));
+}
+
+/*
+ * A lock is read once for all its waiters, and after the look. One of them may have
+ * taken it in between, and would seem to be in a deadlock.
+ */
+static bool has_moved_on(const struct futexes *f, const struct sp_awaited *from)
+{
+	const struct sp_sleeper_id sleeper = sleeper_of(from);
+	u32 word;
+
+	return dict_find(&f->owners, &from->task.tid, sizeof(from->task.tid)) &&
+	       !sp_symbols_read(f->symbols, &sleeper, from->address, &word, sizeof(word));
 }
 
 /* Says nothing of the address, which a recording must not give away. */
 static u32 id_of(const struct sp_awaited *from)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const u64 *secret = (const u64 *)getauxval(AT_RANDOM);
-	u64 hash = from->address ^ secret[0];
+	u64 secret[2], hash;
 
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	memcpy(secret, (const void *)getauxval(AT_RANDOM), sizeof(secret));
+	hash = from->address ^ secret[0];
 	for (int round = 0; round < 3; round++)
 		hash = ((hash ^ hash >> 31) + from->task.tgid + secret[1]) * 0x9e3779b97f4a7c15;
 	return (u32)(hash >> 40);
@@ -148,7 +169,7 @@ void futex_describe(struct futexes *f, struct profile *profile, const struct sp_
 	name = xasprintf("%s %s", type, futex->name ?: id);
 	row->object.id = profile_add_string(profile, id);
 	row->object.name = profile_add_name(profile, name, strlen(name));
-	if (row->ongoing && futex->type)
+	if (row->ongoing && futex->type && !has_moved_on(f, from))
 		row->holder = futex->owner;
 	free(id);
 	free(name);
@@ -167,9 +188,7 @@ static bool shares_ipc(u32 tid)
 bool semaphore_describe(struct futexes *f, struct profile *profile, const struct sp_awaited *from,
 			struct awaited_row *row)
 {
-	const struct sp_sleeper_id sleeper = {
-		(pid_t)row->task.tgid, (pid_t)row->task.tid, from->switches
-	};
+	const struct sp_sleeper_id sleeper = sleeper_of(from);
 	u64 began_ns = monotonic_ns();
 	int id = (int)from->value, pid = 0;
 	struct sembuf operation;
@@ -201,5 +220,6 @@ void futexes_forget(struct futexes *f)
 	}
 	dict_clear(&f->known);
 	dict_clear(&f->threads);
+	dict_clear(&f->owners);
 	f->spent_ns = 0;
 }

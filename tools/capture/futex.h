@@ -12,6 +12,7 @@ struct futexes {
 	struct sp_symbols *symbols;
 	struct dict known;	/* by process and address: a struct futex */
 	struct dict threads;	/* by process and inner id: the index of a thread's row, plus 1 */
+	struct dict owners;	/* the ids of the threads that were found to hold one */
 	u64 spent_ns;
 };
 
