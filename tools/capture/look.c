@@ -10,6 +10,8 @@
 #define MAX_PERIOD_NS		(200 * NSEC_PER_MSEC)
 /* Between two looks there is at least so many times the CPU time of one. */
 #define REST_FACTOR		20
+/* The first takes several times as long, for names that the others reuse. */
+#define FIRST_REST_FACTOR	5
 /* Waits that looks have met, and whose ends have not come. Short ones may never. */
 #define MAX_MET			65536
 
@@ -27,6 +29,7 @@ struct looks {
 	struct dict met;	/* by a single wait's thread and start: an index in TABLE_AWAITED */
 	u64 period_ns;
 	u64 due_ns;
+	bool has_looked;
 };
 
 #define add_text(profile, member)	profile_add_name(profile, member, sizeof(member))
@@ -170,11 +173,11 @@ static void add_snapshot(struct looks *looks, struct snapshot snapshot)
 }
 
 /* At random, or they could keep step with what they look at. */
-static void plan_next(struct looks *looks, u64 spent_ns)
+static void plan_next(struct looks *looks, u64 least_ns)
 {
 	u64 rest_ns = looks->period_ns / 2 + (u64)random() % looks->period_ns;
 
-	looks->due_ns = monotonic_ns() + max_u64(rest_ns, spent_ns * REST_FACTOR);
+	looks->due_ns = monotonic_ns() + max_u64(rest_ns, least_ns);
 }
 
 struct looks *looks_begin(struct reader *reader, struct sp_symbols *symbols, u64 duration_ns)
@@ -203,7 +206,9 @@ void looks_take(struct looks *looks)
 
 	if (snapshot.data)
 		add_snapshot(looks, snapshot);
-	plan_next(looks, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+	plan_next(looks, (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns) *
+			 (looks->has_looked ? REST_FACTOR : FIRST_REST_FACTOR));
+	looks->has_looked = true;
 }
 
 void looks_take_last(struct looks *looks)
