@@ -61,6 +61,7 @@ module_of_another_kernel_is_refused()
 	sed "s/$(printf %.7s "$running")/$(printf %.7s "$other")/g" "$installed" >other.ko
 	mount --bind other.ko "$installed"
 	defer "umount $installed"
+	other=$(echo "$other" | sed 's/[.+]/[&]/g')
 
 	assert_fails schedprobe offcputime 0.1
 	[ ! -d /sys/module/schedprobe ] || fail "the module was loaded"
