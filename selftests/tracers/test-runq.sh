@@ -44,19 +44,24 @@ preemptions_agree_with_schedstat()
 		near(\"time\"; .runqlat.total_ns; $((delay1 - delay0)); 1)"
 }
 
-# Ordinary tasks, which the tick preempts.
-two_hogs_count_as_schedstat_does()
+switches_of()
+{
+	awk '/ctxt_switches/ { n += $2 } END { print n }' "/proc/$1/status"
+}
+
+# Ordinary tasks, which the tick preempts. schedstat misses a preemption on the way to a stop.
+two_hogs_wait_once_for_each_switch()
 {
 	prepare
 	keep_off_cpu1
 	spawn act cpu=1 spin=0
 	spawn_stopped cpu=1 spin=300
 	start trace runqlat -t "$subject"
-	read -r _ _ count0 <"/proc/$subject/schedstat"
+	count0=$(switches_of "$subject")
 	resume
 	stop
 	# Not sooner: a task that shows as stopped can have one more turn to come.
-	read -r _ _ count1 <"/proc/$subject/schedstat"
+	count1=$(switches_of "$subject")
 	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
 		near(\"count\"; .runqlat.count; $((count1 - count0)); 1)"
 }
@@ -223,7 +228,7 @@ overrun_is_counted()
 }
 
 check preemptions_agree_with_schedstat
-check two_hogs_count_as_schedstat_does
+check two_hogs_wait_once_for_each_switch
 check histogram_agrees_with_the_events
 check histogram_for_each_of_200_processes
 check histograms_by_thread_and_cgroup

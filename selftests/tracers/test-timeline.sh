@@ -114,7 +114,7 @@ stall_outlasts_floods()
 past_of_a_task_that_has_exited()
 {
 	prepare tracers=timeline
-	stall 600
+	stall $((600 * ${SP_SLOWDOWN:-1}))
 	trace why "$waiter" --since 1m
 	mv trace.json why.json
 	assert_eq "$(counter hooks.sched)" 1 "users of the scheduler's hook"
