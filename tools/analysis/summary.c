@@ -260,7 +260,7 @@ static void say_missing(struct text *text, const struct answer *answer, u64 ns)
 static void say_calm(struct text *text, const struct answer *answer)
 {
 	if (answer->complete_ns > NSEC_PER_MSEC) {
-		say(text, "No stall is among the waits that were kept of ");
+		say(text, "No stall: none is among the waits that were kept of ");
 		say_subjects(text, answer);
 		say(text, ".");
 		say_missing(text, answer, 0);

@@ -137,7 +137,7 @@ TEST(worst_says_that_longer_waits_can_be_missing)
 	add_sums();
 	waits_add_gap(&profile, &gap);
 	expect_summary("why --worst -t 100",
-		       "No stall is among the waits that were kept of server (100). Waits of up to 512ms can be missing.");
+		       "No stall: none is among the waits that were kept of server (100). Waits of up to 512ms can be missing.");
 	serve(20000, 300, hold_lock);
 	add_sums();
 	waits_add_gap(&profile, &gap);
