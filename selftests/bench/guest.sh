@@ -476,9 +476,12 @@ report()
 	esac
 }
 
+# VmallocUsed leaves out pages that are only mapped, as each CPU's are.
 kernel_kib()
 {
-	awk '/^(VmallocUsed|SUnreclaim|Percpu):/ { n += $2 } END { print n }' /proc/meminfo
+	awk '/^(VmallocUsed|SUnreclaim|Percpu):/ { n += $2 }
+	     / \[schedprobe\] vmap$/ { n += $2 / 1024 - 4 }
+	     END { print n }' /proc/meminfo /proc/vmallocinfo
 }
 
 # kernel_memory TRACER...: what that takes in the kernel, with the buffers of perf events.
