@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "lib/memory.h"
 #include "lib/progress.h"
 #include "store/text.h"
 #include "store/writer.h"
@@ -211,6 +212,7 @@ static int record_run(const struct options *options)
 	bool saved;
 	int status;
 
+	memory_return_large_blocks();
 	writer_start(&r.writer, &r.own->to);
 	r.session = session_start(&options->query);
 	trace_feed(r.session, options, &pace, save_chunk);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <malloc.h>
 #include <unistd.h>
 
 #include "lib/memory.h"
@@ -6,6 +7,7 @@
 #define KIB		UINT64_C(1024)
 #define MIN_SPARE	(4096 * KIB)
 #define GROWTH_STEP	(256 * KIB)
+#define LARGE_BLOCK	(512 * KIB)
 #define UNLIMITED	UINT64_MAX
 
 struct controller {
@@ -203,6 +205,13 @@ bool memory_outgrown(u64 more)
 		return false;
 	checked = own;
 	return own + more > memory_spare();
+}
+
+/* Otherwise glibc moves them to the heap once it has seen one freed, where they leave holes. */
+void memory_return_large_blocks(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK);
 }
 
 void memory_raise_oom_score(void)

@@ -19,6 +19,9 @@ void memory_require(void);
  */
 bool memory_outgrown(u64 more);
 
+/* For a long run: a large block goes back to the system as soon as it is freed. */
+void memory_return_large_blocks(void);
+
 /* Makes this process and its later children the first choice of the OOM killer. */
 void memory_raise_oom_score(void);
 
