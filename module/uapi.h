@@ -255,8 +255,11 @@ struct sp_user_copy {
 
 /*
  * A task at some place in its code. @comm is padded with zeros. The default
- * instance merges the rows of threads that have exited, under ids of 0.
+ * instance merges the rows of threads that have exited, under ids of 0, and
+ * for want of room the short rows of any threads, under SP_ID_MERGED.
  */
+#define SP_ID_MERGED	0xffffffffU
+
 struct sp_party {
 	char comm[SP_COMM_LEN];
 	__u32 kstack:24;

@@ -52,6 +52,8 @@ struct sp_local {
 	s64 untracked_waiting;
 	struct sp_loss lost[SP_MAX_TABLES];
 	u32 spare_rows[SP_MAX_TABLES];
+	u32 merged_rows[SP_MAX_TABLES];	/* trees, for what comes while a table is crowded */
+	bool crowded[SP_MAX_TABLES];
 };
 
 /* Which filters are set, so that the others cost nothing. */
@@ -251,10 +253,9 @@ static __always_inline void *sp_rows_get(struct sp_local *local, struct sp_task 
 	if (likely(index && sp_same_words(node->row, key, key_bytes / sizeof(u64))))
 		return sp_not_null(&node->row[0]);
 
-	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64)) ?:
-	       sp_rows_grow(local, task, rows, link, key);
+	node = sp_tree_search(&rows->table, &link, key, key_bytes / sizeof(u64));
 	if (unlikely(!node))
-		return NULL;
+		return sp_rows_grow(local, task, rows, link, key);
 	/* If the tree was taken meanwhile, this goes where no probe looks again. */
 	if (index)
 		root->latest = (void *)node - (void *)root;

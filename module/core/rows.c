@@ -24,20 +24,54 @@ bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer)
 	return true;
 }
 
-struct sp_node *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows,
-			     u32 *link, const void *key)
+/* By the name of their task. A private instance is drained instead. */
+static bool sp_rows_can_merge(const struct sp_rows *rows)
 {
-	u32 *spares = &local->spare_rows[rows->slot];
+	return rows->kept && rows->type->record.nr_parties;
+}
+
+static void sp_rows_merge_ids(struct sp_party *task)
+{
+	if (task->tid) {
+		task->tid = SP_ID_MERGED;
+		task->tgid = SP_ID_MERGED;
+	}
+}
+
+/* The last free rows go by name, and so outlast any number of threads until room is made. */
+static void *sp_rows_get_merged(struct sp_local *local, struct sp_rows *rows, const void *key)
+{
+	u32 *link = &local->merged_rows[rows->slot];
+	u64 merged[SP_MAX_KEY_WORDS];
 	struct sp_node *node;
 
-	if (!*spares && READ_ONCE(rows->table.pool.used) >= rows->kick_at)
+	memcpy(merged, key, rows->table.key_words * sizeof(u64));
+	sp_rows_merge_ids((void *)merged);
+	node = sp_tree_search(&rows->table, &link, merged, rows->table.key_words) ?:
+	       sp_tree_grow(&rows->table, link, merged, &local->spare_rows[rows->slot]);
+	return node ? node->row : NULL;
+}
+
+void *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows, u32 *link,
+		   const void *key)
+{
+	u32 *spares = &local->spare_rows[rows->slot];
+	bool *crowded = &local->crowded[rows->slot];
+	struct sp_node *node;
+
+	if (!*spares || *crowded)
+		*crowded = READ_ONCE(rows->table.pool.used) >= rows->kick_at;
+	if (*crowded) {
 		sp_instance_kick(local->inst);
+		if (sp_rows_can_merge(rows))
+			return sp_rows_get_merged(local, rows, key);
+	}
 	node = sp_tree_grow(&rows->table, link, key, spares);
 	if (node && link == &task->rows[rows->slot]) {
 		smp_wmb();	/* pairs with sp_rows_take_from_probes() */
 		set_bit(sp_task_index(&local->inst->tasks, task), rows->planted);
 	}
-	return node;
+	return node ? node->row : NULL;
 }
 
 /* It goes by cell, so it meets rows that are being made or freed, and no tree. */
@@ -88,11 +122,19 @@ void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 
 void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg)
 {
+	struct sp_local *local;
 	struct sp_rows *rows;
 
 	lockdep_assert_held(&inst->lock);
-	sp_for_each_table(rows, inst)
+	sp_for_each_table(rows, inst) {
 		sp_rows_visit_tree(rows, rows->archive, fn, arg);
+		if (!sp_rows_can_merge(rows))
+			continue;
+		/* Pairs with sp_tree_grow(). */
+		sp_for_each_local(local, inst)
+			sp_rows_visit_tree(rows, smp_load_acquire(&local->merged_rows[rows->slot]),
+					   fn, arg);
+	}
 }
 
 void sp_rows_visit_all(struct sp_instance *inst, sp_row_fn *fn, void *arg)
@@ -143,9 +185,18 @@ static unsigned int sp_rows_weight_class(const struct sp_rows *rows, const void 
 struct move {
 	u32 exited_tid;		/* rows about this thread lose their ids */
 	unsigned int below;	/* rows of a lower weight class are given up, */
-	u32 quota;		/* and so many of that class */
+	u32 quota;		/* and so many of that class; */
+	bool merges;		/* or they only lose their ids, and go to the archive */
 	bool drained;		/* they are only listed, since the reader adds up equal ones */
 };
+
+/* Merging gains nothing from a row that has no ids. */
+static bool sp_rows_is_candidate(const struct move *move, const void *row)
+{
+	const struct sp_party *task = row;
+
+	return !move->merges || (task->tid && task->tid != SP_ID_MERGED);
+}
 
 static bool sp_rows_evicts(struct move *move, unsigned int class)
 {
@@ -155,22 +206,33 @@ static bool sp_rows_evicts(struct move *move, unsigned int class)
 	return true;
 }
 
+/* Returns false if the row has to be given up. */
+static bool sp_rows_keep(struct sp_rows *rows, u32 index, u32 *to, struct move *move)
+{
+	void *row = sp_table_row(&rows->table, index);
+
+	if (!sp_rows_is_candidate(move, row) ||
+	    !sp_rows_evicts(move, sp_rows_weight_class(rows, row)))
+		return sp_tree_absorb(&rows->table, to, index);
+	if (!move->merges)
+		return false;
+	sp_rows_merge_ids(row);
+	return sp_tree_absorb(&rows->table, &rows->archive, index);
+}
+
 /* Empty the tree @from, which no probe can reach, into the tree @to. */
 static void sp_rows_move_tree(struct sp_rows *rows, u32 from, u32 *to,
 			      struct move *move)
 {
 	struct sp_walk walk;
 	u32 index;
-	void *row;
 
 	sp_walk_start(&walk, from);
 	while ((index = sp_walk_next(&rows->table, &walk))) {
-		row = sp_table_row(&rows->table, index);
-		sp_row_drop_ids(rows, row, move->exited_tid);
+		sp_row_drop_ids(rows, sp_table_row(&rows->table, index), move->exited_tid);
 		if (move->drained)
 			sp_tree_push(&rows->table, to, index);
-		else if (sp_rows_evicts(move, sp_rows_weight_class(rows, row)) ||
-			 !sp_tree_absorb(&rows->table, to, index))
+		else if (!sp_rows_keep(rows, index, to, move))
 			sp_rows_lose_row(rows, index);
 		cond_resched();
 	}
@@ -261,6 +323,7 @@ void sp_rows_drop_archives(struct sp_instance *inst)
 
 struct census {
 	const struct sp_rows *rows;
+	const struct move *move;
 	u32 classes[65];
 };
 
@@ -268,7 +331,7 @@ static bool sp_rows_count_row(struct sp_rows *rows, void *row, void *arg)
 {
 	struct census *census = arg;
 
-	if (rows == census->rows)
+	if (rows == census->rows && sp_rows_is_candidate(census->move, row))
 		census->classes[sp_rows_weight_class(rows, row)]++;
 	return true;
 }
@@ -277,7 +340,7 @@ static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 						     const struct sp_rows *rows,
 						     struct move *move)
 {
-	struct census census = { .rows = rows };
+	struct census census = { .rows = rows, .move = move };
 
 	sp_rows_visit_all(inst, sp_rows_count_row, &census);
 	move->quota = READ_ONCE(rows->table.pool.used) / 4;
@@ -286,16 +349,10 @@ static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 		move->quota -= census.classes[move->below++];
 }
 
-void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
+static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows, bool merges)
 {
-	struct move move = { 0 };
+	struct move move = { .merges = merges };
 	u32 index;
-
-	lockdep_assert_held(&inst->lock);
-	/* First merge what is equal, which may be enough. */
-	sp_rows_take_from_probes(inst, rows, &move);
-	if (!force && !sp_pool_above(&rows->table.pool, 13))
-		return;
 
 	sp_rows_plan_eviction(inst, rows, &move);
 	sp_rows_move_tree(rows, sp_rows_take_root(&rows->archive), &rows->archive, &move);
@@ -304,4 +361,33 @@ void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
 				  &rows->kept[index], &move);
 		cond_resched();
 	}
+}
+
+static void sp_rows_archive_merged(struct sp_instance *inst, struct sp_rows *rows,
+				   struct move *move)
+{
+	struct sp_local *local;
+	unsigned long flags;
+	u32 root;
+
+	sp_for_each_local(local, inst) {
+		flags = sp_cpu_lock(local->id);
+		root = sp_rows_take_root(&local->merged_rows[rows->slot]);
+		sp_cpu_unlock(local->id, flags);
+		sp_rows_move_tree(rows, root, &rows->archive, move);
+	}
+}
+
+void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
+{
+	struct move move = { 0 };
+
+	lockdep_assert_held(&inst->lock);
+	/* First merge what is equal, which may be enough. */
+	sp_rows_take_from_probes(inst, rows, &move);
+	sp_rows_archive_merged(inst, rows, &move);
+	if (!force && sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
+		sp_rows_evict_quarter(inst, rows, true);
+	if (force || sp_pool_above(&rows->table.pool, 13))
+		sp_rows_evict_quarter(inst, rows, false);
 }

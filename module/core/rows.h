@@ -6,6 +6,7 @@
  * CPU write at a time. Under the instance's lock, rows move on to the archive:
  * when their task is dead, or to be drained. A row says itself whom it is
  * about, so any tree can hold it, and readers add up those with equal keys.
+ * While a table is nearly full, new rows go by name into a tree of their CPU.
  */
 #ifndef SP_ROWS_H
 #define SP_ROWS_H
@@ -50,8 +51,9 @@ static inline void sp_row_drop_ids(const struct sp_rows *rows, void *row, u32 ex
 /* Set up the tables that @tracer needs, without their memory. False if there are too many. */
 bool sp_rows_declare(struct sp_instance *inst, const struct sp_tracer *tracer);
 
-struct sp_node *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows,
-			     u32 *link, const void *key);
+/* The end of sp_rows_get(), for a key that its search did not find. */
+void *sp_rows_grow(struct sp_local *local, struct sp_task *task, struct sp_rows *rows, u32 *link,
+		   const void *key);
 
 /* Give the locks for which @gone is true an address that has no name, at any time. */
 void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg);
@@ -61,7 +63,7 @@ void sp_rows_forget(struct sp_instance *inst, sp_gone_fn *gone, const void *arg)
 /* Returns false to end the walk of this tree. */
 typedef bool sp_row_fn(struct sp_rows *rows, void *row, void *arg);
 
-/* Call @fn for the rows of the record @index, or for those in the archives. */
+/* Call @fn for the rows of the record @index, or for those that are no record's. */
 void sp_rows_visit_task(struct sp_instance *inst, u32 index, sp_row_fn *fn,
 			void *arg);
 void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg);
@@ -81,8 +83,9 @@ void sp_rows_harvest(struct sp_instance *inst);
 void sp_rows_drop_archives(struct sp_instance *inst);
 
 /*
- * Give up the quarter of a table's rows with the least time, if it is still
- * nearly full with equal rows merged, or if @force. Default instance only.
+ * Make room in a nearly full table, by as many of these steps as that takes:
+ * merge equal rows; merge the quarter with the least time by name; give that
+ * quarter up. With @force, give it up in any case. Default instance only.
  */
 void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force);
 

@@ -15,10 +15,30 @@ void sp_print_fixed(struct seq_file *m, sp_total_t ns, u64 unit_ns)
 	seq_printf(m, "%s.%03llu", sp_total_text(ns, unit_ns).text, rest * 1000 / unit_ns);
 }
 
+void sp_print_name(struct seq_file *m, const char *comm)
+{
+	const struct sp_worker_comm *worker = (const void *)comm;
+	const char *queue;
+
+	if (worker->zero || !worker->rest[0]) {
+		sp_seq_escape(m, comm, SP_COMM_LEN);
+		return;
+	}
+	seq_puts(m, SP_WORKER_PREFIX);
+	sp_seq_escape(m, worker->rest, sizeof(worker->rest));
+	queue = sp_worker_queue(worker->queue);
+	if (queue) {
+		seq_putc(m, '-');
+		sp_seq_escape(m, queue, SP_QUEUE_LEN);
+	}
+}
+
 void sp_print_task(struct seq_file *m, const char *comm, u32 tid)
 {
-	sp_seq_escape(m, comm, SP_COMM_LEN);
-	if (tid)
+	sp_print_name(m, comm);
+	if (tid == SP_ID_MERGED)
+		seq_puts(m, " (merged)");
+	else if (tid)
 		seq_printf(m, " (%u)", tid);
 	else
 		seq_puts(m, " (exited)");

@@ -255,6 +255,24 @@ later_tasks_find_room()
 	assert_grep '\[lost\]' offcpu
 }
 
+# The threads stay, and need twice the rows that there are.
+many_threads_lose_no_wait()
+{
+	prepare tracers=offcpu,offwake max_rows=256 comm=subject
+	for batch in $(seq 20); do
+		spawn act name=subject threads=10 kernel=nap:1 sleep=1 touch="done$batch" pause
+		wait_for test -e "done$batch"
+		sleep 0.1
+	done
+	for report in offcpu offwake; do
+		cat "$PROC/$report" >"$report"
+		assert_no_grep '^WARNING|\[lost\]' "$report"
+		assert_grep ' subject \(merged\) ' "$report"
+		assert_eq "$(rows "$report" | grep nanosleep |
+			     awk -F count= '{ n += $2 } END { print n }')" 200 "sleeps in $report"
+	done
+}
+
 is_shown_again()
 {
 	act name=subject sleep=50
@@ -305,6 +323,7 @@ check memory_is_bounded
 check exited_threads_are_merged
 check merged_rows_keep_the_longest_wait
 check full_rows_make_room later_tasks_find_room max_rows
+check many_threads_lose_no_wait
 check full_stacks_make_room later_tasks_find_room max_stacks
 check time_adds_up_with_what_is_left_out
 check latest_events_are_kept
