@@ -26,6 +26,7 @@
 #endif
 #include "stacks/user.c"
 #include "stacks/user_copy.c"
+#include "stacks/user_switch.c"
 
 #include "hooks/hooks.c"
 #include "hooks/kprobe_check.c"

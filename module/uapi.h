@@ -48,9 +48,10 @@
 #include <linux/types.h>
 
 #define SP_VERSION	"1.0"
-#define SP_PROTOCOL	3
+#define SP_PROTOCOL	4
 
 #define SP_COMM_LEN	16
+#define SP_QUEUE_LEN	32
 
 /* Limits of the settings. */
 #define SP_MAX_INSTANCES	16		/* private ones */
@@ -235,7 +236,8 @@ enum sp_copy_flags {
 /*
  * User registers and stack memory, to be unwound by CFI. A copy is sent once,
  * and its id stays valid. It can come any number of drains before the rows that
- * name it, or one after. Memory from @sp upwards follows the frames.
+ * name it, or one after. Memory from @sp upwards follows the frames, and then that
+ * of @pieces, which lead to a stack that the task has left. @bytes is all of it.
  */
 struct sp_user_copy {
 	__u32 id;
@@ -250,7 +252,15 @@ struct sp_user_copy {
 	__u32 valid_regs;		/* a bit for each of @regs */
 	__u32 nr;			/* @frames, as in struct sp_stack */
 	__u64 bytes;
+	struct sp_user_piece pieces[SP_MAX_PIECES];
 	__u64 frames[];
+};
+
+#define SP_MAX_PIECES	2
+
+struct sp_user_piece {
+	__u64 start;
+	__u64 bytes;
 };
 
 /*

@@ -3,6 +3,7 @@
 
 #include "../lib/task.h"
 #include "user_copy.h"
+#include "user_switch.h"
 
 void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 		       const struct sp_party *party, u64 now_ns)
@@ -19,11 +20,11 @@ void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 	copy->valid_regs = sp_user_dwarf_regs(p, regs, copy->regs);
 }
 
-/* No frame is above the start of the main stack, or a thread's control block. */
+/* No frame is above the start of the main or the signal stack, or a thread's control block. */
 static unsigned long sp_user_stack_end(unsigned long sp, unsigned long most)
 {
 	unsigned long marks[] = {
-		current->mm->start_stack, sp_user_thread_pointer()
+		current->mm->start_stack, sp_user_altstack_end(sp), sp_user_thread_pointer()
 	};
 	unsigned int i;
 
@@ -34,26 +35,40 @@ static unsigned long sp_user_stack_end(unsigned long sp, unsigned long most)
 	return sp + most;
 }
 
+/* Add up to @most bytes from @start to the copy. Returns how many it got. */
+static u64 sp_user_copy_range(struct sp_user_copy *copy, unsigned long start, unsigned long most)
+{
+	unsigned long end = sp_user_stack_end(start, most), at, bytes;
+	void *to = copy->frames + copy->nr;
+
+	for (at = start; at < end; at += bytes) {
+		bytes = min(end - at, PAGE_SIZE - offset_in_page(at));
+		if (!sp_user_read(to + copy->bytes, at, bytes))
+			break;
+		copy->bytes += bytes;
+	}
+	return at - start;
+}
+
 void sp_user_copy_memory(struct sp_user_copy *copy, struct sp_unwinder *unwinder,
 			 u32 depth, u32 max_bytes)
 {
-	unsigned long end = sp_user_stack_end(copy->sp, max_bytes);
-	const struct sp_trace *trace;
-	unsigned long at, piece;
-	void *to;
+	const struct sp_trace *trace = sp_user_walk(unwinder, depth);
+	struct sp_user_piece *piece;
+	void *memory;
 
-	trace = sp_user_walk(unwinder, depth);
 	copy->nr = min_t(u32, trace->nr, depth);
 	if (copy->nr < trace->nr || (trace->flags & SP_STACK_TRUNCATED))
 		copy->flags |= SP_COPY_TRUNCATED;
 	memcpy(copy->frames, trace->frames, copy->nr * sizeof(u64));
+	if (!sp_user_may_read())
+		return;
 
-	to = copy->frames + copy->nr;
-	for (at = copy->sp; at < end; at += piece) {
-		piece = min(end - at, PAGE_SIZE - offset_in_page(at));
-		if (!sp_user_may_read() || !sp_user_read(to + copy->bytes, at, piece))
-			break;
-		copy->bytes += piece;
-	}
-	memset(to + copy->bytes, 0, -copy->bytes % 8);
+	memory = copy->frames + copy->nr;
+	if (sp_user_copy_range(copy, copy->sp, max_bytes) < max_bytes)
+		sp_user_find_switch(copy->sp, memory, copy->bytes / sizeof(u64), copy->pieces);
+	for (piece = copy->pieces; piece < copy->pieces + SP_MAX_PIECES; piece++)
+		piece->bytes = sp_user_copy_range(copy, piece->start,
+						  min(piece->bytes, max_bytes - copy->bytes));
+	memset(memory + copy->bytes, 0, -copy->bytes % 8);
 }

@@ -96,6 +96,17 @@ go_calls_c()
 	go_sleeps "$GO_MAIN;main.throughC;$GO_TO_C;[^[]*;main.calledBack;$GO_SLEEP" -r
 }
 
+# Only the module copies the goroutine's stack too.
+go_has_called_c()
+{
+	go_build 1 program
+	"$SELFTESTS/vm/run" -f program:/program -- \
+		env WAIT=naps schedprobe offcputime -fU --state S -- /program >stacks
+	napping="main.napInC;$GO_TO_C;[^[]*;clock_nanosleep [0-9]+$"
+	assert_grep "^program;${GO_MAIN#^};main.naps;$napping" stacks
+	assert_grep "^program;runtime.goexit;main.naps.func1;$napping" stacks
+}
+
 # Prologues and epilogues. The signal that preempts it would come on another stack.
 go_at_any_instruction()
 {
@@ -181,6 +192,7 @@ check go_c_shared go_library c-shared library.so
 check go_c_archive go_library c-archive library.a
 check go_plugin
 check go_calls_c
+check go_has_called_c
 check go_at_any_instruction
 check go_table_is_damaged
 check node_as_shipped

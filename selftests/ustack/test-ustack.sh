@@ -131,6 +131,7 @@ check debug_frame ended ustack-frame plain "$WHOLE"
 check mini_debug_info ended ustack-mini plain "$WHOLE"
 check signal ended ustack signal "$START;interrupted;kill;[^;]*;handler;$CHAIN"
 check altstack blocked ustack altstack "$START;on_own_stack;kill;[^;]*;handler;$CHAIN"
+check altstack_after_the_wait ended ustack altstack "$START;on_own_stack;kill;[^;]*;handler;$CHAIN"
 check posix_spawn before_exec spawn 'spawner(;[^[;]*)+'
 check vfork before_exec vfork 'vforker;(__)?vfork'
 check demangled ended ustack mangled "$START;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;inner;$SLEEP"

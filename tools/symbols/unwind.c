@@ -44,16 +44,18 @@ static struct sym_memory fetch_stack(struct walk *walk, u64 start)
 	return *stack;
 }
 
-/* A thread that still waits also has the stacks that a signal or Go took it from. */
+/* A signal or Go can have taken the thread from another stack. If it still waits, from any. */
 static bool read_other_stack(void *context, u64 address, u64 *value)
 {
 	struct walk *walk = context;
 	struct sym_memory stack;
 
+	if (!walk->switched)
+		return false;
 	for (size_t i = 1; i < walk->nr_stacks; i++)
 		if (sym_memory_read(&walk->stacks[i], address, value))
 			return true;
-	if (!walk->switched || walk->nr_stacks == SYM_MAX_STACKS)
+	if (!walk->sleeper.tid || walk->nr_stacks == SYM_MAX_STACKS)
 		return false;
 	stack = fetch_stack(walk, address - address % SMALLEST_PAGE);
 	return sym_memory_read(&stack, address, value);
@@ -416,11 +418,26 @@ struct sp_user_frames sp_symbols_stack(struct sp_symbols *s, const struct sp_sta
 	return end(&walk);
 }
 
+/* Returns the memory at the stack pointer. The pieces are at the end of the copy. */
+static struct sym_memory split_copy(struct walk *walk, const struct sp_user_copy *copy)
+{
+	const unsigned char *bytes = (const unsigned char *)(copy->frames + copy->nr);
+	u64 left = copy->bytes;
+
+	for (size_t i = SP_MAX_PIECES; i; i--) {
+		const struct sp_user_piece *piece = &copy->pieces[i - 1];
+		u64 size = min_u64(piece->bytes, left);
+
+		left -= size;
+		walk->stacks[i] = (struct sym_memory){ piece->start, size, bytes + left };
+	}
+	walk->nr_stacks = SP_MAX_PIECES + 1;
+	return (struct sym_memory){ copy->sp, left, bytes };
+}
+
 struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user_copy *copy)
 {
-	struct sym_memory memory = {
-		copy->sp, copy->bytes, (const unsigned char *)(copy->frames + copy->nr)
-	};
+	struct sym_memory memory;
 	struct place place;
 	struct walk walk;
 
@@ -431,12 +448,13 @@ struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user
 			(pid_t)copy->tgid, (pid_t)copy->tid, copy->switches
 		};
 		memory = fetch_stack(&walk, copy->sp);
-		memory.context = &walk;
-		if (memory.size)
-			memory.elsewhere = read_other_stack;
-		else
+		if (!memory.size)
 			sym_count(s, SYM_COPIES_MISSED);
+	} else {
+		memory = split_copy(&walk, copy);
 	}
+	memory.context = &walk;
+	memory.elsewhere = memory.size ? read_other_stack : NULL;
 	unwind(&walk, place, copy, &memory);
 	return end(&walk);
 }

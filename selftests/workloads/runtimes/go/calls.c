@@ -12,6 +12,11 @@ void c_sleeps(void)
 		pause();
 }
 
+void c_naps(void)
+{
+	usleep(30000);
+}
+
 void c_calls_back(void)
 {
 	for (;;)

@@ -3,12 +3,32 @@
 package main
 
 // void c_sleeps(void);
+// void c_naps(void);
 // void c_calls_back(void);
 import "C"
 
 func init() {
 	ways["c"] = inC
 	ways["callback"] = throughC
+	ways["naps"] = naps
+}
+
+//go:noinline
+func napInC() {
+	C.c_naps()
+}
+
+// On the first thread, and on one that the runtime has made.
+//
+//go:noinline
+func naps() {
+	done := make(chan bool)
+	napInC()
+	go func() {
+		napInC()
+		done <- true
+	}()
+	<-done
 }
 
 //go:noinline
