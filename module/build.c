@@ -14,6 +14,7 @@
 #include "lib/text.c"
 #include "lib/total.c"
 #include "lib/work.c"
+#include "lib/worker.c"
 
 #include "stacks/kretprobe.c"
 #include "stacks/store.c"

@@ -10,6 +10,7 @@
 #include "fs/files.h"
 #include "hooks/hooks.h"
 #include "lib/work.h"
+#include "lib/worker.h"
 #include "tracers/tracers.h"
 
 /*
@@ -40,6 +41,7 @@ static int __init sp_init(void)
 	err = sp_work_init();
 	if (err)
 		return err;
+	sp_worker_init();
 	err = sp_locals_init();
 	if (err)
 		goto err_work;

@@ -121,6 +121,7 @@ enum sp_rec_type {
 	SP_REC_GAP,		/* struct sp_gap */
 	SP_REC_WAS_AWAITED,	/* struct sp_awaited, from an earlier look; no stack */
 	SP_REC_PACKED_WAITS,	/* struct sp_packed_waits */
+	SP_REC_WORKQUEUE,	/* struct sp_workqueue */
 	SP_NR_REC_TYPES
 };
 
@@ -189,6 +190,24 @@ struct sp_symbol {
 };
 
 /*
+ * In place of a comm, for a kworker: SP_WORKER_PREFIX and @rest are its comm. The
+ * whole name goes on with "-" and that of the workqueue, unless @queue is 0.
+ */
+#define SP_WORKER_PREFIX	"kworker/"
+
+struct sp_worker_comm {
+	__u32 zero;
+	__u32 queue;		/* the id of an SP_REC_WORKQUEUE */
+	char rest[8];		/* not empty */
+};
+
+/* The workqueue's name, or what its work has called itself. An id keeps its meaning. */
+struct sp_workqueue {
+	__u64 id;
+	char name[SP_QUEUE_LEN];
+};
+
+/*
  * A stack id is one of these, the id of an SP_REC_STACK of the same snapshot,
  * or, for a user stack, the id of an SP_REC_USER_COPY.
  */
@@ -233,6 +252,13 @@ enum sp_copy_flags {
 	SP_COPY_TRUNCATED = 2,	/* as SP_STACK_TRUNCATED, for @frames */
 };
 
+#define SP_MAX_PIECES	2
+
+struct sp_user_piece {
+	__u64 start;
+	__u64 bytes;
+};
+
 /*
  * User registers and stack memory, to be unwound by CFI. A copy is sent once,
  * and its id stays valid. It can come any number of drains before the rows that
@@ -254,13 +280,6 @@ struct sp_user_copy {
 	__u64 bytes;
 	struct sp_user_piece pieces[SP_MAX_PIECES];
 	__u64 frames[];
-};
-
-#define SP_MAX_PIECES	2
-
-struct sp_user_piece {
-	__u64 start;
-	__u64 bytes;
 };
 
 /*

@@ -44,6 +44,17 @@
 #define SP_PF_WORKER	0
 #endif
 
+/* A kworker's data is its struct worker, whose description names the workqueue. */
+#ifdef EXPORTED_KTHREAD_DATA
+#define SP_HAS_WORKER_DESC	true
+#define SP_WORKER_DESC_LEN	WORKER_DESC_LEN
+#define sp_kthread_data(p)	kthread_data((struct task_struct *)(p))
+#else
+#define SP_HAS_WORKER_DESC	false
+#define SP_WORKER_DESC_LEN	24
+#define sp_kthread_data(p)	((void *)(p))
+#endif
+
 static __always_inline unsigned int sp_task_state(const struct task_struct *p)
 {
 #ifdef HAVE_TASK_STATE

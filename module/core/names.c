@@ -5,6 +5,7 @@
 #include "../functions.h"
 #include "../lib/memory.h"
 #include "../lib/symbol.h"
+#include "../lib/worker.h"
 #include "names.h"
 #include "unload.h"
 
@@ -202,6 +203,20 @@ static void sp_names_name_record(struct sp_namer *namer, const struct sp_record_
 		type->name_frames(namer, at, end);
 }
 
+static void sp_names_add_queues(struct sp_snapshot *snap)
+{
+	struct sp_workqueue queue;
+	const char *name;
+
+	for (queue.id = 1; queue.id <= SP_MAX_QUEUES; queue.id++) {
+		name = sp_worker_queue(queue.id);
+		if (!name)
+			continue;
+		memcpy(queue.name, name, sizeof(queue.name));
+		sp_snapshot_add(snap, SP_REC_WORKQUEUE, 0, &queue, sizeof(queue));
+	}
+}
+
 void sp_names_add(struct sp_snapshot *snap)
 {
 	struct sp_namer *namer = kmalloc(sizeof(*namer), SP_GFP);
@@ -223,6 +238,7 @@ void sp_names_add(struct sp_snapshot *snap)
 			sp_names_name_record(namer, type, at + sizeof(rec), at + rec.size);
 	}
 	kfree(namer);
+	sp_names_add_queues(snap);
 }
 
 void sp_names_init(void)

@@ -56,7 +56,7 @@ static void sp_sched_init_record(struct sp_local *local, struct sp_task *model,
 	model->activity = SP_RUNNING;
 	model->flags = chosen ? SP_TASK_CHOSEN : 0;
 	model->switches = sp_task_switches(p);
-	sp_task_comm(model->self.comm, p);
+	sp_task_name(model->self.comm, p);
 	sp_task_ids(local->inst, p, &model->self.tid, &model->self.tgid);
 }
 

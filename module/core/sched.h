@@ -5,6 +5,7 @@
 
 #include <linux/pid_namespace.h>
 
+#include "../lib/worker.h"
 #include "instance.h"
 
 /* These run in a probe. @state is the kernel's, and 0 if @prev can still run. */
@@ -64,7 +65,7 @@ static __always_inline void sp_party_update(struct sp_party *party,
 					    const struct task_struct *p, u8 tag)
 {
 	if (unlikely(!sp_task_has_comm(p, party->comm)))
-		sp_task_comm(party->comm, p);
+		sp_task_name(party->comm, p);
 	/* A thread that calls exec takes over its leader's id. */
 	if (p->pid == p->tgid)
 		party->tid = party->tgid;
@@ -90,7 +91,7 @@ static __always_inline void sp_party_of_current(struct sp_party *party,
 		sp_party_of(party, local->task, current);
 	} else {
 		memset(party, 0, sizeof(*party));
-		sp_task_comm(party->comm, current);
+		sp_task_name(party->comm, current);
 		sp_task_ids(local->inst, current, &party->tid, &party->tgid);
 	}
 }

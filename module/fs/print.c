@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/names.h"
 #include "../lib/text.h"
+#include "../lib/worker.h"
 #include "print.h"
 
 const char *const sp_state_names[SP_NR_STATES] = {

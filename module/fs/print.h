@@ -12,6 +12,9 @@
 /* @ns in units of @unit_ns, with three decimals. */
 void sp_print_fixed(struct seq_file *m, sp_total_t ns, u64 unit_ns);
 
+/* @comm is padded with zeros, or a struct sp_worker_comm. */
+void sp_print_name(struct seq_file *m, const char *comm);
+
 /* "name (id)" */
 void sp_print_task(struct seq_file *m, const char *comm, u32 tid);
 

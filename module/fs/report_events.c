@@ -129,7 +129,7 @@ static void sp_events_show_run(struct seq_file *m, struct sp_report *report,
 	u32 i;
 
 	seq_putc(m, '\n');
-	sp_seq_escape(m, run->task.comm, SP_COMM_LEN);
+	sp_print_name(m, run->task.comm);
 	seq_printf(m, "[%u]", run->task.tid);
 	sp_events_show_ms(m, " ran_for=", run->length_ns);
 	seq_printf(m, " bt_seq=%u kept=%u cpu=%u began_ago=", run->nr_taken,

@@ -210,7 +210,7 @@ static bool sp_holders_end_turn(const struct sp_holders *holders, struct sp_loca
 
 	sp_holders_describe_turn(holders, queue, &seen, now, &turn);
 	if (holder == current)
-		sp_task_comm(turn.holder.comm, current);
+		sp_task_name(turn.holder.comm, current);
 	row = sp_rows_get(local, task, sp_rows_of(inst, SP_TRACER_MUTEX, SP_MUTEX_HOLDERS),
 			  &turn, HOLDER_KEY);
 	if (row)

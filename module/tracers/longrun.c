@@ -182,7 +182,7 @@ static void sp_longrun_update_run(struct sp_local *local, struct task_struct *p)
 	own->selected = sp_longrun_selects(local, p);
 	own->charged_ns = sp_longrun_charged_ns(local, p);
 	own->stolen_ns = sp_cputime_ns(READ_ONCE(*own->steal_counter) - own->steal);
-	sp_task_comm(run->task.comm, p);
+	sp_task_name(run->task.comm, p);
 	/* A task that is exiting can have lost its ids already. */
 	if (pid_alive(p) || !run->task.tid)
 		sp_task_ids(local->inst, p, &run->task.tid, &run->task.tgid);

@@ -121,7 +121,7 @@ static void sp_runqlat_name_group(struct sp_runq_row *key, const struct sp_insta
 		break;
 	case SP_BY_TID:
 		key->group = task->self.tid;
-		memcpy(key->comm, task->self.comm, sizeof(key->comm));
+		sp_task_comm(key->comm, p);
 		break;
 	case SP_BY_PIDNS:
 		key->group = sp_runqlat_pid_ns_of(inst, task, p);

@@ -183,7 +183,7 @@ static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *t
 	}
 	if (p && !wait) {
 		selected = sp_filter_selects(inst, task, p);
-		sp_task_comm(row.task.comm, p);
+		sp_task_name(row.task.comm, p);
 	}
 	rcu_read_unlock();
 	if (!selected)

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "analysis/follow.h"
+#include "model/comm.h"
 
 bool tally_add(struct tally *tally, const void *key, size_t size, total_t amount)
 {
@@ -29,9 +30,10 @@ void tally_free(struct tally *tally)
 struct task_family family_of_name(const struct profile *profile, u32 comm)
 {
 	struct task_family family = { SP_WAKER_TASK };
+	const char *name = profile_string(profile, comm), *end = name + length_without_queue(name);
 	size_t length = 0;
 
-	for (const char *c = profile_string(profile, comm); *c && length < SP_COMM_LEN; c++) {
+	for (const char *c = name; c < end && length < SP_COMM_LEN; c++) {
 		if (!isdigit((unsigned char)*c))
 			family.stem[length++] = *c;
 	}

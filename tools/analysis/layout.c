@@ -301,7 +301,8 @@ static void say_table(struct text *text, const struct answer *answer, size_t mos
 	for (size_t i = 0; i < shown; i++) {
 		const struct task *task = answer->subjects[i].task;
 		const char *comm = profile_string(text->profile, task->comm);
-		int length = (int)min_u64(strlen(comm), most_lines > LINES ? 60 : 15);
+		bool whole = most_lines > LINES || task->kthread;
+		int length = (int)min_u64(strlen(comm), whole ? 60 : 15);
 
 		while ((comm[length] & 0xc0) == 0x80)
 			length--;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/objects.h"
+#include "model/comm.h"
 
 const char *const part_names[NR_PARTS] = { "running", "runq", "sleeping", "io", "mutex" };
 
@@ -10,19 +11,37 @@ static enum part part_of(u32 state)
 	return state == SP_STATE_UNINTERRUPTIBLE ? PART_IO : PART_SLEEPING;
 }
 
+static total_t busy_ns(const struct thread_row *row)
+{
+	total_t ns = row->running_ns + row->runq_ns;
+
+	for (u32 state = 0; state < SP_NR_STATES; state++)
+		ns += state == SP_STATE_IDLE ? 0 : row->blocked_ns[state];
+	return ns;
+}
+
+static bool names_task(const struct tasks *tasks, const struct task *task,
+		       const struct thread_row *row)
+{
+	if (row->kthread && is_kworker(profile_string(tasks->profile, row->task.comm)) &&
+	    is_kworker(profile_string(tasks->profile, task->comm)))
+		return busy_ns(row) > task->busy_ns;
+	return row->last_ns > task->last_ns || (row->last_ns == task->last_ns && row->ongoing);
+}
+
 /* A thread has a row for each of its names. */
 static void add_thread(struct tasks *tasks, const struct thread_row *row)
 {
 	u32 index = dict_add(&tasks->by_tid, &row->task.tid, sizeof(u32))->id;
 	struct task *task = &tasks->tasks[index];
 
-	if (!task->tid || row->last_ns > task->last_ns ||
-	    (row->last_ns == task->last_ns && row->ongoing)) {
+	if (!task->tid || names_task(tasks, task, row)) {
 		task->comm = row->task.comm;
 		task->tgid = row->task.tgid;
 		task->kthread = row->kthread;
-		task->last_ns = row->last_ns;
+		task->busy_ns = busy_ns(row);
 	}
+	task->last_ns = max_u64(task->last_ns, row->last_ns);
 	task->tid = row->task.tid;
 	if (!task->parent_tgid)
 		task->parent_tgid = row->parent_tgid;

@@ -40,13 +40,14 @@ struct wait_site {
 struct task {
 	u32 tid;
 	u32 tgid;
-	u32 comm;		/* its latest name */
+	u32 comm;		/* its latest name, or a kworker's busiest */
 	u32 parent_tgid;
 	bool kthread;
 	bool exited;
 	bool older;		/* than the window */
 	total_t ns[NR_PARTS];
 	total_t life_ns;		/* their sum: its life within the window */
+	total_t busy_ns;		/* under that name */
 	u64 switches;
 	u64 last_ns;
 	u64 read_bytes;

@@ -27,6 +27,15 @@ static u32 checked_index(struct reader *r, const char *const *names, total_t ind
 	return 0;
 }
 
+/* In a schema, a task's two ids are the fields after its name. */
+static u32 task_name(struct reader *r, const char *comm, const struct field *field)
+{
+	const char *record = comm - field->wire.offset;
+
+	return reader_name(r, comm, *(const u32 *)(record + field[1].wire.offset),
+			   *(const u32 *)(record + field[2].wire.offset));
+}
+
 static void decode(struct reader *r, void *row, const void *record, const struct field *field)
 {
 	for (; field->name; field++) {
@@ -43,8 +52,7 @@ static void decode(struct reader *r, void *row, const void *record, const struct
 
 		switch (field->type) {
 		case FIELD_STRING:	/* a task's name, or a lock's address */
-			*(u32 *)to = size == SP_COMM_LEN ?
-				     profile_add_name(r->profile, from, size) :
+			*(u32 *)to = size == SP_COMM_LEN ? task_name(r, from, field) :
 							   reader_lock(r, (u64)number);
 			break;
 		case FIELD_STACK:	/* only a user stack's id takes a whole word */

@@ -16,6 +16,8 @@ const char *reader_take_string(struct reader *reader);
 u32 reader_stack(struct reader *reader, u32 id, bool user);
 /* Takes @nr addresses. */
 u32 reader_take_frames(struct reader *reader, u32 nr, bool truncated);
+/* @comm has SP_COMM_LEN bytes. */
+u32 reader_name(struct reader *reader, const char *comm, u32 tid, u32 tgid);
 u32 reader_lock(struct reader *reader, __u64 address);
 
 /* Reads a snapshot's names, and calls @visit with each record at hand. Returns the fault. */

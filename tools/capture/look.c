@@ -34,6 +34,11 @@ struct looks {
 
 #define add_text(profile, member)	profile_add_name(profile, member, sizeof(member))
 
+static u32 name_of(const struct looks *looks, const struct sp_party *task)
+{
+	return reader_name(looks->reader, task->comm, task->tid, task->tgid);
+}
+
 static void note_holder(struct looks *looks, const struct sp_rec *record)
 {
 	const struct sp_owner *owner = record_payload(record);
@@ -88,8 +93,7 @@ static size_t add_with_holders(struct looks *looks, struct awaited_row *row, u32
 	for (; holders && row->rank < holders->nr; row->rank++) {
 		const struct sp_party *holder = &holders->owners[row->rank]->task;
 
-		row->holder = (struct party){ add_text(profile, holder->comm), holder->tid,
-					      holder->tgid };
+		row->holder = (struct party){ name_of(looks, holder), holder->tid, holder->tgid };
 		row->evidence = holder->tag;
 		added = table_add(rows, row);
 	}
@@ -110,7 +114,7 @@ static void read_awaited(struct reader *r, const struct sp_rec *record, void *co
 		return;
 	path = reader_take_string(r);
 	row = (struct awaited_row){
-		{ add_text(r->profile, from->task.comm), from->task.tid, from->task.tgid,
+		{ name_of(looks, &from->task), from->task.tid, from->task.tgid,
 		  reader_stack(r, from->task.kstack, false) },
 		.ongoing = record->flags & SP_REC_ONGOING,
 		.object = describe(looks, from, path),

@@ -4,13 +4,14 @@
 #include "capture/host.h"
 #include "capture/instance.h"
 #include "capture/look.h"
+#include "capture/names.h"
 #include "capture/once.h"
 #include "capture/reader.h"
 
 static void read_and_close(struct profile *profile, const char *command)
 {
 	struct snapshot snapshot = instance_snapshot(command);
-	struct reader reader = { profile };
+	struct reader reader = { profile, .whole_name = names_find };
 
 	instance_close();
 	host_describe(profile);
@@ -80,7 +81,7 @@ void capture_past(struct profile *profile, const struct moment *since, const str
 {
 	u64 now_ns = clock_ns(CLOCK_REALTIME), from_ns = real_time_of(since, now_ns, now_ns, false);
 	u64 to_ns = real_time_of(until, now_ns, now_ns, true);
-	struct reader reader = { profile };
+	struct reader reader = { profile, .whole_name = names_find };
 	struct snapshot snapshot;
 	char command[32];
 

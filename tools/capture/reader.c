@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names that a snapshot's rows refer to: symbols, stacks and copies of user stacks. */
 #include "capture/decode.h"
+#include "capture/names.h"
 #include "model/samples.h"
 
 #define STACK_IS_USER	(UINT64_C(1) << 32)
@@ -204,6 +205,37 @@ static void read_stack(struct reader *r, const struct sp_rec *record)
 	dict_add(&r->stacks, &stack->id, sizeof(stack->id))->value = value;
 }
 
+static void read_queue(struct reader *r)
+{
+	const struct sp_workqueue *queue = reader_take(r, sizeof(*queue));
+
+	if (queue)
+		dict_add(&r->queues, &queue->id, sizeof(queue->id))->pointer = (void *)queue;
+}
+
+static u32 worker_name(struct reader *r, const struct sp_worker_comm *worker)
+{
+	const struct sp_workqueue *queue =
+		dict_pointer(&r->queues, &(u64){ worker->queue }, sizeof(u64));
+	char name[SP_COMM_LEN + SP_QUEUE_LEN + 2];
+
+	snprintf(name, sizeof(name), SP_WORKER_PREFIX "%.*s%s%.*s", (int)sizeof(worker->rest),
+		 worker->rest, queue ? "-" : "", SP_QUEUE_LEN, queue ? queue->name : "");
+	return profile_add_name(r->profile, name, sizeof(name));
+}
+
+u32 reader_name(struct reader *r, const char *comm, u32 tid, u32 tgid)
+{
+	const struct sp_worker_comm *worker = (const void *)comm;
+
+	if (!worker->zero && worker->rest[0])
+		return worker_name(r, worker);
+	if (r->whole_name && tid && tid == tgid && strnlen(comm, SP_COMM_LEN) == SP_COMM_LEN - 1)
+		return profile_add_name(r->profile, r->whole_name(&r->names, comm, tid),
+					SIZE_MAX / 2);
+	return profile_add_name(r->profile, comm, SP_COMM_LEN);
+}
+
 u32 reader_lock(struct reader *r, __u64 address)
 {
 	char *name;
@@ -227,6 +259,8 @@ const char *reader_visit(struct reader *r, const struct snapshot *snapshot, reco
 		begin_record(r, record);
 		if (record->type == SP_REC_SYMBOL)
 			read_symbol(r);
+		else if (record->type == SP_REC_WORKQUEUE)
+			read_queue(r);
 	}
 	snapshot_for_each(record, snapshot) {
 		begin_record(r, record);
@@ -239,6 +273,7 @@ const char *reader_visit(struct reader *r, const struct snapshot *snapshot, reco
 	}
 	dict_clear(&r->symbols);
 	dict_clear(&r->stacks);
+	dict_clear(&r->queues);
 	dict_for_each_pointer(pattern, &r->patterns)
 		free(pattern);
 	dict_clear(&r->patterns);
@@ -339,6 +374,7 @@ void reader_revise(struct reader *r,
 
 void reader_free(struct reader *r)
 {
+	names_forget(&r->names);
 	carry_free(&r->carry);
 	dict_clear(&r->copies);
 }

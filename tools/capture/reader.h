@@ -14,6 +14,8 @@ struct reader {
 	/* A copy can come one drain after its row. This is to drain, and to add the copies. */
 	void (*fetch_copies)(void *context);
 	void *context;
+	/* Returns the whole name of a process whose comm is full, with @names for a cache. */
+	const char *(*whole_name)(struct dict *names, const char *comm, u32 pid);
 	const char *hidden_comm;	/* rows of @hidden_pid under this name are left out */
 	u32 hidden_pid;
 	u64 keep_copies_ns;		/* how long after a copy the first row can name it */
@@ -25,7 +27,9 @@ struct reader {
 	u32 generation;			/* counts the calls of reader_renew() */
 	u64 generation_ns;		/* when that last went up */
 	bool may_fetch;
+	struct dict names;		/* see names.h */
 	struct dict symbols, stacks;	/* of the snapshot at hand */
+	struct dict queues;		/* likewise: each a struct sp_workqueue */
 	struct dict patterns;		/* likewise: each a struct wait_row */
 	const char *at, *end;		/* the rest of the record at hand */
 };

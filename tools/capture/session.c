@@ -6,6 +6,7 @@
 #include "capture/instance.h"
 #include "capture/load.h"
 #include "capture/look.h"
+#include "capture/names.h"
 #include "capture/program.h"
 #include "capture/reader.h"
 #include "capture/session.h"
@@ -303,6 +304,7 @@ struct session *session_start(const struct query *query)
 		.profile = &s->chunk,
 		.fetch_copies = fetch_copies,
 		.context = s,
+		.whole_name = names_find,
 		/* The samples of a run are named only once it is long. */
 		.keep_copies_ns = query->longrun_ns == UNSET ? 0 : query->longrun_ns,
 	};

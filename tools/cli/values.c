@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "lib/times.h"
+#include "model/comm.h"
 
 static __noreturn __printf(3, 4) void refuse(const struct flag *flag, const char *arg,
 					     const char *fmt, ...)
@@ -150,6 +151,7 @@ static u32 parse_states(const struct flag *flag, const char *arg)
 
 static char *parse_comm(const struct flag *flag, const char *arg)
 {
+	const char *end = arg + length_without_queue(arg);
 	char name[SP_COMM_LEN];
 	size_t length = 0;
 
@@ -157,7 +159,7 @@ static char *parse_comm(const struct flag *flag, const char *arg)
 	if (strchr(arg, ',') && strlen(arg) >= SP_COMM_LEN)
 		refuse(flag, arg, "one name, not a list; a comma in a name is \\x2c");
 	/* The kernel cuts a task's name in the same way. */
-	for (const char *s = arg; *s && length < SP_COMM_LEN - 1; length++) {
+	for (const char *s = arg; s < end && length < SP_COMM_LEN - 1; length++) {
 		bool hex = s[0] == '\\' && s[1] == 'x' && isxdigit((unsigned char)s[2]) &&
 			   isxdigit((unsigned char)s[3]);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/comm.h"
 #include "model/filter.h"
 
 #define THREAD_IS_KERNEL	(UINT64_C(1) << 32)
@@ -25,7 +26,7 @@ static bool is_chosen_as(const struct party *task, const struct filter *f, bool 
 		return true;
 	if (query->kind && kthread != (query->kind == THREADS_KERNEL))
 		return false;
-	if (query->comm && !(query->comm_prefix ? starts_with : streq)(comm, query->comm))
+	if (query->comm && !(query->comm_prefix ? starts_with : has_comm)(comm, query->comm))
 		return false;
 	return (!query->pids.nr && !query->tids.nr) || ids_have(&query->pids, task->tgid) ||
 	       ids_have(&query->tids, task->tid);

@@ -6,6 +6,7 @@
 #include "analysis/layout.h"
 #include "analysis/past.h"
 #include "lib/times.h"
+#include "model/comm.h"
 #include "views/view.h"
 #include "views/why_json.h"
 
@@ -111,7 +112,7 @@ static bool is_whole_host(const struct why_options *own)
 
 static bool has_name(const struct tasks *tasks, const struct task *task, const char *name)
 {
-	return task && streq(name, profile_string(tasks->profile, task->comm));
+	return task && has_comm(profile_string(tasks->profile, task->comm), name);
 }
 
 /* A thread's id does for a PID too: it is what top and ps -L show. */
