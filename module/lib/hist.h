@@ -6,7 +6,7 @@
 #include <linux/bitops.h>
 #include <linux/types.h>
 
-#include "../uapi.h"
+#include "total.h"
 
 enum sp_unit {
 	SP_UNIT_NS,
@@ -47,7 +47,7 @@ static inline u32 sp_hist_bucket(u64 ns, enum sp_unit unit)
 static inline void sp_hist_add(struct sp_hist *hist, u32 bucket, u64 ns)
 {
 	hist->buckets[bucket]++;
-	hist->total_ns += ns;
+	sp_total_add(&hist->total_ns, ns);
 	if (ns > hist->max_ns)
 		hist->max_ns = ns;
 }

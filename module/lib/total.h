@@ -3,11 +3,23 @@
 #ifndef SP_TOTAL_H
 #define SP_TOTAL_H
 
+#include <linux/compiler.h>
+
 #include "../uapi.h"
 
 struct sp_digits {
 	char text[40];
 };
+
+/* For probes: GCC passes the wider sum through the stack. All our machines are little-endian. */
+static __always_inline void sp_total_add(sp_total_t *total, u64 ns)
+{
+	u64 *halves = (u64 *)total;
+
+	halves[0] += ns;
+	if (unlikely(halves[0] < ns))
+		halves[1]++;
+}
 
 sp_total_t sp_total_div(sp_total_t total, u64 divisor, u64 *remainder);
 

@@ -60,7 +60,7 @@ struct mutex_ctx {
 static __always_inline void sp_mutex_add_span(struct sp_span_sum *sum, u64 ns)
 {
 	sum->count++;
-	sum->total_ns += ns;
+	sp_total_add(&sum->total_ns, ns);
 	if (ns > sum->max_ns)
 		sum->max_ns = ns;
 }
@@ -313,7 +313,7 @@ static __always_inline void sp_mutex_unlock(const struct mutex_ctx *ctx, u64 loc
 	if (hold->selected && !settings->contended) {
 		ns = sp_duration(ctx->local, hold->since_ns, now);
 		ctx->own->waits += hold->state != SP_HOLD_WAITED;
-		ctx->own->hold_ns += ns;
+		sp_total_add(&ctx->own->hold_ns, ns);
 		row = sp_mutex_row(ctx, current, hold, settings->by_lock ? lock : 0, ns);
 		if (likely(row)) {
 			row->wait.count += hold->state != SP_HOLD_WAITED;

@@ -54,7 +54,7 @@ static __always_inline void sp_offcpu_waited(struct sp_local *local, struct sp_t
 	if (!sp_wait_counts(inst, task, wait, &own->counts.left_out_ns))
 		return;
 
-	own->state_ns[task->self.tag] += wait->total_ns;
+	sp_total_add(&own->state_ns[task->self.tag], wait->total_ns);
 	row = sp_rows_get(local, task, rows, &task->self, OFFCPU_KEY);
 	if (likely(row))
 		sp_wait_add(&row->sum, wait);

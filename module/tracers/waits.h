@@ -5,6 +5,7 @@
 
 #include "../core/filter.h"
 #include "../core/snapshot.h"
+#include "../lib/total.h"
 
 /* The start of the tracer's local data. */
 struct sp_wait_counts {
@@ -43,8 +44,8 @@ static __always_inline void sp_wait_add(struct sp_wait_sum *sum,
 					const struct sp_wait *wait)
 {
 	sum->count++;
-	sum->total_ns += wait->total_ns;
-	sum->runq_ns += wait->runq_ns;
+	sp_total_add(&sum->total_ns, wait->total_ns);
+	sp_total_add(&sum->runq_ns, wait->runq_ns);
 	if (wait->total_ns > sum->max_ns)
 		sum->max_ns = wait->total_ns;
 }
