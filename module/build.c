@@ -27,6 +27,7 @@
 #endif
 #include "stacks/user.c"
 #include "stacks/user_copy.c"
+#include "stacks/user_rules.c"
 #include "stacks/user_switch.c"
 
 #include "hooks/hooks.c"

@@ -26,6 +26,9 @@
  *   shortest NS NS NS NS
  *		 From now on, leave shorter waits out of the timeline. There is
  *		 a length for each enum sp_wait_class.
+ *   rules TGID EXEC_ID ADDRESS RULE [ADDRESS RULE]...
+ *		 How to step past these user frames: see enum sp_user_rule. The
+ *		 ids are those of a copy. All are in hexadecimal.
  *
  * read() returns the snapshot, then 0. A new one is refused with EBUSY until
  * the last was read to its end. poll() gives POLLIN when a drain is due: there
@@ -224,12 +227,13 @@ enum sp_stack_id {
 enum sp_stack_flags {
 	SP_STACK_USER = 1,
 	SP_STACK_TRUNCATED = 2,	/* there were more frames */
+	SP_STACK_WHOLE = 4,	/* a user stack that rules have led through to its end */
 };
 
 /*
  * Frames are innermost first. A user stack starts at the program counter and
- * goes on by frame pointer, unchecked; it is to be read against the mappings
- * that process @tgid had at @time_ns.
+ * goes on by frame pointer or by rule, unchecked; it is to be read against the
+ * mappings that process @tgid had at @time_ns.
  */
 struct sp_stack {
 	__u32 id;
@@ -238,6 +242,18 @@ struct sp_stack {
 	__u32 nr;
 	__u64 time_ns;
 	__u64 frames[];
+};
+
+/*
+ * A step from a user frame to its caller on x86-64, in words. The CFA, which is the
+ * caller's stack pointer, is so far above the stack or frame pointer. The return address
+ * is just below it, and the caller's frame pointer so far below, or with 0 unchanged.
+ */
+enum sp_user_rule {
+	SP_RULE_CFA_MASK = 0xffff,
+	SP_RULE_FROM_FP = 0x10000,
+	SP_RULE_FP_SHIFT = 17,
+	SP_RULE_OUTERMOST = SP_RULE_CFA_MASK,	/* the whole rule */
 };
 
 #define SP_NR_USER_REGS	32
@@ -250,6 +266,7 @@ enum sp_copy_flags {
 	 */
 	SP_COPY_REMOTE = 1,
 	SP_COPY_TRUNCATED = 2,	/* as SP_STACK_TRUNCATED, for @frames */
+	SP_COPY_WANTS_RULES = 4,	/* with them, the same stack would need no copy */
 };
 
 #define SP_MAX_PIECES	2
@@ -267,7 +284,8 @@ struct sp_user_piece {
  */
 struct sp_user_copy {
 	__u32 id;
-	__u32 flags;
+	__u16 flags;
+	__u16 exec_id;			/* tells the programs of one process apart */
 	__u32 tid;
 	__u32 tgid;
 	__u64 time_ns;

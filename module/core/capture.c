@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../stacks/shortcut.h"
-#include "../stacks/user.h"
+#include "../stacks/user_rules.h"
 #include "capture.h"
 
 /* A walk that stopped at the limit has as many frames, and says that there were more. */
@@ -79,26 +79,31 @@ static noinline u32 sp_capture_kernel(struct sp_local *local)
 	return sp_capture_event(local, false);
 }
 
-static noinline void sp_capture_user(struct sp_local *local, struct sp_party *party)
+static noinline bool sp_capture_user(struct sp_local *local, struct sp_party *party)
 {
+	const struct sp_user_rules *rules = local->inst->user_rules;
+	struct sp_unwinder *unwinder = &local->cpu->unwinder;
 	u32 depth = local->inst->settings->stack_depth;
-	struct sp_trace *trace;
+	struct sp_trace *trace = NULL;
 
 	if (!sp_user_has_stack(current))
-		return;
-	trace = sp_user_walk(&local->cpu->unwinder, depth);
+		return false;
+	if (rules)
+		trace = sp_user_walk_by_rules(rules, unwinder, party->tgid, depth);
+	if (!trace)
+		trace = sp_user_walk(unwinder, depth);
 	trace->tgid = party->tgid;
 	party->ustack = sp_capture_store(local, trace, depth);
+	return (trace->flags & SP_STACK_WHOLE) && party->ustack != SP_STACK_LOST;
 }
 
-__always_inline void sp_capture_task(struct sp_local *local, struct sp_party *party)
+__always_inline bool sp_capture_task(struct sp_local *local, struct sp_party *party)
 {
 	const struct sp_settings *settings = local->inst->settings;
 
 	if (settings->kernel_stacks)
 		party->kstack = sp_capture_kernel(local);
-	if (settings->user_stacks)
-		sp_capture_user(local, party);
+	return settings->user_stacks && sp_capture_user(local, party);
 }
 
 void sp_capture_handler(struct sp_local *local, struct sp_party *party)
@@ -107,11 +112,10 @@ void sp_capture_handler(struct sp_local *local, struct sp_party *party)
 		party->kstack = sp_capture_event(local, true);
 }
 
-void sp_capture_sender(struct sp_local *local, struct sp_party *party)
+bool sp_capture_sender(struct sp_local *local, struct sp_party *party)
 {
 	sp_capture_handler(local, party);
-	if (local->inst->settings->user_stacks)
-		sp_capture_user(local, party);
+	return local->inst->settings->user_stacks && sp_capture_user(local, party);
 }
 
 void sp_capture_other(struct sp_local *local, struct task_struct *p,

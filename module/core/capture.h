@@ -9,14 +9,17 @@
 u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
 		     u32 depth);
 
-/* Set @party's stacks to those of the current task, as the settings ask. */
-void sp_capture_task(struct sp_local *local, struct sp_party *party);
+/*
+ * Set @party's stacks to those of the current task, as the settings ask. Returns
+ * whether its user stack is known to be whole.
+ */
+bool sp_capture_task(struct sp_local *local, struct sp_party *party);
 
 /* The same for the interrupt handler that is running. */
 void sp_capture_handler(struct sp_local *local, struct sp_party *party);
 
 /* That handler's kernel stack, and the user stack of the current task, for which it runs. */
-void sp_capture_sender(struct sp_local *local, struct sp_party *party);
+bool sp_capture_sender(struct sp_local *local, struct sp_party *party);
 
 /* The stacks of @p, which is not running. See sp_unwind_task(). */
 void sp_capture_other(struct sp_local *local, struct task_struct *p,

@@ -50,7 +50,8 @@ static void sp_collect_add_ongoing(struct sp_snapshot *snap, struct sp_task *vie
 	if (view->activity != SP_RUNNING) {
 		waits = &wait;
 		sp_wait_until(inst, view, snap->now_ns, &wait);
-		if (sp_copier_bytes(inst) && sp_copy_is_due(inst, view, &wait))
+		if (sp_copier_bytes(inst) && sp_copy_would_help(inst, view, &wait) &&
+		    sp_copy_is_due(inst, view, &wait))
 			sp_copy_remote(snap, view);
 	}
 	sp_for_each_tracer(tracer, inst) {

@@ -3,12 +3,18 @@
 
 #include "../lib/ring.h"
 #include "../stacks/user_copy.h"
+#include "../stacks/user_rules.h"
 #include "copier.h"
 #include "sched.h"
 #include "snapshot.h"
 
 /* The reader, its helpers, and their workers. */
 #define READER_GENERATIONS	3
+/* Between two samples on one CPU. */
+#define SAMPLE_GAP_NS		(10 * NSEC_PER_MSEC)
+/* So many samples in a row call for a drain, and then one in each period. */
+#define HURRY_BURST		8
+#define HURRY_PERIOD_NS		(2ULL * NSEC_PER_SEC)
 
 struct sp_copier {
 	struct irq_work work;
@@ -17,6 +23,8 @@ struct sp_copier {
 	struct sp_user_copy *pending;		/* its registers at the switch */
 	u64 taken;
 	u64 skipped;
+	u64 unsampled_ns;			/* of short waits, since the last sample */
+	u64 next_sample_ns;
 	struct sp_ring ring;
 };
 
@@ -154,8 +162,8 @@ static void sp_copier_after_switch(struct irq_work *work)
 	sp_probe_exit(cpu);
 }
 
-void sp_copy_next(struct sp_local *local, struct task_struct *next,
-		  struct sp_party *party)
+static bool sp_copier_copy_next(struct sp_local *local, struct task_struct *next,
+				struct sp_party *party)
 {
 	struct sp_copier *copier = local->copier;
 
@@ -163,13 +171,50 @@ void sp_copy_next(struct sp_local *local, struct task_struct *next,
 		sp_copier_deliver(local, false);
 	if (!sp_user_has_stack(next) || sp_copy_would_echo(local->inst, next) ||
 	    !sp_copier_reserve(local))
-		return;
+		return false;
 
 	sp_user_copy_regs(copier->pending, next, party, sp_probe_now(local->cpu));
 	copier->pending->id = sp_copier_new_id(local->inst);
 	copier->target = next;
 	party->ustack = copier->pending->id;
 	irq_work_queue(&copier->work);
+	return true;
+}
+
+/* Rules should come soon, but for some programs there are none. CPUs may race here. */
+static void sp_copier_hurry(struct sp_instance *inst, u64 now_ns)
+{
+	u64 hurried_ns = max(READ_ONCE(inst->hurried_ns), now_ns);
+
+	if (READ_ONCE(inst->due) || hurried_ns - now_ns >= HURRY_BURST * HURRY_PERIOD_NS)
+		return;
+	WRITE_ONCE(inst->hurried_ns, hurried_ns + HURRY_PERIOD_NS);
+	sp_instance_kick(inst);
+}
+
+/* A sample falls on a wait in proportion to its length, and leaves room for long waits. */
+noinline void sp_copy_waited(struct sp_local *local, struct sp_task *task,
+			     struct task_struct *next)
+{
+	const struct sp_wait *wait = &local->wait;
+	struct sp_copier *copier = local->copier;
+	struct sp_instance *inst = local->inst;
+
+	if (sp_copy_is_due(inst, task, wait)) {
+		sp_copier_copy_next(local, next, &task->self);
+		return;
+	}
+	if (wait->end_ns < copier->next_sample_ns || !sp_user_rules_apply(task_pt_regs(next)))
+		return;
+	copier->unsampled_ns += wait->total_ns;
+	if (copier->unsampled_ns < inst->copy_ns)
+		return;
+	copier->unsampled_ns = 0;
+	if (sp_ring_used(&copier->ring) < copier->ring.size / 4 &&
+	    sp_copier_copy_next(local, next, &task->self)) {
+		copier->next_sample_ns = wait->end_ns + SAMPLE_GAP_NS;
+		sp_copier_hurry(inst, wait->end_ns);
+	}
 }
 
 void sp_copy_current(struct sp_local *local, struct sp_party *party)

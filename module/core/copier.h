@@ -5,6 +5,9 @@
  * Copies are expensive, so only long waits get one. The length of a wait is
  * known at its end, and the user stack has not changed by then. But the task's
  * memory is not mapped yet in that switch, so an irq_work copies it just after.
+ *
+ * A few short waits get one too, from which the reader makes the rules that
+ * give the others a whole stack: see stacks/user_rules.h.
  */
 #ifndef SP_COPIER_H
 #define SP_COPIER_H
@@ -24,22 +27,24 @@ void sp_copier_stop(struct sp_local *local);
  */
 bool sp_copy_would_echo(const struct sp_instance *inst, const struct task_struct *p);
 
-static inline bool sp_copy_is_due(const struct sp_instance *inst,
-				  const struct sp_task *task,
+static inline bool sp_copy_would_help(const struct sp_instance *inst, const struct sp_task *task,
+				      const struct sp_wait *wait)
+{
+	return (task->flags & (SP_TASK_PROFILED | SP_TASK_UNWOUND)) == SP_TASK_PROFILED &&
+	       task->self.ustack && sp_filter_length(inst, wait->total_ns);
+}
+
+static inline bool sp_copy_is_due(const struct sp_instance *inst, const struct sp_task *task,
 				  const struct sp_wait *wait)
 {
-	return (wait->total_ns >= inst->copy_ns ||
-		(task->flags & SP_TASK_FOUND)) &&
-	       (task->flags & SP_TASK_PROFILED) && task->self.ustack &&
-	       sp_filter_length(inst, wait->total_ns);
+	return wait->total_ns >= inst->copy_ns || (task->flags & SP_TASK_FOUND);
 }
 
 /*
- * These set @party->ustack to a copy, or leave it and count that. The first is
- * for the probe of the switch to @next, the second for any probe.
+ * These can set a user stack to a copy. If there is no room they leave it, and count that.
+ * The first is for the probe of the switch to @next, if a copy would help.
  */
-void sp_copy_next(struct sp_local *local, struct task_struct *next,
-		  struct sp_party *party);
+void sp_copy_waited(struct sp_local *local, struct sp_task *task, struct task_struct *next);
 void sp_copy_current(struct sp_local *local, struct sp_party *party);
 
 /* For a task that is still waiting: its registers, straight into a snapshot. */

@@ -26,6 +26,7 @@
 struct pid_namespace;
 struct sp_copier;
 struct sp_shortcuts;
+struct sp_user_rules;
 
 /* An instance's part of one CPU, under that CPU's lock. */
 struct sp_local {
@@ -84,6 +85,7 @@ struct sp_instance {
 	pid_t reader_tgid;		/* who started it, in the initial namespace */
 	u64 reader_exec_id;
 	unsigned long *untracked;
+	struct sp_user_rules *user_rules;	/* if it takes copies */
 	void *data[SP_NR_TRACERS];
 	void *task_data[SP_NR_TRACERS];
 	struct sp_rows *rows_of[SP_NR_TRACERS][SP_TRACER_TABLES];
@@ -99,6 +101,7 @@ struct sp_instance {
 	u64 next_deferred_ns;
 	u64 stacks_lost_seen;
 	atomic_t copy_ids;
+	u64 hurried_ns;			/* see sp_copier_hurry() */
 
 	/* Shared to read rows, records and stacks; exclusive to move or free them. */
 	struct rw_semaphore lock;

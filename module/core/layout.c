@@ -4,6 +4,8 @@
 #include <linux/vmalloc.h>
 
 #include "../lib/memory.h"
+#include "../stacks/user_rules.h"
+#include "copier.h"
 #include "layout.h"
 #include "locals.h"
 #include "untracked.h"
@@ -100,6 +102,8 @@ static void sp_lay_out(struct sp_pass *pass)
 		sp_stacks_init(&inst->stacks, block, nr_stacks);
 	if (inst->profiling)
 		inst->untracked = sp_take(pass, SP_UNTRACKED_BYTES);
+	if (IS_ENABLED(CONFIG_X86_64) && sp_copier_bytes(inst))
+		inst->user_rules = sp_take(pass, sizeof(*inst->user_rules));
 
 	sp_for_each_tracer(tracer, inst) {
 		bytes = tracer->task_bytes ? tracer->task_bytes(inst) : 0;

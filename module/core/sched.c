@@ -143,7 +143,8 @@ static __always_inline void sp_sched_switch_out(struct sp_local *local, struct s
 	sp_party_update(&task->self, p, state);
 	if (flags & SP_TASK_PROFILED) {
 		task->switches = sp_task_switches(p);
-		sp_capture_task(local, &task->self);
+		if (sp_capture_task(local, &task->self))
+			WRITE_ONCE(task->flags, flags | SP_TASK_UNWOUND);
 	}
 	sp_task_write_end(task);
 }

@@ -25,6 +25,7 @@ enum sp_task_flags {
 	SP_TASK_MATCHED = 2,	/* by all filters on tasks, as it left the CPU */
 	SP_TASK_PROFILED = 4,	/* and by those on CPU and state: it has stacks */
 	SP_TASK_FOUND = 8,	/* it was waiting before the probes were there */
+	SP_TASK_UNWOUND = 16,	/* its user stack is whole, and needs no copy */
 };
 
 struct sp_task {

@@ -9,6 +9,7 @@
 
 #include "../lib/memory.h"
 #include "../lib/text.h"
+#include "../stacks/user_rules.h"
 #include "../tracers/timeline.h"
 #include "default.h"
 #include "files.h"
@@ -110,6 +111,26 @@ static int sp_private_set_shortest(struct session *session, char *text)
 	return !text && session->inst && sp_timeline_set_shortest(session->inst, ns) ? 0 : -EINVAL;
 }
 
+static bool sp_private_take_hex(char **text, u64 *number)
+{
+	return *text && !kstrtou64(strsep(text, " "), 16, number);
+}
+
+static int sp_private_add_rules(struct session *session, char *text)
+{
+	struct sp_user_rules *rules = session->inst ? session->inst->user_rules : NULL;
+	u64 tgid, exec_id, address, rule;
+
+	if (!rules || !sp_private_take_hex(&text, &tgid) || !sp_private_take_hex(&text, &exec_id))
+		return -EINVAL;
+	while (text) {
+		if (!sp_private_take_hex(&text, &address) || !sp_private_take_hex(&text, &rule))
+			return -EINVAL;
+		sp_user_rules_add(rules, sp_user_program(tgid, exec_id), address, rule);
+	}
+	return 0;
+}
+
 static int sp_private_command(struct session *session, char *text)
 {
 	if (!session->greeted)
@@ -132,6 +153,8 @@ static int sp_private_command(struct session *session, char *text)
 		return sp_private_take_past(session, text + strlen("past "));
 	if (strstarts(text, "shortest "))
 		return sp_private_set_shortest(session, text + strlen("shortest "));
+	if (strstarts(text, "rules "))
+		return sp_private_add_rules(session, text + strlen("rules "));
 	if (strcmp(text, "stop") || !session->inst)
 		return -EINVAL;
 	sp_instance_stop(session->inst);

@@ -3,6 +3,7 @@
 
 #include "../lib/task.h"
 #include "user_copy.h"
+#include "user_rules.h"
 #include "user_switch.h"
 
 void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
@@ -11,6 +12,8 @@ void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 	struct pt_regs *regs = task_pt_regs(p);
 
 	memset(copy, 0, sizeof(*copy));
+	copy->flags = sp_user_rules_apply(regs) ? SP_COPY_WANTS_RULES : 0;
+	copy->exec_id = sp_user_exec_id(p);
 	copy->tid = party->tid;
 	copy->tgid = party->tgid;
 	copy->time_ns = now_ns;

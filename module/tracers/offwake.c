@@ -102,6 +102,7 @@ static __always_inline void sp_offwake_waking(struct sp_local *local, struct sp_
 {
 	struct sp_party *waker = &task->waker;
 	enum sp_waker_kind kind;
+	bool whole = false;
 
 	if (sp_offwake_is_unwanted(task))
 		return;
@@ -109,16 +110,16 @@ static __always_inline void sp_offwake_waking(struct sp_local *local, struct sp_
 	kind = sp_offwake_waker_kind(local->cpu, p);
 	if (kind == SP_WAKER_TASK) {
 		sp_party_of_current(waker, local);
-		sp_capture_task(local, waker);
+		whole = sp_capture_task(local, waker);
 	} else if (kind == SP_WAKER_SOFTIRQ && in_serving_softirq() && sp_softirq_is_for_sender()) {
 		kind = SP_WAKER_TASK;
 		sp_party_of_current(waker, local);
-		sp_capture_sender(local, waker);
+		whole = sp_capture_sender(local, waker);
 	} else {
 		memset(waker, 0, sizeof(*waker));
 		sp_capture_handler(local, waker);
 	}
-	if (unlikely(local->copier) && kind == SP_WAKER_TASK &&
+	if (unlikely(local->copier) && kind == SP_WAKER_TASK && !whole &&
 	    sp_offwake_has_waited_long(local, task) && !sp_copy_would_echo(local->inst, p))
 		sp_copy_current(local, waker);
 	waker->tag = kind;

@@ -103,8 +103,8 @@ __always_inline void sp_tracers_waited(struct sp_local *local, struct sp_task *t
 		return;
 
 	sp_wait_until(inst, task, now_ns, &local->wait);
-	if (unlikely(local->copier) && sp_copy_is_due(inst, task, &local->wait))
-		sp_copy_next(local, p, &task->self);
+	if (unlikely(local->copier) && sp_copy_would_help(inst, task, &local->wait))
+		sp_copy_waited(local, task, p);
 	sp_call_waited(local, task, p, running);
 }
 

@@ -76,6 +76,24 @@ overload_falls_back()
 	[ "$(uname -m)" = aarch64 ] || assert_grep ';.(skipped|truncated).;[^;]*(;clock_)?nanosleep$' rows
 }
 
+waits_in()
+{
+	awk -v regex="^$1\$" '$2 ~ regex { n += $1 } END { print n + 0 }' rows
+}
+
+# A few copies give the rules for all the waits after them.
+short_waits_are_whole()
+{
+	needs "rules for user frames, which only x86-64 has" has_config X86_64
+	prepare
+	schedprobe offcputime -U --format json --state S -- ustack turns 300 30000 | tail -n 1 >report
+	jq -r '.offcpu[] | "\(.count) ;\(.user_stack | reverse | join(";"))"' report >rows
+	cat rows
+	assert_range "$(waits_in "$START;takes_turns;first_caller;nap_once;$SLEEP")" 9000 10000 first
+	assert_range "$(waits_in "$START;takes_turns;second_caller;nap_once;$SLEEP")" 18000 20000 second
+	assert_range "$(jq '.counters["user_copies.taken"]' report)" 2 300 copies
+}
+
 # Or each copy that it reads would make two more.
 the_tool_causes_no_copies()
 {
@@ -139,6 +157,7 @@ check depth_limit ended ustack plain ";.truncated.;inner;$SLEEP" --perf-max-stac
 check beyond_the_copy
 check short_wait_marks_a_gap ended ustack-fp leaf ';([^ ]*;)?main;in_leaf;.skipped.;leaf' --user-copy-us 60000000
 check short_wait_shows_no_junk ended ustack-fp junk ';.truncated.;clobbering_leaf' --user-copy-bytes 0
+check short_waits_are_whole
 check waker
 check long_run
 check overload_falls_back

@@ -68,6 +68,36 @@ static FRAME void outer(void)
 	middle();
 }
 
+/* The two callers have frames of one size, and the second waits twice as often. */
+static FRAME void nap_once(void)
+{
+	nanosleep(&length, NULL);
+}
+
+static FRAME void first_caller(void)
+{
+	nap_once();
+}
+
+static FRAME void second_caller(void)
+{
+	nap_once();
+}
+
+/* Its frame has a size that only the frame pointer knows. */
+static FRAME void takes_turns(void)
+{
+	for (long nap = 0; goes_on(nap); nap++) {
+		volatile char room[1 + nap % 100];
+
+		room[0] = 0;
+		if (nap % 3 + room[0])
+			second_caller();
+		else
+			first_caller();
+	}
+}
+
 static FRAME void calls_leaf(void)
 {
 	for (long nap = 0; goes_on(nap); nap++)
@@ -392,6 +422,7 @@ int main(int argc, char **argv)
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
 		{ "secret", with_secret }, { "spawn", spawner }, { "vfork", vforker },
 		{ "sort", sorter }, { "altstack", on_own_stack }, { "huge", on_huge_pages },
+		{ "turns", takes_turns },
 	};
 	long us;
 

@@ -29,6 +29,7 @@ struct session {
 	struct reader reader;
 	struct program program;
 	struct sp_symbols *symbols;	/* NULL without user stacks */
+	struct dict taught;		/* stacks whose rules this drain has sent */
 	struct snapshot held;		/* its copies are read, but not its rows */
 	struct looks *looks;		/* these are NULL if no view can use them */
 	struct throttles *throttles;
@@ -50,7 +51,7 @@ static u32 user_stack(const struct sp_rec *record, void *context)
 {
 	struct session *s = context;
 
-	return user_add_stack(&s->chunk, s->symbols, record);
+	return user_add_stack(&s->chunk, s->symbols, &s->taught, record);
 }
 
 /* The rows of this drain are past the end of the one at hand, and can lack copies in turn. */
@@ -111,6 +112,7 @@ static void drain_module(struct session *s, bool ongoing)
 	s->found |= has_findings(&s->chunk);
 
 	if (s->symbols) {
+		dict_clear(&s->taught);
 		if (!s->held.data)
 			sp_symbols_drained(s->symbols);
 		user_add_counters(&s->chunk, s->symbols);

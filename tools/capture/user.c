@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 
+#include "capture/instance.h"
 #include "capture/user.h"
 #include "lib/memory.h"
+
+/* A command has less than 4 KiB. */
+#define RULES_AT_ONCE	128
 
 static void tell_of_buffers(struct sp_symbols_buffers buffers)
 {
@@ -62,16 +66,30 @@ static u32 add_frame(struct profile *profile, const struct sp_user_frame *from)
 	return profile_add_frame(profile, &frame);
 }
 
-u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
+static void send_rules(const struct sp_user_copy *copy, struct sp_user_frames found)
+{
+	for (size_t first = 0; first < found.nr; first += RULES_AT_ONCE) {
+		char *command = xasprintf("rules %x %x", copy->tgid, copy->exec_id);
+
+		for (size_t i = first; i < min_u64(found.nr, first + RULES_AT_ONCE); i++)
+			append(&command, " %" PRIx64 " %x", found.frames[i].address,
+			       found.frames[i].rule);
+		instance_command(command);
+		free(command);
+	}
+}
+
+u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols, struct dict *taught,
 		   const struct sp_rec *record)
 {
+	const struct sp_user_copy *copy = record_payload(record);
+	u32 *frames, nr, id, nr_taught = taught->nr;
 	struct sp_user_frames found;
-	u32 *frames, nr, id;
 
 	if (record->type == SP_REC_STACK)
 		found = sp_symbols_stack(symbols, record_payload(record));
 	else
-		found = sp_symbols_copy(symbols, record_payload(record));
+		found = sp_symbols_copy(symbols, copy);
 
 	frames = xreallocarray(NULL, found.nr + 1, sizeof(*frames));
 	for (nr = 0; nr < found.nr; nr++)
@@ -80,6 +98,10 @@ u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
 		frames[nr++] = profile_add_mark(profile, TRUNCATED_NAME, FRAME_USER);
 	id = profile_add_stack(profile, frames, nr);
 	free(frames);
+	if (found.has_rules)
+		dict_add(taught, (u32[]){ copy->tgid, copy->exec_id, id }, 3 * sizeof(u32));
+	if (taught->nr > nr_taught)
+		send_rules(copy, found);
 	return id;
 }
 

@@ -8,8 +8,11 @@
 #include "symbols/symbols.h"
 
 struct sp_symbols *user_symbols_create(const struct query *query);
-/* Returns the profile's stack for an SP_REC_STACK or an SP_REC_USER_COPY. */
-u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols,
+/*
+ * Returns the profile's stack for an SP_REC_STACK or an SP_REC_USER_COPY. Sends the
+ * module a copy's rules, unless @taught says that it has just got them.
+ */
+u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols, struct dict *taught,
 		   const struct sp_rec *record);
 /*
  * Gives frames the names that have come since they were added, and must precede any

@@ -126,6 +126,9 @@ bool sym_memory_read(const struct sym_memory *memory, u64 address, u64 *value);
 bool sym_site_run(const struct sym_site *site, const struct sym_op *ops,
 		  const struct sym_memory *memory, struct sym_regs *regs);
 
+/* The same step as an enum sp_user_rule, or 0 if it is none of those. */
+u32 sym_site_rule(const struct sym_site *site, const struct sym_op *ops);
+
 /*
  * These look at the code before and after @at, of @size bytes in all. The same
  * bytes can pass for both kinds of call.

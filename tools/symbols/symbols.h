@@ -53,6 +53,7 @@ struct sp_user_frame {
 	u64 file_offset;
 	u64 address;
 	u32 ticket;	/* not 0 if a name may still come for it */
+	u32 rule;	/* with @has_rules: an enum sp_user_rule */
 };
 
 /* Valid, with its strings, until the next call of any function below. */
@@ -60,6 +61,7 @@ struct sp_user_frames {
 	const struct sp_user_frame *frames;	/* innermost first */
 	size_t nr;
 	bool cut_short;		/* the outermost frame was not reached */
+	bool has_rules;		/* the copy wants them, and each frame has one */
 };
 
 /* Each CPU's perf buffer. */

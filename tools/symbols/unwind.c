@@ -27,6 +27,7 @@ struct walk {
 	u64 time_ns;
 	size_t nr;
 	bool complete;
+	bool has_rules;			/* so far */
 	bool switched;			/* it has met a frame that can change stacks */
 	struct sp_sleeper_id sleeper;	/* if its memory can be fetched */
 	struct sym_memory stacks[SYM_MAX_STACKS];
@@ -130,6 +131,7 @@ static struct sp_user_frame *add_frame(struct walk *walk, enum sp_user_frame_kin
 		return NULL;
 	frame = &walk->s->frames[walk->nr++];
 	*frame = (struct sp_user_frame){ .kind = kind, .name = name, .file = "", .build_id = "" };
+	walk->has_rules = walk->has_rules && kind != SP_USER_FRAME_GAP;
 	return frame;
 }
 
@@ -177,6 +179,9 @@ static bool add_place(struct walk *walk, const struct place *place)
 	} else if (place->is_jit) {
 		frame->name = "[jit]";
 	}
+	if (walk->has_rules && place->known)
+		frame->rule = sym_site_rule(&place->known->site, place->known->ops);
+	walk->has_rules = frame->rule;
 	walk->complete = place->flags & SYM_SITE_OUTERMOST;
 	return true;
 }
@@ -380,16 +385,15 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 }
 
 /* Adds the innermost frame. Returns false if the walk cannot go on from it. */
-static bool begin(struct walk *walk, struct sp_symbols *s, pid_t tgid, u64 time_ns,
-		  u64 pc, struct place *place)
+static bool begin(struct walk *walk, pid_t tgid, u64 pc, struct place *place)
 {
+	struct sp_symbols *s = walk->s;
+
 	sym_catch_up(s);
 	/* A large snapshot keeps the tool from its poll loop for long. */
 	if (s->prefetcher.current && monotonic_ns() - s->prefetcher.ran_ns > NSEC_PER_MSEC)
 		sym_prefetch_run(s);
-	*walk = (struct walk){
-		.s = s, .space = sym_space_at(s, tgid, time_ns), .time_ns = time_ns,
-	};
+	walk->space = sym_space_at(s, tgid, walk->time_ns);
 	/* Without perf events nothing else tells of an exec or a dlopen(). */
 	if (walk->space && !s->has_perf)
 		sym_fetch_listing(s, walk->space);
@@ -404,16 +408,35 @@ static struct sp_user_frames end(struct walk *walk)
 	sym_count(walk->s, SYM_STACKS);
 	if (!walk->complete)
 		sym_count(walk->s, SYM_STACKS_CUT);
-	return (struct sp_user_frames){ walk->s->frames, walk->nr, !walk->complete };
+	return (struct sp_user_frames){
+		walk->s->frames, walk->nr, !walk->complete,
+		walk->has_rules && walk->s->frames[walk->nr - 1].rule == SP_RULE_OUTERMOST
+	};
+}
+
+/* The module's rules can be stale, so these addresses are checked like any others. */
+static void add_callers(struct walk *walk, const __u64 *callers, size_t nr)
+{
+	struct place place;
+
+	for (size_t i = 0; i < nr && !walk->complete; i++) {
+		if (!examine(walk, callers[i], true, &place) || !is_credible(&place) ||
+		    !add_place(walk, &place))
+			return;
+	}
 }
 
 struct sp_user_frames sp_symbols_stack(struct sp_symbols *s, const struct sp_stack *stack)
 {
+	struct walk walk = { s, .time_ns = stack->time_ns };
 	struct place place;
-	struct walk walk;
 
-	if (begin(&walk, s, stack->nr ? (pid_t)stack->tgid : 0, stack->time_ns,
-		  stack->nr ? stack->frames[0] : 0, &place))
+	if (!begin(&walk, stack->nr ? (pid_t)stack->tgid : 0, stack->nr ? stack->frames[0] : 0,
+		   &place))
+		return end(&walk);
+	if (stack->flags & SP_STACK_WHOLE)
+		add_callers(&walk, stack->frames + 1, stack->nr - 1);
+	else
 		follow_chain(&walk, place, stack->frames + 1, stack->nr - 1);
 	return end(&walk);
 }
@@ -437,11 +460,13 @@ static struct sym_memory split_copy(struct walk *walk, const struct sp_user_copy
 
 struct sp_user_frames sp_symbols_copy(struct sp_symbols *s, const struct sp_user_copy *copy)
 {
+	struct walk walk = {
+		s, .time_ns = copy->time_ns, .has_rules = copy->flags & SP_COPY_WANTS_RULES
+	};
 	struct sym_memory memory;
 	struct place place;
-	struct walk walk;
 
-	if (!begin(&walk, s, (pid_t)copy->tgid, copy->time_ns, copy->ip, &place))
+	if (!begin(&walk, (pid_t)copy->tgid, copy->ip, &place))
 		return end(&walk);
 	if (copy->flags & SP_COPY_REMOTE) {
 		walk.sleeper = (struct sp_sleeper_id){
