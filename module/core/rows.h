@@ -25,8 +25,10 @@ struct sp_rows {
 	u32 slot;			/* in inst->rows, task->rows and local->lost */
 	u32 kick_at;			/* this many rows call for action */
 	unsigned long *planted;		/* by task: it may have a tree */
-	u32 archive;
 	u32 *kept;	/* by task: rows that an eviction took and spared */
+
+	/* A drain writes this for each row, while probes read the above. */
+	u32 archive ____cacheline_aligned;
 	sp_total_t evicted_ns;
 	u64 evicted_count;
 };
