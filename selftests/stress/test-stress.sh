@@ -177,8 +177,10 @@ reused_pids()
 	assert_sane
 }
 
+# On one CPU, or the tool's turn can fall between the kernel's reading of the clock and ours.
 exec_from_a_thread()
 {
+	keep_off_cpu1
 	start_witness
 	prepare tracers=offcpu
 	trace offcputime -K -- act threads=1 name=before sleep=20 exec \
