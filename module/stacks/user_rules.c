@@ -49,7 +49,7 @@ static __always_inline u64 *sp_user_follow_rules(const struct sp_user_rules *rul
 						 u32 rule, const struct pt_regs *regs,
 						 u64 *frame, const u64 *last)
 {
-	unsigned long limit = TASK_SIZE - 2 * sizeof(long), ip, unused, at;
+	unsigned long limit = TASK_SIZE - 2 * sizeof(long), ip, word, at;
 	unsigned long sp = sp_user_stack_pointer(current, regs), fp = sp_user_frame_pointer(regs);
 
 	if (!sp_user_may_read() || !sp_user_words_begin(limit))
@@ -59,11 +59,16 @@ static __always_inline u64 *sp_user_follow_rules(const struct sp_user_rules *rul
 			goto failed;
 		sp = (rule & SP_RULE_FROM_FP ? fp : sp) + (rule & SP_RULE_CFA_MASK) * sizeof(long);
 		at = sp - 2 * sizeof(long);
-		if (at >= limit || !sp_user_two_words(at, limit, &unused, &ip))
+		if (at >= limit || !sp_user_two_words(at, limit, &word, &ip))
 			goto failed;
-		at = sp - (rule >> SP_RULE_FP_SHIFT) * sizeof(long);
-		if (at != sp && (at >= limit || !sp_user_two_words(at, limit, &fp, &unused)))
-			goto failed;
+		/* A function that keeps a frame pointer saves the old one first. */
+		if (rule >> SP_RULE_FP_SHIFT == 2) {
+			fp = word;
+		} else if (rule >> SP_RULE_FP_SHIFT) {
+			at = sp - (rule >> SP_RULE_FP_SHIFT) * sizeof(long);
+			if (at >= limit || !sp_user_two_words(at, limit, &fp, &word))
+				goto failed;
+		}
 		*++frame = ip;
 		rule = sp_user_rule_of(rules, program, ip);
 	}
