@@ -29,6 +29,7 @@
  *   rules TGID EXEC_ID ADDRESS RULE [ADDRESS RULE]...
  *		 How to step past these user frames: see enum sp_user_rule. The
  *		 ids are those of a copy. All are in hexadecimal.
+ *   rules	 Forget them all.
  *
  * read() returns the snapshot, then 0. A new one is refused with EBUSY until
  * the last was read to its end. poll() gives POLLIN when a drain is due: there
@@ -227,7 +228,11 @@ enum sp_stack_id {
 enum sp_stack_flags {
 	SP_STACK_USER = 1,
 	SP_STACK_TRUNCATED = 2,	/* there were more frames */
-	SP_STACK_WHOLE = 4,	/* a user stack that rules have led through to its end */
+	/*
+	 * A user stack that rules have led through to its end. Its last word is no
+	 * frame: the low half is the sum of those rules, for the reader to check.
+	 */
+	SP_STACK_WHOLE = 4,
 };
 
 /*
@@ -303,7 +308,7 @@ struct sp_user_copy {
 /*
  * A task at some place in its code. @comm is padded with zeros. The default
  * instance merges the rows of threads that have exited, under ids of 0, and
- * for want of room the short rows of any threads, under SP_ID_MERGED.
+ * for want of room rows of any threads, under SP_ID_MERGED.
  */
 #define SP_ID_MERGED	0xffffffffU
 

@@ -116,12 +116,19 @@ static bool sp_private_take_hex(char **text, u64 *number)
 	return *text && !kstrtou64(strsep(text, " "), 16, number);
 }
 
-static int sp_private_add_rules(struct session *session, char *text)
+static int sp_private_set_rules(struct session *session, char *text)
 {
 	struct sp_user_rules *rules = session->inst ? session->inst->user_rules : NULL;
 	u64 tgid, exec_id, address, rule;
 
-	if (!rules || !sp_private_take_hex(&text, &tgid) || !sp_private_take_hex(&text, &exec_id))
+	if (!rules)
+		return -EINVAL;
+	if (!*text) {
+		sp_user_rules_forget(rules);
+		return 0;
+	}
+	text = skip_spaces(text);
+	if (!sp_private_take_hex(&text, &tgid) || !sp_private_take_hex(&text, &exec_id))
 		return -EINVAL;
 	while (text) {
 		if (!sp_private_take_hex(&text, &address) || !sp_private_take_hex(&text, &rule))
@@ -153,8 +160,8 @@ static int sp_private_command(struct session *session, char *text)
 		return sp_private_take_past(session, text + strlen("past "));
 	if (strstarts(text, "shortest "))
 		return sp_private_set_shortest(session, text + strlen("shortest "));
-	if (strstarts(text, "rules "))
-		return sp_private_add_rules(session, text + strlen("rules "));
+	if (strstarts(text, "rules"))
+		return sp_private_set_rules(session, text + strlen("rules"));
 	if (strcmp(text, "stop") || !session->inst)
 		return -EINVAL;
 	sp_instance_stop(session->inst);

@@ -28,6 +28,17 @@ void sp_user_rules_add(struct sp_user_rules *rules, u64 program, u64 address, u3
 	WRITE_ONCE(pair[0], (u64)rule << 32 | (u32)hash);
 }
 
+void sp_user_rules_forget(struct sp_user_rules *rules)
+{
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(rules->pairs); i++) {
+		WRITE_ONCE(rules->pairs[i][0], 0);
+		WRITE_ONCE(rules->pairs[i][1], 0);
+	}
+	WRITE_ONCE(rules->generation, rules->generation + 1);
+}
+
 /* 0 if there is none. */
 static __always_inline u32 sp_user_rule_of(const struct sp_user_rules *rules, u64 program,
 					   u64 address)
@@ -44,13 +55,17 @@ static __always_inline u32 sp_user_rule_of(const struct sp_user_rules *rules, u6
 	return word >> 32;
 }
 
-/* Add return addresses after @frame, whose @rule is given, up to @last. Returns the last added. */
+/*
+ * Add return addresses after @frame, whose @rule is given, up to @last, and then the
+ * word that ends the stack. Returns where that is, or NULL.
+ */
 static __always_inline u64 *sp_user_follow_rules(const struct sp_user_rules *rules, u64 program,
 						 u32 rule, const struct pt_regs *regs,
 						 u64 *frame, const u64 *last)
 {
 	unsigned long limit = TASK_SIZE - 2 * sizeof(long), ip, word, at;
 	unsigned long sp = sp_user_stack_pointer(current, regs), fp = sp_user_frame_pointer(regs);
+	u32 sum = 0;
 
 	if (!sp_user_may_read() || !sp_user_words_begin(limit))
 		return NULL;
@@ -69,10 +84,12 @@ static __always_inline u64 *sp_user_follow_rules(const struct sp_user_rules *rul
 			if (at >= limit || !sp_user_two_words(at, limit, &fp, &word))
 				goto failed;
 		}
+		sum += rule;
 		*++frame = ip;
 		rule = sp_user_rule_of(rules, program, ip);
 	}
 	sp_user_words_end();
+	*++frame = (u64)READ_ONCE(rules->generation) << 32 | (u32)(sum + rule);
 	return frame;
 
 failed:
@@ -91,14 +108,14 @@ struct sp_trace *sp_user_walk_by_rules(const struct sp_user_rules *rules,
 	u64 program = sp_user_program(tgid, exec_id);
 	u32 rule = sp_user_rule_of(rules, program, instruction_pointer(regs));
 
-	if (!rule || !sp_user_rules_apply(regs))
+	if (!rule || !sp_user_rules_apply(regs) || depth < 2)
 		return NULL;
 
 	/* Other instances have other rules, so they cannot share this walk. */
 	unwinder->captured &= ~SP_CAPTURED_USER;
 	frames[0] = instruction_pointer(regs);
 	pagefault_disable();
-	last = sp_user_follow_rules(rules, program, rule, regs, frames, frames + depth - 1);
+	last = sp_user_follow_rules(rules, program, rule, regs, frames, frames + depth - 2);
 	pagefault_enable();
 	if (!last)
 		return NULL;

@@ -13,9 +13,9 @@
 
 #define SP_USER_RULE_BITS	13
 
-/* In each word, 32 bits of a hash and then a rule. */
 struct sp_user_rules {
-	u64 pairs[1 << SP_USER_RULE_BITS][2];
+	u64 pairs[1 << SP_USER_RULE_BITS][2];	/* in each, 32 bits of a hash and then a rule */
+	u32 generation;		/* keeps later stacks apart from those that are stored */
 };
 
 /* Rules are of the addresses that one program has in one process. */
@@ -34,8 +34,9 @@ static inline bool sp_user_rules_apply(const struct pt_regs *regs)
 #endif
 }
 
-/* One caller at a time. It can push another rule out. */
+/* These take one caller at a time. A rule can push another out. */
 void sp_user_rules_add(struct sp_user_rules *rules, u64 program, u64 address, u32 rule);
+void sp_user_rules_forget(struct sp_user_rules *rules);
 
 /* As sp_user_walk(), for the process @tgid. NULL unless it reaches the outermost frame. */
 struct sp_trace *sp_user_walk_by_rules(const struct sp_user_rules *rules,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
+#include <linux/mm_types.h>
 #include <linux/signal.h>
 #include <linux/sizes.h>
 #include <asm/sigcontext.h>
@@ -9,6 +10,10 @@
 
 #define GO_MIN_STACK	SZ_2K
 #define GO_MAX_STACK	SZ_1G
+#define GO_SIGNAL_STACK	SZ_32K
+/* Its heap is no larger, and no nearer to where mmap() puts things. */
+#define GO_HEAP_BYTES	(1UL << 38)
+#define GO_HEAP_GAP	(1UL << 40)
 /* Each costs a read, which can fault. */
 #define GO_MAX_TRIES	16
 
@@ -42,7 +47,7 @@ static void sp_user_find_goroutine(const u64 *words, size_t nr, struct sp_user_p
 		depth = words[0];
 		g = words[1];
 		if (!depth || depth >= GO_MAX_STACK || (depth | g) % sizeof(u64) ||
-		    g < SZ_1M || g >= TASK_SIZE)
+		    g - current->sas_ss_sp + GO_HEAP_BYTES >= 2 * GO_HEAP_BYTES)
 			continue;
 		tries--;
 		if (!sp_user_read(bounds, g, sizeof(bounds)))
@@ -57,12 +62,22 @@ static void sp_user_find_goroutine(const u64 *words, size_t nr, struct sp_user_p
 	}
 }
 
-/* Each of Go's threads has an alternate signal stack, and few others have. */
+/*
+ * Each of Go's threads has a signal stack in Go's heap, where the goroutines are too.
+ * Another program's pointers are not to be followed: one can lead to a device.
+ */
+static bool sp_user_runs_go(void)
+{
+	return IS_ENABLED(CONFIG_X86_64) && current->sas_ss_size == GO_SIGNAL_STACK &&
+	       !(current->sas_ss_sp % SZ_8K) &&
+	       current->sas_ss_sp - current->mm->mmap_base + GO_HEAP_GAP >= 2 * GO_HEAP_GAP;
+}
+
 void sp_user_find_switch(unsigned long sp, const u64 *words, size_t nr,
 			 struct sp_user_piece *pieces)
 {
 	if (sp_user_altstack_end(sp))
 		sp_user_find_interrupted(words, nr, pieces);
-	else if (IS_ENABLED(CONFIG_X86_64) && current->sas_ss_size)
+	else if (sp_user_runs_go())
 		sp_user_find_goroutine(words, nr, pieces);
 }

@@ -27,6 +27,18 @@ dlopen_and_dlclose()
 	assert_stack "ustack$START;in_libraries;enter;in_second;inner;$SLEEP"
 }
 
+# The module has rules for the first library when the second takes its addresses.
+library_is_replaced_after_long()
+{
+	prepare
+	trace --format json -- ustack dlopen 30000 150 "$BIN/libustack-first.so" \
+		"$BIN/libustack-second.so"
+	for name in first second; do
+		assert_range "$(jq "[.offcpu[] | select(.user_stack | index(\"in_$name\")) | .count] |
+				    add" stacks)" 75 150 "waits in the $name"
+	done
+}
+
 # Its one wait ends with its death, when /proc has nothing more to say.
 older_process_exits()
 {
@@ -267,6 +279,7 @@ cpu_comes_back()
 
 check across_exec
 check dlopen_and_dlclose
+check library_is_replaced_after_long
 check older_process_exits
 check replaced replaced_before_the_trace ustack
 check replaced_without_build_id replaced_before_the_trace ustack-noid

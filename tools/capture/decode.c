@@ -167,6 +167,10 @@ static void *take_row(struct reader *r, enum table_id id, bool ongoing)
 	row = xzalloc(schemas[id].size);
 	decode(r, row, task, schemas[id].fields);
 	row->ongoing = ongoing;
+	if (task->tid == SP_ID_MERGED) {
+		row->task.tid = 0;
+		row->task.tgid = 0;
+	}
 	if (complete[id])
 		complete[id](r, row, task);
 	return row;

@@ -98,6 +98,8 @@ u32 user_add_stack(struct profile *profile, struct sp_symbols *symbols, struct d
 		frames[nr++] = profile_add_mark(profile, TRUNCATED_NAME, FRAME_USER);
 	id = profile_add_stack(profile, frames, nr);
 	free(frames);
+	if (found.stale)
+		instance_command("rules");
 	if (found.has_rules)
 		dict_add(taught, (u32[]){ copy->tgid, copy->exec_id, id }, 3 * sizeof(u32));
 	if (taught->nr > nr_taught)

@@ -62,6 +62,7 @@ struct sp_user_frames {
 	size_t nr;
 	bool cut_short;		/* the outermost frame was not reached */
 	bool has_rules;		/* the copy wants them, and each frame has one */
+	bool stale;		/* the module has to forget its rules */
 };
 
 /* Each CPU's perf buffer. */

@@ -28,6 +28,7 @@ struct walk {
 	size_t nr;
 	bool complete;
 	bool has_rules;			/* so far */
+	bool stale;			/* the module's rules are of code that has gone */
 	bool switched;			/* it has met a frame that can change stacks */
 	struct sp_sleeper_id sleeper;	/* if its memory can be fetched */
 	struct sym_memory stacks[SYM_MAX_STACKS];
@@ -151,6 +152,25 @@ static u32 ticket_for(struct sp_symbols *s, const struct place *place)
 			       place->is_return);
 }
 
+/* Whether other code was where @place is, at @time_ns. */
+static bool had_other_code(const struct walk *walk, const struct place *place, u64 time_ns)
+{
+	struct sym_mapping other;
+
+	return sym_space_find(walk->space, time_ns, place->address - place->is_return, &other) &&
+	       (other.file != place->mapping.file ||
+		other.start - other.offset != place->mapping.start - place->mapping.offset);
+}
+
+/* Code that replaces other code may well go in turn, so its waits stay with copies. */
+static u32 rule_for(const struct walk *walk, const struct place *place)
+{
+	if (!place->known || had_other_code(walk, place, SYM_NOW) ||
+	    (place->mapping.time_ns && had_other_code(walk, place, place->mapping.time_ns - 1)))
+		return 0;
+	return sym_site_rule(&place->known->site, place->known->ops);
+}
+
 static bool add_place(struct walk *walk, const struct place *place)
 {
 	struct sp_user_frame *frame = add_frame(walk, SP_USER_FRAME_UNNAMED, "[unknown]");
@@ -179,8 +199,7 @@ static bool add_place(struct walk *walk, const struct place *place)
 	} else if (place->is_jit) {
 		frame->name = "[jit]";
 	}
-	if (walk->has_rules && place->known)
-		frame->rule = sym_site_rule(&place->known->site, place->known->ops);
+	frame->rule = walk->has_rules ? rule_for(walk, place) : 0;
 	walk->has_rules = frame->rule;
 	walk->complete = place->flags & SYM_SITE_OUTERMOST;
 	return true;
@@ -362,6 +381,7 @@ static void unwind(struct walk *walk, struct place place, const struct sp_user_c
 			continue;
 		}
 		guessed = lacks_cfi(&place);
+		walk->has_rules = walk->has_rules && !guessed;
 		if (guessed && step_by_link(&place, memory, &caller)) {
 			guessed = false;
 		} else if (guessed ? !step_by_record(memory, &caller) :
@@ -410,20 +430,34 @@ static struct sp_user_frames end(struct walk *walk)
 		sym_count(walk->s, SYM_STACKS_CUT);
 	return (struct sp_user_frames){
 		walk->s->frames, walk->nr, !walk->complete,
-		walk->has_rules && walk->s->frames[walk->nr - 1].rule == SP_RULE_OUTERMOST
+		walk->has_rules && walk->s->frames[walk->nr - 1].rule == SP_RULE_OUTERMOST,
+		walk->stale
 	};
 }
 
-/* The module's rules can be stale, so these addresses are checked like any others. */
-static void add_callers(struct walk *walk, const __u64 *callers, size_t nr)
+/*
+ * A stored stack stands for all later waits with its addresses, so it ends where the code
+ * has changed since. If the rules of now do not add up to the module's, no caller is sure.
+ */
+static void follow_rules(struct walk *walk, struct place place, const __u64 *rest, size_t nr)
 {
-	struct place place;
+	u32 sum = 0;
 
-	for (size_t i = 0; i < nr && !walk->complete; i++) {
-		if (!examine(walk, callers[i], true, &place) || !is_credible(&place) ||
-		    !add_place(walk, &place))
-			return;
+	for (; nr && place.known; rest++, nr--) {
+		if (had_other_code(walk, &place, SYM_NOW)) {
+			walk->stale = true;
+			walk->nr--;
+			break;
+		}
+		sum += sym_site_rule(&place.known->site, place.known->ops);
+		if (nr == 1 && sum != (u32)*rest) {
+			walk->stale = true;
+			walk->nr = 1;
+		}
+		if (nr == 1 || !examine(walk, *rest, true, &place) || !add_place(walk, &place))
+			break;
 	}
+	walk->complete = walk->complete && !walk->stale;
 }
 
 struct sp_user_frames sp_symbols_stack(struct sp_symbols *s, const struct sp_stack *stack)
@@ -435,7 +469,7 @@ struct sp_user_frames sp_symbols_stack(struct sp_symbols *s, const struct sp_sta
 		   &place))
 		return end(&walk);
 	if (stack->flags & SP_STACK_WHOLE)
-		add_callers(&walk, stack->frames + 1, stack->nr - 1);
+		follow_rules(&walk, place, stack->frames + 1, stack->nr - 1);
 	else
 		follow_chain(&walk, place, stack->frames + 1, stack->nr - 1);
 	return end(&walk);
