@@ -100,6 +100,7 @@ u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 	sp_cpu_unlock(local->id, flags);
 
 	while (pos < end && (to = sp_snapshot_reserve(snap, ring->max_record))) {
+		head = (struct sp_rec){ 0 };
 		flags = sp_cpu_lock(local->id);
 		rec = sp_ring_next(ring, &pos);
 		if (rec && pos <= end) {
@@ -108,7 +109,7 @@ u64 sp_snapshot_ring(struct sp_snapshot *snap, const struct sp_local *local,
 			ring->read = pos;
 		}
 		sp_cpu_unlock(local->id, flags);
-		if (!rec || pos > end)
+		if (!head.size)
 			break;
 
 		sp_snapshot_commit(snap, head.type, 0,
