@@ -33,6 +33,7 @@ enum sp_function_kind {
 	SP_FN_FOR_WORK,		/* other places where threads with nothing to do are found */
 	SP_FN_SLEEP,		/* for as long as the program asked */
 	SP_FN_CHILD,
+	SP_FN_FLUSH,		/* for a work item to end */
 	SP_FN_STOPPED,
 	SP_FN_SIGNAL,		/* in a waker's stack */
 
@@ -118,6 +119,7 @@ static const struct sp_function {
 	{ SP_FN_FOR_WORK, "", "smpboot_thread_fn" },
 	{ SP_FN_SLEEP, "", "do_nanosleep hrtimer_nanosleep" },
 	{ SP_FN_CHILD, "", "do_wait$ kernel_wait" },
+	{ SP_FN_FLUSH, "", "flush_work" },
 	{ SP_FN_STOPPED, "", "do_signal_stop" },
 	{ SP_FN_SIGNAL, "", "send_signal complete_signal signal_wake_up zap_other_threads" },
 

@@ -4,7 +4,7 @@
 # by name: it takes minutes
 # icount: yes
 # programs: dd dmsetup fsfreeze mkfs.ext4 mkfs.xfs
-# modules: brd dm-delay scsi_debug sd_mod ext4 xfs crc32c_generic
+# modules: brd dm-delay loop scsi_debug sd_mod ext4 xfs crc32c_generic
 # packages: dmsetup e2fsprogs xfsprogs util-linux
 # memory: 1536
 # timeout: 900
@@ -51,6 +51,27 @@ frozen()
 	waits_in $! flock
 	diagnose $!
 	names "^Cause: deploy \\($!\\) .* which backup \\($backup\\) has held" \
+		"the file system $TMP/data is frozen"
+}
+
+frozen_under_a_loop_device()
+{
+	[ -b /dev/ram0 ] || { modprobe brd rd_nr=1 rd_size=327680 && defer 'rmmod brd'; }
+	modprobe loop
+	make_fs ext4 /dev/ram0
+	truncate -s 48M data/image
+	losetup /dev/loop0 data/image
+	defer 'losetup -d /dev/loop0'
+	mkdir volume
+	(cd volume && make_fs ext4 /dev/loop0)
+	start logger repeat=0 append=volume/data/log fsync=volume/data/log sleep=20
+	logger=$!
+	wait_for test -s volume/data/log
+	undo 'fsfreeze -u data'
+	fsfreeze -f data
+	sleep 0.5
+	diagnose "$logger"
+	names "^Cause: logger \\($logger\\) .* left to kworker/[^ ]*-loop0" \
 		"the file system $TMP/data is frozen"
 }
 
@@ -146,6 +167,7 @@ busy_disk()
 check ps_hangs
 check frozen_ext4 frozen ext4
 check frozen_xfs frozen xfs
+check frozen_under_a_loop_device
 check hung_ext4 hung_disk ext4
 check hung_xfs hung_disk xfs
 check refaults

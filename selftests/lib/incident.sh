@@ -91,7 +91,7 @@ make_fs()
 		mkfs.ext4 -qF -O ^metadata_csum,^64bit -E nodiscard,lazy_itable_init=0 "$2"
 	fi
 	mount -t "$1" "$2" data
-	defer "wait_for umount $TMP/data"
+	defer "wait_for umount $PWD/data"
 }
 
 # make_mapped_disk: /dev/dm-0, which is called "store", and fast until delay_disk.

@@ -246,6 +246,8 @@ static bool follow(struct follower *f, struct hop *hop)
 	}
 	if (hop->ongoing && role->holding.nr_holders)
 		return follow_standing(f, hop);
+	if (enlist_worker(f, hop))
+		return go_on(f, LINK_WORKER, &hop->task, (struct place){});
 	if (ends_at_hung_device(f, hop) || ends_short_of_memory(f, hop) || ends_at_storage(f, hop))
 		return false;
 	if (hop->part == PART_MUTEX && !hop->ongoing)

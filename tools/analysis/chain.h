@@ -22,6 +22,7 @@ enum link_kind {
 	LINK_CONVOY,		/* threads that hand a futex around */
 	LINK_CHILD,
 	LINK_CPU,		/* it had the CPU */
+	LINK_WORKER,		/* a kernel thread that has the work, or the device's requests */
 	NR_LINKS
 };
 
@@ -61,6 +62,7 @@ enum inference {
 	INFERRED_EARLIER_WAKER,
 	INFERRED_CONVOY,
 	INFERRED_CHILD,
+	INFERRED_WORKER,
 	INFERRED_LAST_READER,
 	INFERRED_FROM_STACK,
 	INFERRED_GUESS,

@@ -2,6 +2,9 @@
 /* What is behind a wait for a CPU: other tasks, interrupts, or a limit. */
 #include "analysis/follow.h"
 
+/* A limit holds a task until its period ends. A CPU can take milliseconds just to wake up. */
+#define MIN_THROTTLE_NS	(10 * NSEC_PER_MSEC)
+
 /* Whether a cgroup's limit accounts for most of the foremost thread's wait for a CPU. */
 static bool find_throttle(struct follower *f, const struct task *task)
 {
@@ -180,7 +183,7 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct task *task = tasks_find(f->tasks, hop->task.tid);
-	total_t seen_ns = 0, idle_ns = 0, least_ns;
+	total_t seen_ns = 0, idle_ns = 0, held_ns = 0, least_ns;
 	const struct runq_wait *wait;
 	struct rivals rivals;
 
@@ -194,6 +197,7 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 		if (is_of_group(f, wait)) {
 			seen_ns += wait->event.length_ns;
 			idle_ns += wait->idle_ns;
+			held_ns += wait->idle_ns > MIN_THROTTLE_NS ? wait->idle_ns : 0;
 		}
 	}
 	rivals = find_rivals(f, false);
@@ -204,6 +208,8 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 		return end(f, CAUSE_CPU);
 	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
+		if (held_ns < idle_ns / 2)
+			return end(f, CAUSE_CPU);
 		f->chain->throttled_ns = idle_ns;
 		f->chain->inference = INFERRED_IDLE_CPU;
 		return end(f, CAUSE_THROTTLED);

@@ -133,6 +133,7 @@ bool go_on(struct follower *f, enum link_kind link, const struct party *known, s
 		.syscall = "",
 		.inference = link == LINK_LAST_WAKER ? INFERRED_EARLIER_WAKER :
 			     link == LINK_CONVOY ? INFERRED_CONVOY :
+			     link == LINK_WORKER ? INFERRED_WORKER :
 			     link == LINK_CHILD && f->group.nr > 1 ? INFERRED_CHILD : OBSERVED,
 	};
 	narrow_link(f, &f->chain->hops[f->chain->nr - 1]);

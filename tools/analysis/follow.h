@@ -133,6 +133,9 @@ void add_to_next(struct follower *f, const struct task *task, total_t weight);
 void dismiss(struct follower *f);
 void set_link(struct follower *f, total_t ns, u64 count, bool ongoing);
 
+/* Enlists the kernel thread that has to end @hop's wait, if one stands out. */
+bool enlist_worker(struct follower *f, const struct hop *hop);
+
 /* Each of these ends the chain if that is what holds up @hop, and returns whether it did. */
 bool ends_frozen(struct follower *f, struct hop *hop);
 bool ends_short_of_memory(struct follower *f, const struct hop *hop);

@@ -35,6 +35,7 @@ static void say_hop(struct text *text, const struct hop *hop, bool again)
 		[LINK_CONVOY] = "handed around by ",
 		[LINK_CHILD] = "for its child ",
 		[LINK_CPU] = "taken by ",
+		[LINK_WORKER] = "left to ",
 	};
 
 	say_time(text, hop);

@@ -83,11 +83,20 @@ static bool holds_up(const struct follower *f, const struct task *task,
 		is_stopped(role->anchor));
 }
 
+/* It may only collect the output of a task that had nothing to say. */
+static bool reads_pipe(const struct task *task)
+{
+	return task->standing && task->standing->object.kind == SP_OBJECT_PIPE &&
+	       !(task->standing->traits & WAIT_FULL);
+}
+
 static bool is_better_start(const struct follower *f, const struct task *task, total_t ns,
 			    const struct group *group)
 {
 	u32 depth = role_of(f, task)->depth, other = role_of(f, group->start)->depth;
 
+	if (reads_pipe(task) != reads_pipe(group->start))
+		return !reads_pipe(task);
 	if (depth != other)
 		return other > BEST_DEPTH ? depth < other : depth > other && depth <= BEST_DEPTH;
 	return ns > group->start_ns;

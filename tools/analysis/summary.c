@@ -51,6 +51,10 @@ static void say_link(struct text *text, const struct hop *hop, const struct hop 
 	case LINK_CONVOY:
 		say(text, ", in a convoy of %u threads", next->nr_threads);
 		break;
+	case LINK_WORKER:
+		say(text, ", which is left to ");
+		say_task(text, &next->task);
+		break;
 	case LINK_LAST_WAKER:
 		say(text, ", where ");
 		say_task(text, &next->task);
@@ -161,8 +165,17 @@ static void say_when(struct text *text, const struct chain *chain)
 	say_usual(text, &chain->spike);
 }
 
-static void mention_spike(struct text *text, const struct chain *chain)
+static bool has_same_root(const struct chain *chain, const struct chain *other)
 {
+	const struct hop *last = last_hop(chain);
+
+	return chain->cause == other->cause && last->task.tid == last_hop(other)->task.tid &&
+	       same_place(last->place, last_hop(other)->place);
+}
+
+static void mention_spike(struct text *text, const struct answer *answer)
+{
+	const struct chain *chain = answer->spike;
 	const struct hop *first = chain->hops;
 
 	say(text, " A spike: from ");
@@ -175,6 +188,10 @@ static void mention_spike(struct text *text, const struct chain *chain)
 	else if (!say_awaited(text, first) || !first->object.name)
 		say_where(text, first);
 	say_usual(text, &chain->spike);
+	if (answer->stalled && has_same_root(chain, answer->chains)) {
+		say(text, " It had the same cause.");
+		return;
+	}
 	say(text, " Meanwhile, ");
 	say_cause(text, chain);
 }
@@ -301,5 +318,5 @@ void say_summary(struct text *text, const struct answer *answer, u32 max_steps)
 	else
 		say_calm(text, answer);
 	if (answer->spike)
-		mention_spike(text, answer->spike);
+		mention_spike(text, answer);
 }

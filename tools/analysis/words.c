@@ -15,6 +15,7 @@ const char *inference_text(enum inference inference)
 		[INFERRED_EARLIER_WAKER] = "it ended earlier waits there",
 		[INFERRED_CONVOY] = "they wake each other there",
 		[INFERRED_CHILD] = "it is one of several children",
+		[INFERRED_WORKER] = "no other such worker was busy or held up for so long",
 		[INFERRED_LAST_READER] = "it was the last to take the lock for reading",
 		[INFERRED_FROM_STACK] = "its stack refers to the lock",
 		[INFERRED_GUESS] = "a guess: it was the last reader, and may have left",
@@ -242,8 +243,9 @@ static void say_device_state(struct text *text, const struct chain *chain)
 		say(text, ", which has completed no request in %s, and has %u in flight",
 		    time_text(profile_window_ns(text->profile)).text, device->in_flight);
 	else if (device->requests && device->request_ns)
-		say(text, ", which takes %s for a request",
-		    time_text(device->request_ns / device->requests).text);
+		say(text, ", which takes %s for a request%s",
+		    time_text(device->request_ns / device->requests).text,
+		    chain->spike.length_ns ? " on average, over the whole trace" : "");
 	if (!chain->culprit.comm)
 		return;
 	say(text, ". ");

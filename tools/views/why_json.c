@@ -22,7 +22,8 @@ static void json_hops(struct json *json, const char *name, const struct profile 
 		      const struct hop *hops, u32 nr)
 {
 	static const char *const links[NR_LINKS] = {
-		"start", "waker", "earlier waker", "holder", "peer", "convoy", "child", "cpu"
+		"start", "waker", "earlier waker", "holder", "peer", "convoy", "child", "cpu",
+		"worker"
 	};
 
 	json_open(json, name, '[');

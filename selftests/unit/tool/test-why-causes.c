@@ -97,6 +97,31 @@ TEST(deadlock_is_never_a_guess)
 	expect(!says("why 100", "deadlock"), "nor does a wait that began after the look");
 }
 
+static void worker(int tid, const char *name)
+{
+	thread(tid, name, 0);
+	times(tid)->kthread = true;
+}
+
+TEST(flush_is_left_to_a_worker)
+{
+	begin();
+	thread(100, "tuner", 0);
+	worker(201, "kworker/1:0-mm_percpu_wq");
+	worker(202, "kworker/0:0-events");
+	thread(203, "poller", 1000);
+	waits(100, D, "__flush_work", NOBODY, 1000);
+	queues_behind(201, 203, 1000);
+	waits(202, SP_STATE_IDLE, "worker_thread", NOBODY, 1000);
+	expect(says("why 100 --format json", "left to kworker/1:0-mm_percpu_wq (201) (inferred)") &&
+	       says("why 100 --format json", "poller (203) is taking the CPU"),
+	       "the only one that is not idle");
+
+	worker(204, "kworker/u4:0-flush-8:0");
+	waits(204, D, "io_schedule", NOBODY, 1000);
+	expect(!says("why 100", "left to"), "but not one of two");
+}
+
 TEST(holder_of_an_open_file)
 {
 	struct awaited_row row;

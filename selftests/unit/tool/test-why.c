@@ -204,6 +204,14 @@ TEST(throttle)
 		     "nor is who fills part of it, where no cgroup tells");
 
 	begin();
+	thread(100, "woken", 100);
+	for (int i = 0; i < 400; i++)
+		table_add(&profile.tables[TABLE_RUNQ_WAITS],
+			  &(struct runq_wait){ { party(100, ""), .length_ns = 2 * MS }, .idle_ns = 2 * MS });
+	times(100)->runq_ns += 800 * MS;
+	expect(!says("why 100", "throttled"), "a CPU that is slow to wake up is no limit");
+
+	begin();
 	thread(100, "reader", 10);
 	thread(201, "packer", 490);
 	thread(202, "one", 260);
