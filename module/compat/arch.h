@@ -144,19 +144,32 @@ static inline bool sp_user_is_native(struct pt_regs *regs)
 }
 
 /*
- * A system call did not always save all registers. One that saves too few is
- * older than the frame of today's task switch, for which there is a test.
+ * Until 4.15, or a backport of that change, most system calls took a fast path
+ * that left bx, bp and r12 to r15 unsaved.
  */
-#ifdef HAVE_INACTIVE_TASK_FRAME
+#ifdef EXPORTED_KALLSYMS_LOOKUP_NAME
+extern bool sp_has_fast_syscalls;
+#else
+#define sp_has_fast_syscalls	false
+#endif
+
+static inline bool sp_user_regs_are_partial(const struct pt_regs *regs)
+{
+	return unlikely(sp_has_fast_syscalls) && (long)regs->orig_ax >= 0;
+}
+
+/* With partial @regs; 0 if it is not known. */
+#ifdef HAVE_UNWIND_ENTRY_REGS
+#define sp_unsaved_user_bp(p, regs)	0
+#else
+unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_regs *regs);
+#endif
+
 static inline unsigned long sp_saved_user_bp(const struct task_struct *p,
 					     const struct pt_regs *regs)
 {
-	return regs->bp;
+	return sp_user_regs_are_partial(regs) ? sp_unsaved_user_bp(p, regs) : regs->bp;
 }
-#else
-unsigned long sp_saved_user_bp(const struct task_struct *p,
-			       const struct pt_regs *regs);
-#endif
 
 /* The current task's. */
 static inline unsigned long sp_user_frame_pointer(const struct pt_regs *regs)

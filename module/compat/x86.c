@@ -151,6 +151,10 @@ unsigned long sp_saved_sp(const struct task_struct *p)
 	return READ_ONCE(p->thread.sp);
 }
 
+#ifdef EXPORTED_KALLSYMS_LOOKUP_NAME
+bool sp_has_fast_syscalls __read_mostly;
+#endif
+
 #ifdef HAVE_THREAD_USERSP
 /* The kernel's per-CPU variable, or NULL. */
 unsigned long __percpu *sp_syscall_sp;
@@ -196,10 +200,8 @@ u32 sp_user_dwarf_regs(struct task_struct *p, struct pt_regs *regs, u64 *dwarf)
 	};
 
 	memcpy(dwarf, values, sizeof(values));
-#ifndef HAVE_INACTIVE_TASK_FRAME
 	/* cx, bx and r12 to r15 can be those of an earlier entry. */
-	if ((long)regs->orig_ax >= 0)
+	if (sp_user_regs_are_partial(regs))
 		return (BIT(ARRAY_SIZE(values)) - 1) & ~(BIT(2) | BIT(3) | 0xf << 12);
-#endif
 	return BIT(ARRAY_SIZE(values)) - 1;
 }

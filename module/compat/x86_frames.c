@@ -103,19 +103,15 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 						      entries, 0, room);
 }
 
-#ifndef HAVE_INACTIVE_TASK_FRAME
 /*
  * Entry code that does not save bp leaves it alone, so the outermost kernel
  * frame has it. Code that clears it has saved it.
  */
-unsigned long sp_saved_user_bp(const struct task_struct *p,
-			       const struct pt_regs *regs)
+unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_regs *regs)
 {
 	unsigned long fp = (unsigned long)__builtin_frame_address(0), sp = fp;
 	struct frame frame;
 
-	if ((long)regs->orig_ax < 0)
-		return regs->bp;
 	if (p != current)
 		fp = sp_frames_saved_frame(p);
 	/* From a kprobe's stack there can be an interrupt's to cross. */
@@ -126,6 +122,10 @@ unsigned long sp_saved_user_bp(const struct task_struct *p,
 			return 0;
 		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			return 0;
+		/* From 4.10 on, an interrupt leaves the address of its registers, plus one. */
+		if (frame.next >= PAGE_OFFSET && frame.next % 2 &&
+		    !sp_kernel_read(&frame.next, frame.next - 1 + offsetof(struct pt_regs, bp)))
+			return 0;
 		if (frame.next >= PAGE_OFFSET && frame.next <= fp &&
 		    !(sp && sp_frames_on_stack_of(p, frame.next)))
 			return 0;
@@ -133,6 +133,5 @@ unsigned long sp_saved_user_bp(const struct task_struct *p,
 	}
 	return fp ?: regs->bp;
 }
-#endif
 
 #endif

@@ -130,10 +130,11 @@ void sp_rows_visit_archives(struct sp_instance *inst, sp_row_fn *fn, void *arg)
 		sp_rows_visit_tree(rows, rows->archive, fn, arg);
 		if (!sp_rows_can_merge(rows))
 			continue;
-		/* Pairs with sp_tree_grow(). */
-		sp_for_each_local(local, inst)
+		sp_for_each_local(local, inst) {
+			/* Pairs with sp_tree_grow(). */
 			sp_rows_visit_tree(rows, smp_load_acquire(&local->merged_rows[rows->slot]),
 					   fn, arg);
+		}
 	}
 }
 

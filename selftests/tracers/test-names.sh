@@ -47,12 +47,12 @@ long_name_is_whole()
 {
 	name=fixture_with_a_long_name
 	load_module tracers=none
-	load_fixture thread=$name
+	load_fixture thread="$name"
 	spawn act kernel=kthread,sleep:10000
 	wait_for sh -c 'grep -q fixture_with /proc/[0-9]*/comm'
 	needs "whole names in /proc" sh -c "grep -q $name /proc/[0-9]*/comm"
 	schedprobe record -K -o file 0.2
-	schedprobe report file -fK --comm $name >saved
+	schedprobe report file -fK --comm "$name" >saved
 	assert_grep "^$name;.*;fixture_thread;" saved
 }
 
