@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm_types.h>
+#include <linux/sizes.h>
 
 #include "../lib/task.h"
 #include "user_copy.h"
 #include "user_rules.h"
 #include "user_switch.h"
+
+#define USUAL_STACK_BYTES	SZ_8M
 
 void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 		       const struct sp_party *party, u64 now_ns)
@@ -24,33 +27,43 @@ void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 }
 
 /* No frame is above the start of the main or the signal stack, or a thread's control block. */
-static unsigned long sp_user_stack_end(unsigned long sp, unsigned long most)
+static unsigned long sp_user_stack_left(unsigned long sp)
 {
 	unsigned long marks[] = {
 		current->mm->start_stack, sp_user_altstack_end(sp), sp_user_thread_pointer()
 	};
+	unsigned long left = ULONG_MAX;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(marks); i++) {
 		if (marks[i] > sp)
-			most = min(most, marks[i] - sp);
+			left = min(left, marks[i] - sp);
 	}
-	return sp + most;
+	return left;
 }
 
-/* Add up to @most bytes from @start to the copy. Returns how many it got. */
+/*
+ * Add up to @most bytes from @start to the copy. Returns how many it got. Within a
+ * stack, a page that is swapped out or was never touched may hold nothing of interest.
+ * It reads as all ones, which is no address.
+ */
 static u64 sp_user_copy_range(struct sp_user_copy *copy, unsigned long start, unsigned long most)
 {
-	unsigned long end = sp_user_stack_end(start, most), at, bytes;
-	void *to = copy->frames + copy->nr;
+	unsigned long left = sp_user_stack_left(start), got = 0, at, bytes;
+	void *to = (void *)(copy->frames + copy->nr) + copy->bytes;
 
-	for (at = start; at < end; at += bytes) {
-		bytes = min(end - at, PAGE_SIZE - offset_in_page(at));
-		if (!sp_user_read(to + copy->bytes, at, bytes))
+	most = min(most, left);
+	for (at = 0; at < most; at += bytes) {
+		bytes = min(most - at, PAGE_SIZE - offset_in_page(start + at));
+		if (sp_user_read(to + at, start + at, bytes))
+			got = at + bytes;
+		else if (left < USUAL_STACK_BYTES)
+			memset(to + at, 0xff, bytes);
+		else
 			break;
-		copy->bytes += bytes;
 	}
-	return at - start;
+	copy->bytes += got;
+	return got;
 }
 
 void sp_user_copy_memory(struct sp_user_copy *copy, struct sp_unwinder *unwinder,

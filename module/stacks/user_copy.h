@@ -9,10 +9,7 @@
 void sp_user_copy_regs(struct sp_user_copy *copy, struct task_struct *p,
 		       const struct sp_party *party, u64 now_ns);
 
-/*
- * Add the current task's frames and memory, up to the first absent page, and then
- * that of a stack which it has left. In a probe.
- */
+/* Add the current task's frames and memory, and that of a stack which it has left. In a probe. */
 void sp_user_copy_memory(struct sp_user_copy *copy, struct sp_unwinder *unwinder,
 			 u32 depth, u32 max_bytes);
 

@@ -150,6 +150,7 @@ check mini_debug_info ended ustack-mini plain "$WHOLE"
 check signal ended ustack signal "$START;interrupted;kill;[^;]*;handler;$CHAIN"
 check altstack blocked ustack altstack "$START;on_own_stack;kill;[^;]*;handler;$CHAIN"
 check altstack_after_the_wait ended ustack altstack "$START;on_own_stack;kill;[^;]*;handler;$CHAIN"
+check absent_page ended ustack hole "$START;with_a_hole;$CHAIN"
 check posix_spawn before_exec spawn 'spawner(;[^[;]*)+'
 check vfork before_exec vfork 'vforker;(__)?vfork'
 check demangled ended ustack mangled "$START;demo::Queue::pop\(int\);demo::pool::park;demo::task::wait;inner;$SLEEP"

@@ -160,6 +160,18 @@ static FRAME void on_own_stack(void)
 	kill(getpid(), SIGUSR1);
 }
 
+/* As if a page had been swapped out, or unmapped for NUMA balancing. */
+static FRAME void with_a_hole(void)
+{
+	size_t page = getpagesize();
+	char room[3 * page];
+	char *hole = room + -(size_t)room % page;
+
+	mprotect(hole, page, PROT_NONE);
+	outer();
+	mprotect(hole, page, PROT_READ | PROT_WRITE);
+}
+
 static FRAME void recurse(int depth)
 {
 	volatile char room[2048];
@@ -422,7 +434,7 @@ int main(int argc, char **argv)
 		{ "storm", storm }, { "flood", flood }, { "stuck", stuck }, { "pipe", reader },
 		{ "secret", with_secret }, { "spawn", spawner }, { "vfork", vforker },
 		{ "sort", sorter }, { "altstack", on_own_stack }, { "huge", on_huge_pages },
-		{ "turns", takes_turns },
+		{ "turns", takes_turns }, { "hole", with_a_hole },
 	};
 	long us;
 
