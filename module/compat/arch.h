@@ -160,7 +160,11 @@ static inline bool sp_user_regs_are_partial(const struct pt_regs *regs)
 
 /* With partial @regs; 0 if it is not known. */
 #ifdef HAVE_UNWIND_ENTRY_REGS
-#define sp_unsaved_user_bp(p, regs)	0
+static inline unsigned long sp_unsaved_user_bp(const struct task_struct *p,
+					       const struct pt_regs *regs)
+{
+	return 0;
+}
 #else
 unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_regs *regs);
 #endif

@@ -56,10 +56,11 @@ void sp_compat_init(void)
 	if (running && *running && mask)
 		nohz_full_cpus = *mask;
 #endif
-#if defined(CONFIG_X86_64) && defined(EXPORTED_KALLSYMS_LOOKUP_NAME)
-	/* That label is younger than the path, which is there in all kernels before 4.9. */
-	sp_has_fast_syscalls = !IS_ENABLED(HAVE_INACTIVE_TASK_FRAME) ||
-			       kallsyms_lookup_name("entry_SYSCALL_64_fastpath");
+#if defined(CONFIG_X86_64) && !defined(HAVE_INACTIVE_TASK_FRAME)
+	/* All kernels before 4.9 have the path, but not all have its label. */
+	sp_has_fast_syscalls = true;
+#elif defined(CONFIG_X86_64) && defined(EXPORTED_KALLSYMS_LOOKUP_NAME)
+	sp_has_fast_syscalls = kallsyms_lookup_name("entry_SYSCALL_64_fastpath");
 #endif
 #ifdef HAVE_THREAD_USERSP
 	sp_syscall_sp = (unsigned long __percpu *)kallsyms_lookup_name("old_rsp");

@@ -255,21 +255,26 @@ later_tasks_find_room()
 	assert_grep '\[lost\]' offcpu
 }
 
-# The threads stay, and need twice the rows that there are.
+has_logged_sleeps()
+{
+	[ "$(grep -sc '"sleep=20"' log)" = "$1" ]
+}
+
+# The threads stay, and need more rows than there are. Preemptions would have too many stacks.
 many_threads_lose_no_wait()
 {
-	prepare tracers=offcpu,offwake max_rows=256 comm=subject
+	prepare tracers=offcpu,offwake max_rows=256 comm=subject state=S,D
 	for batch in $(seq 20); do
-		spawn act name=subject threads=10 kernel=nap:1 sleep=1 touch="done$batch" pause
-		wait_for test -e "done$batch"
-		sleep 0.1
+		spawn act name=subject log=log threads=10 kernel=nap:20 sleep=20 pause
+		wait_for has_logged_sleeps $((10 * batch))
 	done
 	for report in offcpu offwake; do
 		cat "$PROC/$report" >"$report"
 		assert_no_grep '^WARNING|\[lost\]' "$report"
 		assert_grep ' subject \(merged\) ' "$report"
-		assert_eq "$(rows "$report" | grep nanosleep |
-			     awk -F count= '{ n += $2 } END { print n }')" 200 "sleeps in $report"
+		assert_eq "$(rows "$report" | grep ' sleeping .*nanosleep' |
+			     awk -F count= '{ n += $2 } END { print n }')" \
+			  "$(grep -c '"sleep=20".*"slept":1,' log)" "sleeps in $report"
 	done
 }
 

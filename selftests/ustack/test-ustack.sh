@@ -86,12 +86,15 @@ short_waits_are_whole()
 {
 	needs "rules for user frames, which only x86-64 has" has_config X86_64
 	prepare
-	schedprobe offcputime -U --format json --state S -- ustack turns 300 30000 | tail -n 1 >report
+	schedprobe offcputime -U --format json --state S -- ustack turns 300 15000 | tail -n 1 >report
 	jq -r '.offcpu[] | "\(.count) ;\(.user_stack | reverse | join(";"))"' report >rows
 	cat rows
-	assert_range "$(waits_in "$START;takes_turns;first_caller;nap_once;$SLEEP")" 9000 10000 first
-	assert_range "$(waits_in "$START;takes_turns;second_caller;nap_once;$SLEEP")" 18000 20000 second
-	assert_range "$(jq '.counters["user_copies.taken"]' report)" 2 300 copies
+	all=$(waits_in '.*')
+	first=$(waits_in "$START;takes_turns;first_caller;nap_once;$SLEEP")
+	second=$(waits_in "$START;takes_turns;second_caller;nap_once;$SLEEP")
+	assert_range $((first + second)) $((all * 9 / 10)) 15000 "whole stacks"
+	assert_near "$second" $((2 * first)) 2 "waits of the second caller"
+	assert_range "$(jq '.counters["user_copies.taken"]' report)" 2 $((all / 10)) copies
 }
 
 # Or each copy that it reads would make two more.

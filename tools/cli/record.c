@@ -12,7 +12,7 @@
 #define FOLDER_INTERVAL_NS	(5 * NSEC_PER_SEC)
 #define MAX_FOLDER_INTERVAL_NS	(60 * NSEC_PER_SEC)
 #define FILE_RUNQSLOWER_NS	(500 * NSEC_PER_USEC)
-/* Longer than a drain, or each would cause a wait that calls for the next. */
+/* Longer than the drain that one event calls for, or that would cause the next. */
 #define FOLDER_RUNQSLOWER_NS	(2 * NSEC_PER_MSEC)
 /* A little under 100 MB a day. */
 #define FOLDER_BYTES_PER_SEC	1000
