@@ -3,12 +3,14 @@
 #include "analysis/objects.h"
 #include "analysis/summary.h"
 #include "analysis/words.h"
+#include "model/comm.h"
 
 #define LINES		24
 #define SUMMARY_LINES	11
 #define MIN_TABLE	5	/* lines that chains leave to the table of threads */
 #define MAX_PARTS	5	/* of the critical path */
 #define MARGIN		14	/* of a hop: its time and its share */
+#define NAME_COLUMNS	23	/* that the table leaves beside the longest id */
 
 static void say_time(struct text *text, const struct hop *hop)
 {
@@ -285,6 +287,17 @@ static void say_sum(struct text *text, const struct subject *subjects, size_t nr
 	say(text, " %zu %s thread%s, in all\n", nr, kind, nr > 1 ? "s" : "");
 }
 
+/* How many bytes of @name to show. A workqueue is shown whole, or not at all. */
+static int fit_name(const char *name, size_t most)
+{
+	size_t length = strlen(name) <= most ? strlen(name) :
+					       min_u64(length_without_queue(name), most);
+
+	while ((name[length] & 0xc0) == 0x80)
+		length--;
+	return (int)length;
+}
+
 static void say_table(struct text *text, const struct answer *answer, size_t most_lines)
 {
 	size_t nr_idle = answer->nr_idle, nr = answer->nr_subjects - nr_idle, shown, rows;
@@ -302,11 +315,9 @@ static void say_table(struct text *text, const struct answer *answer, size_t mos
 	for (size_t i = 0; i < shown; i++) {
 		const struct task *task = answer->subjects[i].task;
 		const char *comm = profile_string(text->profile, task->comm);
-		bool whole = most_lines > LINES || task->kthread;
-		int length = (int)min_u64(strlen(comm), whole ? 60 : 15);
+		int length = fit_name(comm, most_lines > LINES ? 60 :
+					    task->kthread && !task->exited ? NAME_COLUMNS : 15);
 
-		while ((comm[length] & 0xc0) == 0x80)
-			length--;
 		say_times(text, task->ns);
 		say(text, " %.*s (%u)%s\n", length, comm, task->tid, task->exited ? " exited" : "");
 	}
