@@ -10,8 +10,10 @@ nothing_is_attached()
 	awk '/^hooks\./ { seen = 1; users += $2 } END { exit !seen || users }' "$PROC/stats"
 }
 
+# On one CPU, or a tool's turn can fall between the kernel's reading of the clock and ours.
 sixteen_run_beside_the_default()
 {
+	keep_off_cpu1
 	prepare tracers=offcpu
 	for i in $(seq 16); do
 		start "job$i" offcputime -K --comm "job$i" --max-tasks 1000 --stack-storage-size 1000 \

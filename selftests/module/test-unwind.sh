@@ -54,7 +54,8 @@ some_are_always_compared_and_it_can_be_turned_off()
 {
 	prepare tracers=offcpu
 	assert_cache_is_on
-	act cpu=1 repeat=1500 sleep=0.05
+	# Each CPU counts for itself, and on a slow kernel a shorter sleep can end before it begins.
+	act cpu=1 repeat=1500 sleep=2
 	assert_range "$(counter unwind.checked)" 1 $(($(counter unwind.cached) / 1024)) compared
 
 	echo off >"$mode"
