@@ -21,7 +21,7 @@ wait_has_the_workqueue_of_its_time()
 	act kernel=work,sleep:50
 	sync
 	stop
-	expect 'one("wait"; .offcpu[] | within("fixture_work");
+	expect 'each("wait"; .offcpu[] | within("fixture_work");
 		holds("its name"; .comm | test("^'"$WORKER"'$")))'
 	assert_grep " us  $WORKER \([0-9]+\)  uninterruptible" "$PROC/offcpu"
 }

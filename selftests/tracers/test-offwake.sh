@@ -35,7 +35,8 @@ loopback_wakeup_is_the_senders()
 	mkfifo lines
 	spawn sh -c 'exec nc 127.0.0.1 7000 <>lines'
 	client=$!
-	act repeat=5 sleep=300 write=lines end sleep=100
+	wait_for grep -q ':1B58 01 ' /proc/net/tcp
+	act repeat=5 sleep=300 await="$server" await="$client" write=lines end sleep=300
 	stop
 	expect 'at_least("wakeups by the client";
 		sum(.offwake[] | select(.tid == '"$server"' and .waker_kind == "task" and
