@@ -13,6 +13,14 @@ prepare_workers()
 	prepare "$@"
 }
 
+# block STEP: that kind of kernel thread waits until the case ends.
+block()
+{
+	spawn act kernel=lock:a,sleep:0
+	wait_for grep -q fixture_sleep "/proc/$!/stack"
+	spawn act "kernel=$1,lock:a,unlock:a"
+}
+
 # The worker goes on to other work, which must not lend its name to the first.
 wait_has_the_workqueue_of_its_time()
 {
@@ -29,7 +37,7 @@ wait_has_the_workqueue_of_its_time()
 waiting_worker_is_found_by_its_name()
 {
 	prepare_workers
-	spawn act kernel=work,sleep:20000
+	block work
 	wait_for sh -c 'grep -q fixture-queue /proc/[0-9]*/comm'
 	name=$(cat /proc/[0-9]*/comm | grep fixture-queue)
 	unload_module
@@ -48,7 +56,7 @@ long_name_is_whole()
 	name=fixture_with_a_long_name
 	load_module tracers=none
 	load_fixture thread="$name"
-	spawn act kernel=kthread,sleep:10000
+	block kthread
 	wait_for sh -c 'grep -q fixture_with /proc/[0-9]*/comm'
 	needs "whole names in /proc" sh -c "grep -q $name /proc/[0-9]*/comm"
 	schedprobe record -K -o file 0.2
