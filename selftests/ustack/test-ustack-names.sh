@@ -293,7 +293,8 @@ check on_overlayfs
 check copied_up_on_overlayfs
 check link_stays_in_container
 check jit
-check jit_in_container in_container "$TMPFS" jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
+check jit_in_container in_container "$TMPFS && mkdir root/proc && mount -t proc none root/proc" \
+	jit "$START;in_jit;JS:hot loop;inner;$SLEEP"
 check jit_map_comes_late
 check jit_map_comes_between_chunks
 check code_was_moved
