@@ -33,7 +33,7 @@ enum cause_kind {
 	CAUSE_NETWORK,
 	CAUSE_INTERRUPT,
 	CAUSE_BUSY,
-	CAUSE_CPU,		/* waits for one, too short to say whose turn it was */
+	CAUSE_CPU,		/* waits for one, and no rival stands out or is known */
 	CAUSE_THROTTLED,
 	CAUSE_DEADLOCK,
 	CAUSE_CYCLE,
@@ -75,6 +75,7 @@ enum inference {
 	INFERRED_SOLE_DEVICE,
 	INFERRED_FROM_COUNTERS,
 	INFERRED_IDLE_CPU,
+	INFERRED_FROM_SAMPLE,
 	NR_INFERENCES
 };
 
@@ -153,6 +154,7 @@ struct chain {
 	total_t culprit_amount;	/* in nanoseconds or bytes */
 
 	bool crowded;		/* with CAUSE_CPU: many tasks had it, and none for long */
+	bool lacks_waits;	/* with CAUSE_CPU: the waits were long, but were not kept */
 	struct cpu_row cpu;	/* that interrupts or the hypervisor took */
 	const struct task *pinned;	/* it waits for a CPU, and may not use @idle_cpu */
 	struct cpu_row idle_cpu;

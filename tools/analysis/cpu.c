@@ -4,6 +4,8 @@
 
 /* A limit holds a task until its period ends. A CPU can take milliseconds just to wake up. */
 #define MIN_THROTTLE_NS	(10 * NSEC_PER_MSEC)
+/* Waits that are a smaller part of a thread's time say nothing of the rest. */
+#define MIN_SAMPLE_PART	20
 
 /* Whether a cgroup's limit accounts for most of the foremost thread's wait for a CPU. */
 static bool find_throttle(struct follower *f, const struct task *task)
@@ -180,10 +182,28 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 	return rivals;
 }
 
+/* Whether most of the thread's wait for a CPU was in long waits, and most of those are missing. */
+static bool lacks_waits(const struct profile *profile, const struct task *task)
+{
+	const char *shortest_us = profile_setting(profile, "runqslower_us");
+	const struct runq_wait *wait;
+	total_t long_ns, seen_ns = 0;
+
+	if (!shortest_us)
+		return false;
+	long_ns = excess_total(task->ns[PART_RUNQ],
+			       (total_t)(task->switches + 1) * strtoul(shortest_us, NULL, 10) *
+			       NSEC_PER_USEC);
+	table_for_each(wait, &profile->tables[TABLE_RUNQ_WAITS])
+		seen_ns += wait->event.task.tid == task->tid ? wait->event.length_ns : 0;
+	return long_ns > task->ns[PART_RUNQ] / 2 && seen_ns < long_ns / 2;
+}
+
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct task *task = tasks_find(f->tasks, hop->task.tid);
 	total_t seen_ns = 0, idle_ns = 0, held_ns = 0, least_ns;
+	enum inference inference = OBSERVED;
 	const struct runq_wait *wait;
 	struct rivals rivals;
 
@@ -204,8 +224,13 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	/* An idle CPU is as good as taken while it serves interrupts. */
 	if (rivals.ran_ns < hop->ns / 2 && ends_without_cpu(f, hop))
 		return false;
-	if (seen_ns <= hop->ns / 4)
-		return end(f, CAUSE_CPU);
+	if (seen_ns <= hop->ns / 4) {
+		f->chain->lacks_waits = lacks_waits(f->profile, task);
+		/* A starved reader gets the first waits only, which then stand for the rest. */
+		if (!f->chain->lacks_waits || seen_ns < hop->ns / MIN_SAMPLE_PART)
+			return end(f, CAUSE_CPU);
+		inference = INFERRED_FROM_SAMPLE;
+	}
 	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
 		if (held_ns < idle_ns / 2)
@@ -225,14 +250,18 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	}
 	if (rivals.likely_ns < least_ns) {
 		f->chain->crowded = true;
+		f->chain->inference = inference;
 		return end(f, CAUSE_CPU);
 	}
-	if (!is_news(f, rivals.likely_ns)) {
+	if (!inference && !is_news(f, rivals.likely_ns)) {
 		hop->part = PART_RUNNING;
 		hop->ns = f->running_ns;
 		f->chain->pinned = NULL;
 		return follow_running(f, hop);
 	}
 	set_link(f, rivals.ran_ns, 0, false);
-	return go_on(f, LINK_CPU, &rivals.one, (struct place){});
+	if (!go_on(f, LINK_CPU, &rivals.one, (struct place){}))
+		return false;
+	hop[1].inference = inference;
+	return true;
 }

@@ -102,7 +102,8 @@ static void say_end(struct text *text, const struct chain *chain)
 		break;
 	case CAUSE_CPU:
 		say(text, chain->crowded ? "taken by many tasks, none for a quarter of that time" :
-					   "in waits too short to say who had the CPU");
+			  chain->lacks_waits ? "the trace lost who had the CPU" :
+					       "in waits too short to say who had the CPU");
 		break;
 	case CAUSE_DEADLOCK:
 	case CAUSE_CYCLE:

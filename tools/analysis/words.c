@@ -28,6 +28,7 @@ const char *inference_text(enum inference inference)
 		[INFERRED_SOLE_DEVICE] = "no other disk was in use",
 		[INFERRED_FROM_COUNTERS] = "the host's counters say so",
 		[INFERRED_IDLE_CPU] = "no cgroup's counter shows it",
+		[INFERRED_FROM_SAMPLE] = "only some of the waits for a CPU were kept",
 	};
 
 	return reasons[inference];
@@ -466,7 +467,8 @@ static void say_state(struct text *text, const struct chain *chain)
 	default:
 		say_doing(text, last);
 		if (chain->crowded)
-			say(text, ", which many tasks share");
+			say(text, ", which many tasks share%s",
+			    chain->inference ? INFERRED_MARK : "");
 		else if (is_lock(&last->object) || (last->traits & (WAIT_USER_LOCK | WAIT_MUTEX)))
 			say(text, "; who holds that is not known");
 		else if (last->object.kind == SP_OBJECT_PIPE ||

@@ -239,6 +239,23 @@ static void queue_behind_crowd(u32 parent)
 	}
 }
 
+TEST(lost_waits_for_a_cpu)
+{
+	begin();
+	profile_set_setting(&profile, "runqslower_us", "500");
+	thread(100, "starved", 10);
+	thread(201, "hog", 990);
+	times(100)->switches = 50;
+	times(100)->runq_ns += 890 * MS;
+	expect(says("why 100", "the trace lost who had the CPU"), "long waits are not called short");
+	queues_behind(100, 201, 100);
+	expect(says("why 100", "hog (201)") && says("why 100", "inferred: only some"),
+	       "the waits that were kept stand for the others");
+	times(100)->switches = 50000;
+	expect(says("why 100", "too short") && !says("why 100", "hog (201)"),
+	       "one long wait does not stand for many short ones");
+}
+
 TEST(crowd_of_rivals)
 {
 	queue_behind_crowd(205);
