@@ -11,9 +11,11 @@
 /* The pieces of one hop, beyond which its sums must do. */
 #define MAX_PIECES	(1 << 20)
 
-static const struct task *task_of(const struct follower *f, const struct track *track)
+static bool is_track_in_group(const struct follower *f, const struct track *track)
 {
-	return track ? tasks_find(f->tasks, track->task.tid) : NULL;
+	const struct task *task = tasks_of_track(f->tasks, track);
+
+	return task && role_of(f, task)->in_group;
 }
 
 void widen(struct follower *f)
@@ -69,13 +71,14 @@ static int compare_kinds(const void *left, const void *right)
 
 static void add_piece(struct follower *f, struct dict *keys, const struct piece *piece)
 {
-	struct task *view = &role_of(f, task_of(f, piece->track))->view;
+	struct task *view = &role_of(f, tasks_of_track(f->tasks, piece->track))->view;
 	struct wait_kind kind, *sum;
 	struct {
 		struct party task, waker;
 		struct object object;
 		u32 part, waker_kind;
 	} key;
+	u32 id;
 
 	if (piece->kind == PIECE_RUNNING || piece->kind == PIECE_RUNQ)
 		view->ns[piece->kind == PIECE_RUNQ ? PART_RUNQ : PART_RUNNING] += piece_ns(piece);
@@ -83,11 +86,12 @@ static void add_piece(struct follower *f, struct dict *keys, const struct piece 
 		return;
 	key = (typeof(key)){ kind.row.task, kind.row.waker, kind.object, kind.part,
 			     kind.row.waker_kind };
-	if (dict_add(keys, &key, sizeof(key))->id == f->nr_kinds) {
+	id = dict_add(keys, &key, sizeof(key))->id;
+	if (id == f->nr_kinds) {
 		f->kinds = grow(f->kinds, &f->kinds_room, f->nr_kinds + 1, sizeof(kind));
 		f->kinds[f->nr_kinds++] = kind;
 	}
-	sum = &f->kinds[dict_add(keys, &key, sizeof(key))->id];
+	sum = &f->kinds[id];
 	sum->row.sum.count++;
 	sum->row.sum.max_ns = max_u64(sum->row.sum.max_ns, piece_ns(piece));
 	sum->blocked_ns += piece->kind == PIECE_BLOCKED ? piece_ns(piece) : 0;
@@ -147,7 +151,7 @@ u64 narrow_to_hop(struct follower *f, const struct hop *hop)
 	f->awaited.nr = 0;
 	f->during.nr = 0;
 	pieces_for_each(piece, &f->pieces) {
-		if (is_in_group(f, piece->track->task.tid) && is_piece_of(f, piece, hop)) {
+		if (is_track_in_group(f, piece->track) && is_piece_of(f, piece, hop)) {
 			pieces_add(&f->awaited, piece);
 			ns += piece_ns(piece);
 		}
@@ -227,9 +231,8 @@ static u64 split_behind(struct follower *f, bool ongoing)
 		return ns;
 	}
 	pieces_for_each(piece, &f->awaited) {
-		stretch = path_behind(f->tasks, piece);
-		if (stretch.track && is_in_group(f, stretch.track->task.tid) &&
-		    f->pieces.nr < MAX_PIECES) {
+		stretch = path_behind(piece);
+		if (is_track_in_group(f, stretch.track) && f->pieces.nr < MAX_PIECES) {
 			path_split(f->tasks, stretch, &f->pieces);
 			ns += piece_ns(piece);
 		}

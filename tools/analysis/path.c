@@ -10,10 +10,9 @@ static size_t most_steps(const struct tasks *tasks)
 	return STEPS_FOR_A_WAIT * (tasks->profile->tables[TABLE_WAITS].nr + 1);
 }
 
-struct stretch path_behind(const struct tasks *tasks, const struct piece *piece)
+struct stretch path_behind(const struct piece *piece)
 {
-	return (struct stretch){ timeline_waker(&tasks->timeline, piece->woken), piece->from_ns,
-				 piece->to_ns, piece->woken };
+	return (struct stretch){ piece->woken->waker, piece->from_ns, piece->to_ns, piece->woken };
 }
 
 static bool is_for_lock(const struct timed_wait *wait, const struct wait_kind *kind)
@@ -47,7 +46,7 @@ static void add_by_holder(const struct tasks *tasks, struct piece piece, struct 
 		struct stretch stretch;
 
 		piece = todo.at[--todo.nr];
-		stretch = path_behind(tasks, &piece);
+		stretch = path_behind(&piece);
 		behind.nr = 0;
 		if (stretch.track && steps)
 			timeline_split(&tasks->timeline, stretch, &behind);
@@ -140,7 +139,7 @@ void path_find(struct path *path, const struct tasks *tasks, struct stretch stre
 
 		if (piece.kind == PIECE_BLOCKED) {
 			kind = tasks_kind_of(tasks, piece.wait);
-			stretch = path_behind(tasks, &piece);
+			stretch = path_behind(&piece);
 			if (!ends_path(tasks, kind, stretch.track) && steps)
 				timeline_split_critical(&tasks->timeline, stretch, &todo);
 			else if (!kind || !steps)

@@ -30,7 +30,7 @@ struct path {
 void path_split(const struct tasks *tasks, struct stretch stretch, struct pieces *pieces);
 
 /* The stretch of the thread that is behind a blocked piece. Its track is NULL if there is none. */
-struct stretch path_behind(const struct tasks *tasks, const struct piece *piece);
+struct stretch path_behind(const struct piece *piece);
 
 void path_find(struct path *path, const struct tasks *tasks, struct stretch stretch);
 

@@ -139,9 +139,9 @@ static void search_task(struct finder *s, const struct task *task)
 }
 
 /* Whether the thread woke its waker just before it began to wait, as with a request. */
-static bool is_for_reply(const struct timeline *timeline, const struct timed_wait *wait)
+static bool is_for_reply(const struct timed_wait *wait)
 {
-	const struct track *waker = timeline_waker(timeline, wait);
+	const struct track *waker = wait->waker;
 	const struct timed_wait *other;
 
 	for (size_t i = 0; waker && i < waker->nr_waits; i++) {
@@ -177,8 +177,8 @@ static bool is_held_up(const struct finder *s, const struct candidate *c, const 
 	if (c->wait->since_ns < c->wait->start_ns)
 		return chain->cause == CAUSE_BUSY || !is_at_ease(chain);
 	return is_unusual(&c->spike) &&
-	       (is_passed_on(chain) || ((chain->cause == CAUSE_BUSY || !is_at_ease(chain)) &&
-					is_for_reply(&tasks->timeline, c->wait)));
+	       (is_passed_on(chain) ||
+		((chain->cause == CAUSE_BUSY || !is_at_ease(chain)) && is_for_reply(c->wait)));
 }
 
 /* Whether one event held up both. */

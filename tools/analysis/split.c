@@ -20,7 +20,8 @@ struct splitter {
 
 void pieces_add(struct pieces *pieces, const struct piece *piece)
 {
-	pieces->at = grow(pieces->at, &pieces->room, pieces->nr + 1, sizeof(*piece));
+	if (pieces->nr == pieces->room)
+		pieces->at = grow(pieces->at, &pieces->room, pieces->nr + 1, sizeof(*piece));
 	pieces->at[pieces->nr++] = *piece;
 }
 
@@ -117,7 +118,7 @@ static void cut_run(struct splitter *s, const struct timed_wait *wait)
 /* The birth of the child that ended @wait as its last act, if the thread mostly waited since. */
 static const struct timed_wait *find_birth(const struct splitter *s, const struct timed_wait *wait)
 {
-	const struct track *child = timeline_waker(s->timeline, wait->ender);
+	const struct track *child = wait->ender->waker;
 	struct splitter then = { .track = s->track };
 	u64 before_ns;
 

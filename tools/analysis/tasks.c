@@ -200,12 +200,29 @@ static struct kind_key key_of(const struct party *task, u32 state, u32 waker_kin
 				  waker_kind == SP_WAKER_STILL_BLOCKED };
 }
 
-const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct timed_wait *wait)
+/* The analysis asks for each wait's kind many times over. */
+static void find_kinds(struct tasks *tasks, size_t nr_kinds)
 {
-	struct kind_key key =
-		key_of(&wait->row->event.task, wait->row->state, wait->row->waker_kind);
+	const struct timed_wait *wait;
+	struct dict kinds = {};
+	struct kind_key key;
 
-	return dict_pointer(&tasks->kinds, &key, sizeof(key));
+	tasks->kinds = xzalloc(tasks->profile->tables[TABLE_WAITS].nr * sizeof(void *));
+	while (nr_kinds--) {
+		const struct offwake_row *row = &tasks->waits[nr_kinds].row;
+
+		key = key_of(&row->task, row->state, row->waker_kind);
+		dict_add(&kinds, &key, sizeof(key))->pointer = &tasks->waits[nr_kinds];
+	}
+	for (size_t i = 0; i < tasks->timeline.nr; i++) {
+		track_for_each_wait(wait, &tasks->timeline.tracks[i]) {
+			key = key_of(&wait->row->event.task, wait->row->state,
+				     wait->row->waker_kind);
+			tasks->kinds[wait - tasks->timeline.waits] =
+				dict_pointer(&kinds, &key, sizeof(key));
+		}
+	}
+	dict_clear(&kinds);
 }
 
 static u32 as_lock(u32 traits)
@@ -257,7 +274,6 @@ static void find_futex_locks(struct tasks *tasks, struct task *task)
 static void add_waits(struct tasks *tasks, const struct table *rows)
 {
 	const struct offwake_row *row;
-	struct kind_key key;
 	struct task *task;
 	size_t nr = 0;
 
@@ -272,12 +288,10 @@ static void add_waits(struct tasks *tasks, const struct table *rows)
 
 	tasks_for_each(task, tasks)
 		task->waits = tasks->waits;
+	if (tasks->timeline.nr)
+		find_kinds(tasks, nr);
 	while (nr--) {
-		row = &tasks->waits[nr].row;
-		key = key_of(&row->task, row->state, row->waker_kind);
-		if (tasks->timeline.nr)
-			dict_add(&tasks->kinds, &key, sizeof(key))->pointer = &tasks->waits[nr];
-		task = tasks_find(tasks, row->task.tid);
+		task = tasks_find(tasks, tasks->waits[nr].row.task.tid);
 		task->waits = &tasks->waits[nr];
 		task->nr_waits++;
 	}
@@ -298,8 +312,11 @@ void tasks_init(struct tasks *tasks, const struct profile *profile)
 	}
 	tasks->nr = tasks->by_tid.nr;
 	timeline_init(&tasks->timeline, profile);
+	tasks->of_track = xzalloc(tasks->timeline.nr * sizeof(void *));
 	tasks_for_each(task, tasks) {
 		task->track = timeline_find(&tasks->timeline, task->tid);
+		if (task->track)
+			tasks->of_track[task->track - tasks->timeline.tracks] = task;
 		for (int part = 0; part < NR_PARTS; part++)
 			task->life_ns += task->ns[part];
 	}
@@ -319,7 +336,8 @@ void tasks_free(struct tasks *tasks)
 	free(tasks->waits);
 	free(tasks->awaited);
 	dict_clear(&tasks->by_tid);
-	dict_clear(&tasks->kinds);
+	free(tasks->of_track);
+	free(tasks->kinds);
 	timeline_free(&tasks->timeline);
 	*tasks = (struct tasks){};
 }

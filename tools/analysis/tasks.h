@@ -70,7 +70,8 @@ struct tasks {
 	struct awaited_row *awaited;	/* the same */
 	struct dict by_tid;	/* its ids index @tasks */
 	struct timeline timeline;
-	struct dict kinds;	/* see tasks_kind_of() */
+	const struct task **of_track;		/* as the timeline's tracks */
+	const struct wait_kind **kinds;		/* as its waits */
 };
 
 #define tasks_for_each(task, all) \
@@ -87,8 +88,20 @@ void tasks_free(struct tasks *tasks);
 /* Returns NULL if the thread was not traced. */
 struct task *tasks_find(const struct tasks *tasks, u32 tid);
 
+/* The same. */
+static inline const struct task *tasks_of_track(const struct tasks *tasks,
+						const struct track *track)
+{
+	return track ? tasks->of_track[track - tasks->timeline.tracks] : NULL;
+}
+
 /* The kind that a single wait is summed in, but for its waker; NULL if that row was lost. */
-const struct wait_kind *tasks_kind_of(const struct tasks *tasks, const struct timed_wait *wait);
+static inline const struct wait_kind *tasks_kind_of(const struct tasks *tasks,
+						    const struct timed_wait *wait)
+{
+	return tasks->kinds[wait - tasks->timeline.waits];
+}
+
 /* Without user stacks, only the module tells a futex that is a lock from one that is not. */
 u32 tasks_traits_of(const struct wait_kind *kind, const struct timed_wait *wait);
 

@@ -29,13 +29,6 @@ const struct track *timeline_find(const struct timeline *timeline, u32 tid)
 	return track_of((struct timeline *)timeline, tid);
 }
 
-const struct track *timeline_waker(const struct timeline *timeline, const struct timed_wait *wait)
-{
-	if (wait->row->waker_kind != SP_WAKER_TASK)
-		return NULL;
-	return timeline_find(timeline, wait->row->waker.tid);
-}
-
 /* Notes that @task was there at @ns. Those of other PID namespaces cannot be told apart. */
 static struct track *meet(struct timeline *timeline, size_t *room, const struct party *task, u64 ns)
 {
@@ -147,11 +140,13 @@ static void add_waits(struct timeline *timeline)
 	}
 	table_for_each(row, rows) {
 		u64 end_ns = event_end_ns(&row->event);
+		bool by_task = row->waker_kind == SP_WAKER_TASK;
 
 		track = track_of(timeline, row->event.task.tid);
 		if (track)
 			track->waits[track->nr_waits++] = (struct timed_wait){
-				row, row->event.start_ns, excess(end_ns, row->runq_ns), end_ns
+				row, row->event.start_ns, excess(end_ns, row->runq_ns), end_ns,
+				by_task ? track_of(timeline, row->waker.tid) : NULL
 			};
 	}
 }
@@ -243,13 +238,13 @@ static bool descends_from(const struct track *track, const struct track *ancesto
 	return false;
 }
 
-static void add_up_children(const struct timeline *timeline, struct track *track)
+static void add_up_children(struct track *track)
 {
 	struct timed_wait *wait;
 	u64 ns = 0;
 
 	track_for_each_wait(wait, track) {
-		if (descends_from(timeline_waker(timeline, wait->ender), track))
+		if (descends_from(wait->ender->waker, track))
 			ns += wait->ready_ns - wait->start_ns;
 		wait->for_children_ns = ns;
 	}
@@ -267,7 +262,7 @@ static void find_life(const struct timeline *timeline, struct track *track)
 
 	if (track->nr_waits && is_birth(profile, track->waits->row)) {
 		track->first_ns = max_u64(track->first_ns, track->waits->start_ns);
-		track->parent = timeline_waker(timeline, track->waits);
+		track->parent = track->waits->waker;
 	}
 	track->alive |= track->nr_waits && track->waits[track->nr_waits - 1].row->event.ongoing;
 	track->last_ns = max_u64(min_u64(track->last_ns, profile->end_ns), track->first_ns);
@@ -320,7 +315,7 @@ void timeline_init(struct timeline *timeline, const struct profile *profile)
 		find_life(timeline, &timeline->tracks[i]);
 	}
 	for (size_t i = 0; i < timeline->nr; i++)
-		add_up_children(timeline, &timeline->tracks[i]);
+		add_up_children(&timeline->tracks[i]);
 }
 
 void timeline_free(struct timeline *timeline)

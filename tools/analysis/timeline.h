@@ -19,6 +19,7 @@ struct timed_wait {
 	u64 start_ns;
 	u64 ready_ns;
 	u64 end_ns;
+	const struct track *waker;	/* NULL unless a traced thread woke it */
 	/*
 	 * Timed waits that are repeated until another thread ends one count as one wait. Each
 	 * has that last one as its @ender, and the start of the first as @since_ns.
@@ -45,10 +46,10 @@ struct timeline {
 	const struct profile *profile;
 	struct track *tracks;
 	size_t nr;
+	struct timed_wait *waits;	/* those of all tracks, with gaps between */
 
 	/* Private. */
 	struct dict by_tid;
-	struct timed_wait *waits;
 	const struct run **runs;
 	u64 missing_ns[GAP_SLOTS];	/* by time: the longest that a missing wait can be */
 };
@@ -95,9 +96,8 @@ struct pieces {
 /* Without the timeline tracer it has no tracks. */
 void timeline_init(struct timeline *timeline, const struct profile *profile);
 void timeline_free(struct timeline *timeline);
-/* Both return NULL if there is no such thread. */
+/* Returns NULL if there is no such thread. */
 const struct track *timeline_find(const struct timeline *timeline, u32 tid);
-const struct track *timeline_waker(const struct timeline *timeline, const struct timed_wait *wait);
 
 /* The longest that a wait can be that is missing between these times; 0 if none is. */
 u64 timeline_missing_ns(const struct timeline *timeline, u64 from_ns, u64 to_ns);

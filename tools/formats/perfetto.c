@@ -130,7 +130,7 @@ static void write_event(struct perfetto *p, const struct track *track, enum even
 
 static void write_arrow(struct perfetto *p, const struct piece *piece)
 {
-	const struct track *waker = timeline_waker(&p->timeline, piece->wait);
+	const struct track *waker = piece->wait->waker;
 	u64 id = piece->wait - p->timeline.waits + 1;
 
 	if (!waker || piece_ns(piece) < MIN_ARROW_NS || piece->to_ns != piece->wait->ready_ns)
