@@ -46,9 +46,30 @@ _schedprobe_value()
 	esac
 }
 
+# _schedprobe_viewers TOOL: the commands that can follow "report FILE".
+_schedprobe_viewers()
+{
+	_schedprobe_commands "$1" | grep -vxE 'record|report|diff|doctor'
+}
+
+# _schedprobe_recording: the index of the recording among the words of report, if it is given.
+_schedprobe_recording()
+{
+	local i
+
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		# Each flag of report takes a value.
+		[[ ${COMP_WORDS[i - 1]} != --* && ${COMP_WORDS[i - 1]} != [=:] ]] || continue
+		[[ ${COMP_WORDS[i]} == - || -e ${COMP_WORDS[i]/#\~\//$HOME/} ]] || continue
+		echo "$i"
+		return
+	done
+}
+
 _schedprobe()
 {
 	local tool=${1/#\~\//$HOME/} word=$2 previous=$3 help flags argument i
+	local name=${COMP_WORDS[1]} slice=
 
 	COMPREPLY=()
 	# Bash splits --flag=value in three.
@@ -72,8 +93,19 @@ _schedprobe()
 		return
 	done
 
-	help=$("$tool" help "${COMP_WORDS[1]}" 2>/dev/null) || return 0
-	flags=$(_schedprobe_flags "$help")
+	# After its recording, report takes a command, and then that command's flags.
+	[[ $name == report ]] && i=$(_schedprobe_recording) || i=
+	if [[ $i ]]; then
+		if ((i + 1 == COMP_CWORD)) && [[ $word != -* ]]; then
+			COMPREPLY=($(compgen -W "$(_schedprobe_viewers "$tool")" -- "$word"))
+			return
+		fi
+		name=${COMP_WORDS[i + 1]} slice=$'--since TIME\n--until TIME'
+		[[ $name != -* ]] || name=offcputime
+	fi
+
+	help=$("$tool" help "$name" 2>/dev/null) || return 0
+	flags=$({ _schedprobe_flags "$help"; echo "$slice"; } | awk 'NF && !seen[$1]++')
 	argument=$(awk -v flag="$previous" '$1 == flag { print $2 }' <<<"$flags")
 	if [[ $previous == --format ]]; then
 		COMPREPLY=($(compgen -W "$(sed -n 's/^Formats: //p' <<<"$help" | tr -d ,.)" -- "$word"))
