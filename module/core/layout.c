@@ -28,6 +28,10 @@
 #define CPU_WAITS_KB	64
 #define SHARED_WAITS_KB	2048
 
+/* On hosts with more CPUs than this, each has less for events, down to that much. */
+#define EVENTS_CPUS	8
+#define CPU_EVENTS_KB	256ULL
+
 #define CPU_COPY_KB	384
 #define SHARED_COPY_KB	2048
 
@@ -187,7 +191,8 @@ static unsigned int sp_set_usual_sizes(struct sp_instance *inst, struct sp_open_
 		open[nr++] = (struct sp_open_size){ &settings->max_stacks, 1024 };
 	}
 	if (!(settings->fixed & SP_SIZE_EVENTS)) {
-		settings->events_kb = settings->usual_events_kb;
+		usual = max(settings->usual_events_kb * EVENTS_CPUS / cpus, CPU_EVENTS_KB);
+		settings->events_kb = min(settings->usual_events_kb, usual);
 		open[nr++] = (struct sp_open_size){ &settings->events_kb, 16 };
 	}
 	if (!(settings->fixed & SP_SIZE_WAITS)) {

@@ -100,7 +100,8 @@ row cat-160k		Minsn 1238%:cat-16k	report time file 160000
 group size --icount -c 1
 row kernel-insmod	MiB 25	kernel_memory module
 row kernel-why		MiB 34	kernel_memory why_json
-group size --icount -c 64 -m 8192
+# Busy waits take long when so many CPUs take turns. These arguments spare the boot most of them.
+group size --icount -c 64 -m 8192 -a lpj=4000000 -a cpu_init_udelay=0
 row kernel-insmod-64	MiB 88	kernel_memory module
 row kernel-why-64	MiB 160	kernel_memory why_json
 row drain-100		insn -			drain 100
