@@ -65,7 +65,7 @@ static __always_inline u64 sp_probe_now(struct sp_cpu *cpu)
 {
 	u64 now = cpu->now_ns;
 
-	if (!now)
+	if (likely(!now))
 		cpu->now_ns = now = local_clock();
 	return now;
 }

@@ -4,6 +4,7 @@
 #define SP_HIST_H
 
 #include <linux/bitops.h>
+#include <linux/bug.h>
 #include <linux/types.h>
 
 #include "total.h"
@@ -20,6 +21,20 @@ static inline unsigned int sp_unit_shift(enum sp_unit unit)
 	return unit * 10;
 }
 
+/* Past the last bucket for some times of 2^43 ns or more, and wrong from 2^50 on. */
+static __always_inline u32 sp_hist_index(u64 ns, enum sp_unit unit)
+{
+	u32 shift;
+
+	if (likely(unit == SP_UNIT_US))
+		ns = ns * 128 / 125;
+	else if (unit == SP_UNIT_MS)
+		ns = ns * 16384 / 15625;
+
+	shift = __fls(ns | SP_HIST_STEPS) - 3;
+	return shift * SP_HIST_STEPS + (ns >> shift);
+}
+
 /**
  * sp_hist_bucket() - where a time belongs
  * @ns: the time
@@ -30,18 +45,10 @@ static inline unsigned int sp_unit_shift(enum sp_unit unit)
  */
 static inline u32 sp_hist_bucket(u64 ns, enum sp_unit unit)
 {
-	u32 shift;
-
-	if (unlikely(ns >> 45))
-		return SP_HIST_BUCKETS - 1;
-	if (unit == SP_UNIT_US)
-		ns = ns * 128 / 125;
-	else if (unit == SP_UNIT_MS)
-		ns = ns * 16384 / 15625;
-
-	shift = __fls(ns | SP_HIST_STEPS) - 3;
-	return min_t(u32, shift * SP_HIST_STEPS + (ns >> shift),
-		     SP_HIST_BUCKETS - 1);
+	BUILD_BUG_ON(SP_HIST_BUCKETS < (44 - 2) * SP_HIST_STEPS);
+	if (likely(!(ns >> 43)))
+		return sp_hist_index(ns, unit);
+	return min_t(u32, sp_hist_index(min_t(u64, ns, 1ULL << 45), unit), SP_HIST_BUCKETS - 1);
 }
 
 static inline void sp_hist_add(struct sp_hist *hist, u32 bucket, u64 ns)
