@@ -28,7 +28,7 @@ BEGIN {
 	} else if (target != "-") {
 		limit = target == 0 ? RESOLUTION : target
 	}
-	if ($4 != "-" && limit != "")
+	if ($4 != "-" && limit != "" && verdict !~ /^FAILED/)
 		verdict = $4 + 0 <= limit + 0 ? "met" : "MISSED"
 	bad += verdict ~ /^(MISSED|FAILED)/
 	printf format, name, figure($4, unit), unit, beside, target == "-" ? "" : target, verdict
