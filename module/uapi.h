@@ -51,7 +51,7 @@
 
 #include <linux/types.h>
 
-#define SP_VERSION	"1.0"
+#define SP_VERSION	"1.1"
 #define SP_PROTOCOL	4
 
 #define SP_COMM_LEN	16
