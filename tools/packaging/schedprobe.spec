@@ -86,7 +86,7 @@ done
 
 %files -f units
 %license COPYING
-%doc Documentation/*.md Documentation/*.png
+%doc Documentation/*.md Documentation/*.png Documentation/ABI
 %{_datadir}/schedprobe
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
