@@ -107,7 +107,7 @@ tool_names_a_filter_that_selected_nothing()
 	says 'no mutex matched --caller nobody' klockstat --contended -c nobody -d 0.05
 	says 'no thread matched --filter nobody' top -f nobody 0.05 1
 	schedprobe record -K --tracers offcpu -o file 0.05
-	says 'no task matched --comm nobody' report file offcputime --comm nobody
+	says 'no task matched --comm nobody in file' report file offcputime --comm nobody
 	says 'nothing matched --state T' report file offcputime --comm twin --state T
 	assert_fails schedprobe report file why --comm nobody
 	assert_grep 'no such thread.*--comm nobody' stderr

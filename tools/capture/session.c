@@ -261,7 +261,8 @@ static void finish(struct session *s)
 	s->chunk.partial = false;
 	drain_module(s, true);
 	user_name_late(&s->reader, s->symbols);
-	query_warn_unmatched(s->query, !profile_counter(&s->chunk, "filters.unmatched"), s->found);
+	query_warn_unmatched(s->query, !profile_counter(&s->chunk, "filters.unmatched"), s->found,
+			     NULL);
 	/* The report can need their memory. */
 	sp_symbols_destroy(s->symbols);
 	reader_free(&s->reader);

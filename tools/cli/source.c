@@ -70,6 +70,6 @@ void source_sum(struct profile *total, struct recording *recording, const struct
 	if (recording_fault(recording))
 		die("%s %s", recording->name, recording_fault(recording));
 	sum_finish(&a.sum);
-	filter_end(&a.filter, &a.sum.total);
+	filter_end(&a.filter, &a.sum.total, recording->name);
 	*total = a.sum.total;
 }

@@ -104,7 +104,7 @@ static void read_past(struct profile *profile, const struct options *options)
 	capture_past(profile, &options->since, &options->until);
 	past_add_sums(profile);
 	filter_chunk(&filter, profile);
-	filter_end(&filter, profile);
+	filter_end(&filter, profile, NULL);
 }
 
 static int report_default(const struct options *options)

@@ -239,10 +239,10 @@ static void warn_of_gaps(const struct query *query, const struct profile *sum)
 		notice("warning: only contended acquisitions were recorded by lock; give record --by-lock");
 }
 
-void filter_end(struct filter *f, const struct profile *sum)
+void filter_end(struct filter *f, const struct profile *sum, const char *file)
 {
 	warn_of_gaps(f->query, sum);
 	query_warn_unmatched(f->query, f->any_task || !chooses_tasks(f->query),
-			     f->any_wait || !f->query->states);
+			     f->any_wait || !f->query->states, file);
 	dict_clear(&f->threads);
 }

@@ -19,6 +19,6 @@ struct filter {
 /* Ends the program if the chunk's histograms cannot be grouped as the query says. */
 void filter_chunk(struct filter *filter, struct profile *chunk);
 /* Warns if the query has selected nothing, or asks for more than @sum was recorded with. */
-void filter_end(struct filter *filter, const struct profile *sum);
+void filter_end(struct filter *filter, const struct profile *sum, const char *file);
 
 #endif /* SP_FILTER_H */

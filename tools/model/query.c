@@ -155,11 +155,13 @@ static char *wait_filters(const struct query *query)
 	return text;
 }
 
-void query_warn_unmatched(const struct query *query, bool any_task, bool any_finding)
+void query_warn_unmatched(const struct query *query, bool any_task, bool any_finding,
+			  const char *file)
 {
 	char *filters = any_task ? wait_filters(query) : query_task_filters(query);
 
 	if (*filters && (!any_task || !any_finding))
-		notice("warning: %s matched%s", any_task ? "nothing" : "no task", filters);
+		notice("warning: %s matched%s%s%s", any_task ? "nothing" : "no task", filters,
+		       file ? " in " : "", file ?: "");
 	free(filters);
 }

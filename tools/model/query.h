@@ -113,8 +113,9 @@ bool ids_have(const struct ids *ids, u32 id);
 char *query_task_filters(const struct query *query);
 /*
  * So that an empty report is not taken for calm: warns of the filters on tasks if
- * none passed, or else of the others if nothing was found.
+ * none passed, or else of the others if nothing was found. @file is NULL for a live trace.
  */
-void query_warn_unmatched(const struct query *query, bool any_task, bool any_finding);
+void query_warn_unmatched(const struct query *query, bool any_task, bool any_finding,
+			  const char *file);
 
 #endif /* SP_QUERY_H */

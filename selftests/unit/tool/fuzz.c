@@ -113,7 +113,7 @@ void narrow(struct profile *chunk, const struct options *options)
 	struct filter filter = { &options->query };
 
 	filter_chunk(&filter, chunk);
-	filter_end(&filter, chunk);
+	filter_end(&filter, chunk, NULL);
 }
 
 static size_t occurrences(const char *text, const char *part)
