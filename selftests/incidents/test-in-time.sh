@@ -73,13 +73,16 @@ pause_of_a_client()
 	start_server never 2000
 	answer why --worst "$server" 4
 	names '^No stall: '
+	answer why "$server" 2
+	names '^No stall: '
 }
 
 spike_in_a_history()
 {
 	start_server sleep 70000
 	schedprobe record --dir history 140
-	answer report history why spike
+	answer report history why spike 2>stderr
+	assert_no_grep 'not recorded' stderr
 	names_spike 'waiting for a timer'
 	answer report history why --worst spike --since 80s --until 60s
 	names_spike 'waiting for a timer'

@@ -241,6 +241,16 @@ static bool oversees(const struct chain *chain)
 	       (child->traits & WAIT_FOR_WORK) && !(child->kinds & SP_FN(SLEEP));
 }
 
+/* A pool that reads its work from a pipe is idle while the writer only sleeps. */
+static bool awaits_requests(const struct search *s, const struct chain *chain)
+{
+	const struct hop *first = chain->hops;
+	const struct dict_entry *pool = dict_find(&s->pools, &first->place, sizeof(first->place));
+
+	return pool && pool->value >= MIN_POOL && first->object.kind == SP_OBJECT_PIPE &&
+	       !(first->traits & WAIT_FULL) && chain->cause == CAUSE_TIMER && is_at_ease(chain);
+}
+
 /* Whether the first thread of @chain is held up, and not only running or waiting for work. */
 static bool is_stall(const struct search *s, const struct start *start, const struct chain *chain)
 {
@@ -253,7 +263,7 @@ static bool is_stall(const struct search *s, const struct start *start, const st
 	if (chain->cause == CAUSE_TIMER && chain->nr == 1)
 		return first->object.kind;
 	if (!(first->traits & WAIT_FOR_WORK))
-		return !start->subject->idle && !oversees(chain);
+		return !start->subject->idle && !oversees(chain) && !awaits_requests(s, chain);
 	if ((first->traits & WAIT_SERVES) ||
 	    (chain->nr > 1 && is_client(s->answer->tasks, first + 1, first)))
 		return false;

@@ -55,7 +55,7 @@ static const struct flag flags[] = {
 	{ "tid", 't', FLAG_IDS, "TID,...", "explain these threads", OWN(tids) },
 	{ "comm", 0, FLAG_COMM, "NAME", "explain the threads and processes of this name",
 	  OWN(comm) },
-	{ "follow", 0, FLAG_BOOL, NULL, "and their descendants", OWN(follow) },
+	{ "follow", 0, FLAG_BOOL, NULL, "explain their descendants too", OWN(follow) },
 	{ "duration", 'd', FLAG_ALIAS, .preset = "duration" },
 	{ "worst", 0, FLAG_BOOL, NULL, "explain the longest single waits", OWN(worst) },
 	SINCE_FLAG,
@@ -65,7 +65,8 @@ static const struct flag flags[] = {
 	  .choice = STACKS_KERNEL },
 	{ "holds", 0, FLAG_BOOL, NULL, "note where each mutex is taken, at a cost to all of them",
 	  OWN(holds) },
-	{ "contended", 0, FLAG_BOOL, NULL, "do not [the default]", QUERY(mutex_contended) },
+	{ "contended", 0, FLAG_BOOL, NULL, "watch contended mutexes only [the default]",
+	  QUERY(mutex_contended) },
 	{}
 };
 
@@ -87,7 +88,6 @@ static void why_prepare(struct options *options)
 	own->follow |= !!query->program;
 	query->any_tracers = true;
 	query->all_tasks = true;
-	query->runqslower_ns = 500 * NSEC_PER_USEC;
 	query->longrun_ns = 20 * NSEC_PER_MSEC;
 	query->mutex_depth = 4;
 	query->mutex_contended |= !own->holds;
@@ -99,6 +99,7 @@ static void why_prepare(struct options *options)
 	if (!options->live || options_ask_past(options))
 		return;
 
+	query->runqslower_ns = 500 * NSEC_PER_USEC;
 	check_ids(&own->pids, "process");
 	check_ids(&own->tids, "thread");
 	if (!query->program && !query->duration_ns)
@@ -125,8 +126,8 @@ static bool is_named(const struct why_options *own, const struct tasks *tasks,
 	    !has_name(tasks, tasks_find(tasks, task->tgid), own->comm))
 		return false;
 	if (!own->pids.nr && !own->tids.nr)
-		return is_whole_host(own) ? !is_ours(tasks, task->comm) :
-					    own->comm || !task->kthread;
+		return own->comm ||
+		       (!is_ours(tasks, task->comm) && (is_whole_host(own) || !task->kthread));
 	return ids_have(&own->pids, task->tgid) || ids_have(&own->pids, task->tid) ||
 	       ids_have(&own->tids, task->tid);
 }

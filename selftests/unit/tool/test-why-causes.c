@@ -219,6 +219,20 @@ TEST(lost_cpu)
 	expect_cause("api (100) is losing time to the hypervisor, which takes 40% of CPU 2.", "steal");
 }
 
+TEST(pool_at_a_pipe)
+{
+	begin();
+	thread(201, "client", 10);
+	waits(201, S, "do_nanosleep", TIMER, 990);
+	for (int tid = 100; tid < 103; tid++) {
+		thread(tid, "worker", 10);
+		waits(tid, S, "pipe_read", 201, 990);
+		add_look(look(tid, "pipe_read", SP_OBJECT_PIPE, "pipe:[7]", 201));
+		expect(says("why 100", tid < 102 ? "Cause:" : "No stall:"),
+		       "only a pool waits for work there");
+	}
+}
+
 TEST(no_stall)
 {
 	begin();
@@ -280,6 +294,16 @@ TEST(lock_frames)
 		expect(!is_lock_frame("futex_wait", others[i]), others[i]);
 	expect(is_lock_frame("ep_poll", "WaitLatch ProcSleep"), "a lock that waits in epoll");
 	expect(!is_lock_frame("do_nanosleep", "take_lock"), "a holder that sleeps");
+}
+
+TEST(cgroup_without_the_tool)
+{
+	begin();
+	thread(201, "schedprobe", 0);
+	waits(201, D, "io_schedule", DISK, 1000);
+	thread(202, "api", 1000);
+	expect(!says("why --cgroup /sys/fs/cgroup", "schedprobe"), "its own waits are no news");
+	expect(says("why schedprobe", "Cause: schedprobe"), "unless it is named");
 }
 
 TEST(whole_host)
