@@ -40,7 +40,7 @@ static const struct flag flags[] = {
 	{ "dir", 0, FLAG_STRING, "DIR", "or keep a history in this folder", OWN(to.folder) },
 	{ "keep", 0, FLAG_TIME, "DAYS", "how much history [7d]", OWN(to.keep_ns),
 	  .min = NSEC_PER_SEC, .max = MAX_LENGTH_NS, .unit_ns = NSEC_PER_DAY },
-	{ "max-size", 0, FLAG_NUMBER, "MIB", "the most for the folder, or for the file unpacked",
+	{ "max-size", 0, FLAG_NUMBER, "MIB", "the most that the folder or the file may take",
 	  OWN(max_mib), .fallback = "1024", .min = 1, .max = MIB },
 	{ "interval", 0, FLAG_TIME, "SECONDS", "the length of a chunk [2; with --dir, 5 to 60]",
 	  OPTION(interval_ns), .min = 100 * NSEC_PER_MSEC, .max = NSEC_PER_DAY,
