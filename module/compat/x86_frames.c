@@ -25,13 +25,17 @@ static bool sp_frames_on_stack_of(const struct task_struct *p, unsigned long fp)
  * Entry code can be interrupted with user space's bp, so only two places are
  * read: @p's stack, and what is just above @sp, which can be an interrupt's.
  */
+static bool sp_frames_may_read(const struct task_struct *p, unsigned long sp, unsigned long fp)
+{
+	return sp_frames_on_stack_of(p, fp) || (sp && sp_frames_within(fp, sp, IRQ_STACK_SIZE));
+}
+
 static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
 				 unsigned long fp, struct frame *frame)
 {
 	if (p == current && sp_frames_on_stack_of(p, fp))
 		*frame = *(const struct frame *)fp;
-	else if (!(sp_frames_on_stack_of(p, fp) ||
-		   (sp && sp_frames_within(fp, sp, IRQ_STACK_SIZE))) ||
+	else if (!sp_frames_may_read(p, sp, fp) ||
 		 copy_from_kernel_nofault(frame, (const void *)fp, sizeof(*frame)))
 		return false;
 	return frame->ip >= __START_KERNEL_map && frame->ip < MODULES_END;
@@ -109,7 +113,7 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
  */
 unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_regs *regs)
 {
-	unsigned long fp = (unsigned long)__builtin_frame_address(0), sp = fp;
+	unsigned long fp = (unsigned long)__builtin_frame_address(0), sp = fp, at;
 	struct frame frame;
 
 	if (p != current)
@@ -122,10 +126,15 @@ unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_re
 			return 0;
 		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			return 0;
-		/* From 4.10 on, an interrupt leaves the address of its registers, plus one. */
-		if (frame.next >= PAGE_OFFSET && frame.next % 2 &&
-		    !sp_kernel_read(&frame.next, frame.next - 1 + offsetof(struct pt_regs, bp)))
+		/* The outermost frame has whatever user space chose, which must not be followed. */
+		if (!sp && fp + sizeof(frame) >= (unsigned long)regs && frame.next >= PAGE_OFFSET)
 			return 0;
+		/* From 4.10 on, an interrupt leaves the address of its registers, plus one. */
+		if (frame.next >= PAGE_OFFSET && frame.next % 2) {
+			at = frame.next - 1 + offsetof(struct pt_regs, bp);
+			if (!sp_frames_may_read(p, sp, at) || !sp_kernel_read(&frame.next, at))
+				return 0;
+		}
 		if (frame.next >= PAGE_OFFSET && frame.next <= fp &&
 		    !(sp && sp_frames_on_stack_of(p, frame.next)))
 			return 0;
