@@ -52,7 +52,7 @@
 #include <linux/types.h>
 
 #define SP_VERSION	"1.1"
-#define SP_PROTOCOL	4
+#define SP_PROTOCOL	5
 
 #define SP_COMM_LEN	16
 #define SP_QUEUE_LEN	32
@@ -572,6 +572,14 @@ struct sp_mutex_open {
 	__u32 flags;
 };
 
+/* A thread's claim to a CPU, the strongest first. */
+enum sp_rank {
+	SP_RANK_UNKNOWN,
+	SP_RANK_REALTIME,	/* SCHED_FIFO, SCHED_RR or SCHED_DEADLINE */
+	SP_RANK_NICE_0 = 22,	/* plus its nice value */
+	SP_RANK_IDLE = 42,	/* SCHED_IDLE */
+};
+
 /*
  * Where a thread's time went, whatever the state and length filters say. With
  * the ongoing row, the parts add up to the thread's life within the window.
@@ -587,8 +595,9 @@ struct sp_thread_row {
 	__u64 read_bytes;	/* from storage */
 	__u64 written_bytes;	/* to it, or to pages that it will get */
 	__u32 parent_tgid;	/* when it was first seen */
-	__u32 exited;
+	__u16 exited;
 	/* Only an ongoing row has these. */
+	__u16 rank;
 	__u32 inner_tid;	/* in the thread's own PID namespace */
 	__u16 cpu;		/* the latest, plus 1 */
 	__u16 cpus_allowed;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where each thread's time went: on a CPU, waiting for one, or blocked. */
+#include <linux/sched/rt.h>
+
 #include "../core/filter.h"
 #include "../core/sched.h"
 #include "../core/snapshot.h"
@@ -22,6 +24,13 @@ static void sp_threads_merge(void *to, const void *data)
 	into->read_bytes += from->read_bytes;
 	into->written_bytes += from->written_bytes;
 	into->exited |= from->exited;
+}
+
+static enum sp_rank sp_threads_rank(const struct task_struct *p)
+{
+	if (READ_ONCE(p->normal_prio) < MAX_RT_PRIO)
+		return SP_RANK_REALTIME;
+	return READ_ONCE(p->policy) == SCHED_IDLE ? SP_RANK_IDLE : SP_RANK_NICE_0 + task_nice(p);
 }
 
 static sp_total_t sp_threads_weight(const void *data, u64 *count)
@@ -180,6 +189,7 @@ static void sp_threads_ongoing(struct sp_snapshot *snap, const struct sp_task *t
 		row.inner_tid = task_pid_nr_ns(p, task_active_pid_ns(p) ?: inst->pid_ns);
 		row.cpu = task_cpu(p) + 1;
 		row.cpus_allowed = READ_ONCE(p->nr_cpus_allowed);
+		row.rank = sp_threads_rank(p);
 	}
 	if (p && !wait) {
 		selected = sp_filter_selects(inst, task, p);

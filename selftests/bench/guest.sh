@@ -520,7 +520,7 @@ drain()
 	start_crowd "$1"
 	module tracers=none
 	exec 3<>"$proc/instance"
-	for command in 'hello 4' tracers=all start 'drain ongoing'; do
+	for command in 'hello 5' tracers=all start 'drain ongoing'; do
 		echo "$command" >&3
 	done
 	at_least "$(grep -ao bench-crowd <&3 | wc -l)" "$1" "rows of the crowd"
@@ -538,7 +538,7 @@ stretch()
 	benchload meter sh -ec "cd $proc; echo 1 >reset
 		cat offcpu offwake runqlat runqslower longrun mutex stats
 		exec 3<>instance
-		for command in 'hello 4' tracers=all user_stacks=1 start 'drain ongoing'; do
+		for command in 'hello 5' tracers=all user_stacks=1 start 'drain ongoing'; do
 			echo \$command >&3
 		done
 		cat <&3 >/dev/null" >report 2>stderr ||

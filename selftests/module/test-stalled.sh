@@ -76,7 +76,7 @@ stalled_readers_hold_nobody_up()
 	make_group
 	prepare tracers=offcpu
 	exec 3<>"$PROC/instance"
-	for command in 'hello 4' tracers=offcpu start; do
+	for command in 'hello 5' tracers=offcpu start; do
 		echo "$command" >&3
 	done
 	make_rows

@@ -80,7 +80,7 @@ at_the_start_of_an_instance()
 	prepare_faults
 	load_module tracers=none
 	# shellcheck disable=SC2086
-	each_fails no_hook_is_left write "$PROC/instance" 'hello 4' tracers=all user_stacks=1 \
+	each_fails no_hook_is_left write "$PROC/instance" 'hello 5' tracers=all user_stacks=1 \
 		cpu=0 $SMALL start 'drain ongoing' default
 	assert_no_leak
 }

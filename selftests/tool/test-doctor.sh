@@ -39,7 +39,7 @@ explains_a_refusal()
 	load_module tracers=none
 	for instance in $(seq 16); do
 		exec 3<>"$PROC/instance"
-		for command in 'hello 4' tracers=runqlat max_tasks=64 start; do
+		for command in 'hello 5' tracers=runqlat max_tasks=64 start; do
 			echo "$command" >&3
 		done
 		spawn sleep 1000

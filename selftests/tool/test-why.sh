@@ -71,7 +71,7 @@ cpu_hog()
 	renice -n -10 -p "$hog"
 	start victim cpu=0 spin=0
 	ask $!
-	says "^Cause: .* hog \\($hog\\) is taking the CPU in act_spin" \
+	says "^Cause: .* hog \\($hog\\) is taking the CPU in act_spin.* has nice -10\\." \
 		'% victim \([0-9]+\), waiting for a CPU' '% taken by hog .*, running in act_spin'
 }
 

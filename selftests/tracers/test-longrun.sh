@@ -105,7 +105,7 @@ stopped_run_outlives_its_task()
 	spawn act stop signal="$hog" sleep=150
 	await $! T
 	exec 3<>"$PROC/instance"
-	for command in 'hello 4' tracers=longrun comm=hog start; do
+	for command in 'hello 5' tracers=longrun comm=hog start; do
 		echo "$command" >&3
 	done
 	kill -CONT $!

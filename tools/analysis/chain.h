@@ -158,6 +158,8 @@ struct chain {
 	struct cpu_row cpu;	/* that interrupts or the hypervisor took */
 	const struct task *pinned;	/* it waits for a CPU, and may not use @idle_cpu */
 	struct cpu_row idle_cpu;
+	const struct task *outranked;	/* it waits for a CPU, with a lower priority than... */
+	const struct task *outranking;	/* ...the task that has it */
 };
 
 static inline const struct hop *last_hop(const struct chain *chain)

@@ -182,6 +182,29 @@ static struct rivals find_rivals(struct follower *f, bool by_parent)
 	return rivals;
 }
 
+static void compare_ranks(struct chain *chain, const struct task *task, const struct task *rival)
+{
+	if (rival->rank && rival->rank < task->rank) {
+		chain->outranked = task;
+		chain->outranking = rival;
+	}
+}
+
+/* A parent's children are the better group if those of one name leave most unexplained. */
+static struct rivals choose_rivals(struct follower *f, struct rivals named, total_t taken_ns)
+{
+	struct rivals children;
+
+	if (named.likely_ns >= taken_ns / 2)
+		return named;
+	dismiss(f);
+	children = find_rivals(f, true);
+	if (named.likely_ns < taken_ns / 4 || children.likely_ns >= 2 * named.likely_ns)
+		return children;
+	dismiss(f);
+	return find_rivals(f, false);
+}
+
 /* Whether most of the thread's wait for a CPU was in long waits, and most of those are missing. */
 static bool lacks_waits(const struct profile *profile, const struct task *task)
 {
@@ -202,7 +225,7 @@ static bool lacks_waits(const struct profile *profile, const struct task *task)
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct task *task = tasks_find(f->tasks, hop->task.tid);
-	total_t seen_ns = 0, idle_ns = 0, held_ns = 0, least_ns;
+	total_t seen_ns = 0, idle_ns = 0, held_ns = 0, taken_ns;
 	enum inference inference = OBSERVED;
 	const struct runq_wait *wait;
 	struct rivals rivals;
@@ -242,13 +265,10 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	if (!rivals.ran_ns)
 		return end(f, CAUSE_CPU);
 
+	taken_ns = excess_total(seen_ns, idle_ns);
+	rivals = choose_rivals(f, rivals, taken_ns);
 	/* The largest of many small groups is no cause. */
-	least_ns = excess_total(seen_ns, idle_ns) / 4;
-	if (rivals.likely_ns < least_ns) {
-		dismiss(f);
-		rivals = find_rivals(f, true);
-	}
-	if (rivals.likely_ns < least_ns) {
+	if (rivals.likely_ns < taken_ns / 4) {
 		f->chain->crowded = true;
 		f->chain->inference = inference;
 		return end(f, CAUSE_CPU);
@@ -263,5 +283,6 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	if (!go_on(f, LINK_CPU, &rivals.one, (struct place){}))
 		return false;
 	hop[1].inference = inference;
+	compare_ranks(f->chain, task, tasks_find(f->tasks, hop[1].task.tid));
 	return true;
 }

@@ -90,6 +90,12 @@ static bool reads_pipe(const struct task *task)
 	       !(task->standing->traits & WAIT_FULL);
 }
 
+/* It is meant to give way, so its wait is the least of the news. */
+static bool is_background(const struct task *task)
+{
+	return task->rank > SP_RANK_NICE_0;
+}
+
 static bool is_better_start(const struct follower *f, const struct task *task, total_t ns,
 			    const struct group *group)
 {
@@ -99,6 +105,8 @@ static bool is_better_start(const struct follower *f, const struct task *task, t
 		return !reads_pipe(task);
 	if (depth != other)
 		return other > BEST_DEPTH ? depth < other : depth > other && depth <= BEST_DEPTH;
+	if (is_background(task) != is_background(group->start))
+		return !is_background(task);
 	return ns > group->start_ns;
 }
 

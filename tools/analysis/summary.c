@@ -81,6 +81,32 @@ static void say_pinning(struct text *text, const struct chain *chain)
 	    percent(chain->idle_cpu.idle_ns, chain->idle_cpu.all_ns));
 }
 
+static void say_rank(struct text *text, const struct task *task)
+{
+	say_task(text, &(struct party){ task->comm, task->tid });
+	if (task->rank == SP_RANK_REALTIME)
+		say(text, " is real-time");
+	else if (task->rank == SP_RANK_IDLE)
+		say(text, " is SCHED_IDLE");
+	else
+		say(text, " has nice %d", (int)task->rank - SP_RANK_NICE_0);
+}
+
+/* Why the waiter loses the CPU, and what would change that. */
+static void say_ranks(struct text *text, const struct chain *chain)
+{
+	const struct task *waiter = chain->outranked, *rival = chain->outranking;
+
+	say(text, " ");
+	if (rival->rank != SP_RANK_NICE_0)
+		say_rank(text, rival);
+	if (rival->rank != SP_RANK_NICE_0 && waiter->rank != SP_RANK_NICE_0)
+		say(text, ", and ");
+	if (waiter->rank != SP_RANK_NICE_0)
+		say_rank(text, waiter);
+	say(text, ".");
+}
+
 static void say_step(struct text *text, const struct hop *hop, const struct hop *next)
 {
 	say_threads(text, hop);
@@ -145,6 +171,8 @@ static void say_chain(struct text *text, const struct chain *chain, u32 max_step
 	} else {
 		say_cause(text, chain);
 	}
+	if (chain->outranked)
+		say_ranks(text, chain);
 	if (chain->pinned)
 		say_pinning(text, chain);
 	text->whole_ns = 0;

@@ -53,6 +53,7 @@ static void add_thread(struct tasks *tasks, const struct thread_row *row)
 	if (row->ongoing) {
 		task->cpu = row->cpu;
 		task->cpus_allowed = row->cpus_allowed;
+		task->rank = row->rank;
 	}
 	task->ns[PART_RUNNING] += row->running_ns;
 	task->ns[PART_RUNQ] += row->runq_ns;

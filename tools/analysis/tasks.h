@@ -54,6 +54,7 @@ struct task {
 	u64 written_bytes;
 	u32 cpu;		/* as in struct thread_row */
 	u32 cpus_allowed;
+	u32 rank;
 	struct wait_kind *waits;
 	size_t nr_waits;
 	const struct awaited_row *awaited;	/* the ongoing ones first */

@@ -233,6 +233,7 @@ static const struct field thread_fields[] = {
 	{ "cpu_plus_1", FIELD_U32, AT(thread_row, cpu), FROM(sp_thread_row, cpu) },
 	{ "cpus_allowed", FIELD_U32, AT(thread_row, cpus_allowed),
 	  FROM(sp_thread_row, cpus_allowed) },
+	{ "rank", FIELD_U32, AT(thread_row, rank), FROM(sp_thread_row, rank) },
 	{}
 };
 

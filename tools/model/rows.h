@@ -230,6 +230,7 @@ struct thread_row {
 	u32 inner_tid;		/* in the thread's own PID namespace */
 	u32 cpu;		/* the latest, plus 1 */
 	u32 cpus_allowed;
+	u32 rank;		/* enum sp_rank */
 };
 
 /* What a task waits for. But for the kind, these are strings, and "" where they do not apply. */

@@ -256,6 +256,44 @@ TEST(lost_waits_for_a_cpu)
 	       "one long wait does not stand for many short ones");
 }
 
+TEST(priorities)
+{
+	begin();
+	thread(100, "api", 100);
+	thread(201, "poller", 900);
+	queues_behind(100, 201, 900);
+	times(100)->rank = SP_RANK_NICE_0;
+	times(201)->rank = SP_RANK_REALTIME;
+	expect(says("why 100 --format json", "taking the CPU. poller (201) is real-time.\""),
+	       "renice would not help");
+	times(100)->rank = SP_RANK_NICE_0 + 19;
+	times(201)->rank = SP_RANK_NICE_0 - 5;
+	expect(says("why 100 --format json", "poller (201) has nice -5, and api (100) has nice 19."),
+	       "both nice values");
+	times(201)->rank = SP_RANK_IDLE;
+	expect(!says("why 100 --format json", "nice"), "a weaker rival's explains nothing");
+
+	thread(202, "scrubber", 0);
+	queues_behind(202, 201, 1000);
+	times(202)->rank = SP_RANK_IDLE;
+	times(100)->rank = SP_RANK_NICE_0;
+	expect(says("why", "Cause: api (100)"), "a background task is no headline");
+}
+
+TEST(build_of_many_names)
+{
+	static const char *const steps[] = { "cc1", "cc1", "rustc", "javac", "ld", "gzip" };
+
+	begin();
+	thread(100, "db", 40);
+	for (int i = 0; i < 6; i++) {
+		thread(210 + i, steps[i], 160);
+		times(210 + i)->parent_tgid = 205;
+		queues_behind(100, 210 + i, 160);
+	}
+	expect_cause("cc1 (210) and 5 more are taking the CPU.", "a third of them is not the cause");
+}
+
 TEST(crowd_of_rivals)
 {
 	queue_behind_crowd(205);
