@@ -268,13 +268,16 @@ many_threads_lose_no_wait()
 		spawn act name=subject log=log threads=10 kernel=nap:20 sleep=20 pause
 		wait_for has_logged_sleeps $((10 * batch))
 	done
+	# These differ only if a step slept twice: in a page fault, or after a stray wakeup.
+	least=$(grep -c '"sleep=20".*"slept":[1-9]' log)
+	most=$(awk -F '"slept":' '/"sleep=20"/ { n += $2 } END { print n }' log)
 	for report in offcpu offwake; do
 		cat "$PROC/$report" >"$report"
 		assert_no_grep '^WARNING|\[lost\]' "$report"
 		assert_grep ' subject \(merged\) ' "$report"
-		assert_eq "$(rows "$report" | grep ' sleeping .*nanosleep' |
-			     awk -F count= '{ n += $2 } END { print n }')" \
-			  "$(grep -c '"sleep=20".*"slept":1,' log)" "sleeps in $report"
+		assert_range "$(rows "$report" | grep ' sleeping .*nanosleep' |
+				awk -F count= '{ n += $2 } END { print n }')" \
+			     "$least" "$most" "sleeps in $report"
 	done
 }
 
