@@ -489,7 +489,8 @@ kernel_kib()
 kernel_memory()
 {
 	kib=$((-$(kernel_kib)))
-	"$@"
+	# With many CPUs, why's looks at their kernel threads keep it from going quiet.
+	quiet_ns=100000000 "$@"
 	kib=$((kib + $(kernel_kib)))
 	while read -r range _ _ _ _ mapped; do
 		[ "$mapped" != 'anon_inode:[perf_event]' ] ||
