@@ -7,15 +7,15 @@
 /* Waits that are a smaller part of a thread's time say nothing of the rest. */
 #define MIN_SAMPLE_PART	20
 
-/* Whether a cgroup's limit accounts for most of the foremost thread's wait for a CPU. */
-static bool find_throttle(struct follower *f, const struct task *task)
+/* Whether a cgroup's limit accounts for over @least_ns of the thread's wait for a CPU. */
+static bool find_throttle(struct follower *f, const struct task *task, total_t least_ns)
 {
 	const struct throttle *row;
 	struct chain *chain = f->chain;
 
 	table_for_each(row, &f->profile->tables[TABLE_THROTTLES]) {
 		if (row->tid == task->tid && row->throttled_ns > chain->throttled_ns &&
-		    row->throttled_ns > task->ns[PART_RUNQ] / 2) {
+		    row->throttled_ns > least_ns) {
 			chain->cgroup = row->cgroup;
 			chain->limit = row->limit;
 			chain->throttled_ns = row->throttled_ns;
@@ -230,7 +230,7 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	const struct runq_wait *wait;
 	struct rivals rivals;
 
-	if (find_throttle(f, task)) {
+	if (find_throttle(f, task, task->ns[PART_RUNQ] / 2)) {
 		find_spender(f);
 		return end(f, CAUSE_THROTTLED);
 	}
@@ -258,8 +258,12 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
 		if (held_ns < idle_ns / 2)
 			return end(f, CAUSE_CPU);
+		/* A thread that has exited lacks the counter's rise since the last look at it. */
+		if (find_throttle(f, task, idle_ns / 4))
+			find_spender(f);
+		else
+			f->chain->inference = INFERRED_IDLE_CPU;
 		f->chain->throttled_ns = idle_ns;
-		f->chain->inference = INFERRED_IDLE_CPU;
 		return end(f, CAUSE_THROTTLED);
 	}
 	if (!rivals.ran_ns)

@@ -202,6 +202,11 @@ TEST(throttle)
 	times(100)->runq_ns += 400 * MS;
 	expect_cause("limited (100) is throttled by a CPU limit (inferred): its CPU was idle meanwhile.",
 		     "nor is who fills part of it, where no cgroup tells");
+	table_add(&profile.tables[TABLE_THROTTLES],
+		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"),
+				      .throttled_ns = 200 * MS });
+	expect(says("why 100 --format json", "the CPU limit of the cgroup /pod"),
+	       "a counter that was read early confirms it");
 
 	begin();
 	thread(100, "woken", 100);
