@@ -207,6 +207,16 @@ slab_kb()
 	awk '$1 == "SUnreclaim:" { print $2 }' /proc/meminfo
 }
 
+memory()
+{
+	echo "$(counter memory.bytes) $(vmalloc_kb)"
+}
+
+has_memory()
+{
+	[ "$(memory)" = "$1" ]
+}
+
 # churn SECONDS: at their end, still under load, the module has not grown.
 churn()
 {
@@ -218,7 +228,8 @@ churn()
 			cat "$PROC/$report" >/dev/null
 		done
 	done
-	assert_eq "$(counter memory.bytes) $(vmalloc_kb)" "$before" memory
+	# The worker can have a buffer for a moment. A leak would stay.
+	wait_for has_memory "$before"
 	assert_range "$(counter tasks.used)" 1 1000 "task records"
 	end_the_load
 }
@@ -227,7 +238,7 @@ soak()
 {
 	start_witness
 	prepare tracers=all
-	before="$(counter memory.bytes) $(vmalloc_kb)"
+	before=$(memory)
 	churn "$half_soak_s"
 	# The kernel's own caches take minutes to fill.
 	if [ "${STRESS-}" = full ]; then
