@@ -524,7 +524,7 @@ drain()
 	for command in 'hello 5' tracers=all start 'drain ongoing'; do
 		echo "$command" >&3
 	done
-	at_least "$(grep -ao bench-crowd <&3 | wc -l)" "$1" "rows of the crowd"
+	at_least "$(tr '\0' '\n' <&3 | grep -ac bench-crowd)" "$1" "rows of the crowd"
 	benchload drains 20 <&3 || fail "the drains failed"
 	exec 3<&-
 	stop_crowd
