@@ -131,7 +131,9 @@ bool sp_unwind_confirms(struct sp_unwinder *unwinder, bool interrupt,
 
 	frames = sp_unwind_by_kernel(&unwinder->origin, interrupt, scratch->spare_frames, &nr);
 	sp_unwind_finish_event(&trace, &unwinder->origin, frames, nr);
-	return sp_unwind_count_check(scratch, sp_stacks_has(stacks, id, &trace));
+	return sp_unwind_count_check(scratch, sp_stacks_has(stacks, id, &trace) ||
+				     sp_unwind_cache_knows_more(&scratch->cache, trace.frames,
+								trace.nr));
 }
 
 /* With the @nr frames that the cache gave, if any, to be compared. Returns their true number. */

@@ -3,6 +3,9 @@
 #ifndef SP_UNWIND_CACHE_H
 #define SP_UNWIND_CACHE_H
 
+#include <linux/mm.h>
+#include <linux/string.h>
+
 #include "origin.h"
 
 #ifdef CONFIG_UNWINDER_ORC
@@ -40,6 +43,12 @@ struct sp_unwind_cache {
 u32 sp_unwind_cached(struct sp_unwind_cache *cache, const struct sp_origin *origin,
 		     bool interrupt, u64 *frames);
 
+static inline bool sp_unwind_cache_knows_more(const struct sp_unwind_cache *cache,
+					      const u64 *real, u32 nr)
+{
+	return false;
+}
+
 #else
 
 #define SP_UNWIND_CACHE_ROOM	SP_UNWIND_ROOM
@@ -54,6 +63,18 @@ static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 				   bool interrupt, u64 *frames)
 {
 	return 0;
+}
+
+/*
+ * Whether the latest walk has the kernel's @nr @real frames, and goes on into generated
+ * code. ftrace disowns a trampoline while preempted tasks are still in it, and the
+ * kernel's unwinder then stops there. The walk is the true stack.
+ */
+static inline bool sp_unwind_cache_knows_more(const struct sp_unwind_cache *cache,
+					      const u64 *real, u32 nr)
+{
+	return cache->frames[nr] >= MODULES_VADDR && cache->frames[nr] < MODULES_END &&
+	       !memcmp(cache->frames, real, nr * sizeof(*real));
 }
 
 #endif

@@ -141,6 +141,7 @@ upheaval()
 	echo 'mutex_lock* mutex_unlock try_to_wake_up schedule' >"$tracing"/set_ftrace_filter
 	start_witness
 	prepare tracers=all
+	echo check >/sys/module/schedprobe/parameters/unwind_cache
 	load_the_machine
 	spawn read_for_ever
 	spawn schedprobe offwaketime >/dev/null 2>&1
