@@ -137,9 +137,12 @@ missed_ticks_are_no_gap()
 	# A gap reads up to a tick short, or two where the clock stops with the ticks.
 	kernel_at_least 4 10 && least=45 || least=41
 	prepare tracers=mutex
-	trace longrun -K -t 20 -- act fifo=90 cpu=1 name=spinner \
+	trace longrun -K -t 20 -- act fifo=90 cpu=1 name=spinner log=log.json \
 		kernel=sleep:20,pairs:100000,irqoff:50,pairs:100000,sleep:20
-	expect 'between("gaps"; sum(.runs[] | ended | .gap_ns); '"$least"' | ms; 55 | ms)'
+	# The other CPU's turn can make the step longer than it was asked to be.
+	expect '($log | script("spinner").kernel[2]) as $off |
+		between("gaps"; sum(.runs[] | ended | .gap_ns); '"$least"' | ms;
+			$off.end_ns - $off.begin_ns + (5 | ms))'
 }
 
 few_samples_cover_the_whole_run()
