@@ -126,8 +126,12 @@ unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_re
 			return 0;
 		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			return 0;
-		/* The outermost frame has whatever user space chose, which must not be followed. */
-		if (!sp && fp + sizeof(frame) >= (unsigned long)regs && frame.next >= PAGE_OFFSET)
+		/*
+		 * The outermost frame has whatever user space chose, which must not be followed.
+		 * It ends at @regs, or one return address below if a stub has called it.
+		 */
+		if (!sp && fp + sizeof(frame) + sizeof(long) >= (unsigned long)regs &&
+		    frame.next >= PAGE_OFFSET)
 			return 0;
 		/* From 4.10 on, an interrupt leaves the address of its registers, plus one. */
 		if (frame.next >= PAGE_OFFSET && frame.next % 2) {

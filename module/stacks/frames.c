@@ -78,6 +78,7 @@ static __always_inline u32 sp_frames_find(const struct sp_stacks *stacks,
 	}
 
 	trace.nr = walk.end - frames;
+	unwinder->scratch->cache.nr = trace.nr;
 	if (walk.end - frames > SP_MAX_DEPTH || sp_kretprobe_find(frames, trace.nr) != trace.nr)
 		return SP_STACK_NONE;
 	return sp_stacks_find_hashed(stacks, &trace, walk.hash);

@@ -54,6 +54,7 @@ static inline bool sp_unwind_cache_knows_more(const struct sp_unwind_cache *cach
 #define SP_UNWIND_CACHE_ROOM	SP_UNWIND_ROOM
 
 struct sp_unwind_cache {
+	u32 nr;			/* of @frames, in the latest walk */
 	/* For frames.c: a frame takes two words at least. */
 	u64 frames[2 + IRQ_STACK_SIZE / 16];
 };
@@ -73,7 +74,8 @@ static inline u32 sp_unwind_cached(struct sp_unwind_cache *cache,
 static inline bool sp_unwind_cache_knows_more(const struct sp_unwind_cache *cache,
 					      const u64 *real, u32 nr)
 {
-	return cache->frames[nr] >= MODULES_VADDR && cache->frames[nr] < MODULES_END &&
+	return nr < cache->nr &&
+	       cache->frames[nr] >= MODULES_VADDR && cache->frames[nr] < MODULES_END &&
 	       !memcmp(cache->frames, real, nr * sizeof(*real));
 }
 
