@@ -62,13 +62,19 @@ static void find_pools(struct search *s)
 	}
 }
 
+static bool has_pool(const struct search *s, const struct place *place)
+{
+	const struct dict_entry *pool = dict_find(&s->pools, place, sizeof(*place));
+
+	return pool && pool->value >= MIN_POOL;
+}
+
 /* Threads that wake each other there are a queue, not a pool. */
 static bool is_in_pool(const struct search *s, const struct wait_kind *wait)
 {
-	const struct dict_entry *pool = dict_find(&s->pools, &wait->place, sizeof(wait->place));
 	const struct task *waker = tasks_find(s->answer->tasks, wait->row.waker.tid);
 
-	return pool && pool->value >= MIN_POOL &&
+	return has_pool(s, &wait->place) &&
 	       !(waker && same_place(*home_of(s, waker), wait->place));
 }
 
@@ -245,9 +251,8 @@ static bool oversees(const struct chain *chain)
 static bool awaits_requests(const struct search *s, const struct chain *chain)
 {
 	const struct hop *first = chain->hops;
-	const struct dict_entry *pool = dict_find(&s->pools, &first->place, sizeof(first->place));
 
-	return pool && pool->value >= MIN_POOL && first->object.kind == SP_OBJECT_PIPE &&
+	return has_pool(s, &first->place) && first->object.kind == SP_OBJECT_PIPE &&
 	       !(first->traits & WAIT_FULL) && chain->cause == CAUSE_TIMER && is_at_ease(chain);
 }
 
