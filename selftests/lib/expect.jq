@@ -71,6 +71,8 @@ def least_slept_ns:
 	else least_ns end;
 
 # These rows have the time that these steps slept, but for the rates of the two clocks.
+# A task's CPU clock stops before the scheduler looks for work on other CPUs, which can
+# take 200 us here. Let the steps sleep long enough for that to be within the 0.1%.
 def slept_as_logged($what; rows; steps):
 	eq("\($what): count"; sum(rows.count); sum(steps.slept)),
 	between("\($what): time"; sum(rows.total_ns);

@@ -185,7 +185,7 @@ exec_from_a_thread()
 	start_witness
 	prepare tracers=offcpu
 	trace offcputime -K -- act threads=1 name=before sleep=20 exec \
-		act fifo=1 name=after log=log.json repeat=5 sleep=20
+		act fifo=1 name=after log=log.json repeat=5 sleep=200
 	expect 'no_loss, slept_as_logged("sleeps"; .offcpu | named("after") | in_nanosleep; $log[]),
 		one("wait after"; .offcpu | named("after") | in_nanosleep;
 			eq("ids"; [.tid, .pid]; [$log[0].tid, $log[0].tid])),

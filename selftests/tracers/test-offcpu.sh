@@ -145,8 +145,8 @@ process_or_thread()
 each_wait_has_the_name_of_its_time()
 {
 	prepare
-	trace offcputime -K -- act fifo=1 log=log.json name=first sleep=30 name=second \
-		sleep=30 sleep=30 exec act log=log.json sleep=30 sleep=30 sleep=30
+	trace offcputime -K -- act fifo=1 log=log.json name=first sleep=300 name=second \
+		sleep=300 sleep=300 exec act log=log.json sleep=300 sleep=300 sleep=300
 	expect 'eq("threads"; [.offcpu[].tid] | unique; [$log[0].tid]),
 		(("first", "second", "act") as $comm |
 		 slept_as_logged($comm; .offcpu | named($comm) | in_nanosleep;

@@ -19,7 +19,7 @@ ping_pong()
 each_wait_is_there_in_order()
 {
 	prepare
-	trace timeline -K -- act fifo=1 log=log.json sleep=10 sleep=30 sleep=20
+	trace timeline -K -- act fifo=1 log=log.json sleep=300 sleep=500 sleep=400
 	expect 'no_loss, eq("gaps"; .gaps; []),
 		([.waits[] | in_nanosleep] as $waits | eq("sleeps"; $waits | length; 3),
 		 (range(3) as $i | [$log | steps("sleep")][$i] as $step |

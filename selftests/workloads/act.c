@@ -37,7 +37,8 @@
  * And the remaining arguments are a command after "exec".
  *
  * A line of the log has "comm", "tid", "step", "wall_ns" and "cpu_ns". The step
- * was off the CPU for at least their difference, and for at most "wall_ns".
+ * was off the CPU for at most "wall_ns", and for at least their difference, less
+ * the time that the scheduler took to pick another task.
  * "slept" counts its voluntary switches, and "preempted" the others. "kernel" has
  * the fixture's "begin_ns", "end_ns" and "result" for each step of a script.
  */
