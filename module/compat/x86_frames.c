@@ -30,6 +30,11 @@ static bool sp_frames_may_read(const struct task_struct *p, unsigned long sp, un
 	return sp_frames_on_stack_of(p, fp) || (sp && sp_frames_within(fp, sp, IRQ_STACK_SIZE));
 }
 
+static bool sp_frames_is_code(unsigned long ip)
+{
+	return ip >= __START_KERNEL_map && ip < MODULES_END;
+}
+
 static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
 				 unsigned long fp, struct frame *frame)
 {
@@ -38,7 +43,7 @@ static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
 	else if (!sp_frames_may_read(p, sp, fp) ||
 		 copy_from_kernel_nofault(frame, (const void *)fp, sizeof(*frame)))
 		return false;
-	return frame->ip >= __START_KERNEL_map && frame->ip < MODULES_END;
+	return sp_frames_is_code(frame->ip);
 }
 
 /* Add to @nr entries. Frames lead upwards, but once from another stack to @p's. */
@@ -107,6 +112,22 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 						      entries, 0, room);
 }
 
+/* Climb from @fp, on the current task's stack, to the first frame that needs more care. */
+static unsigned long sp_frames_skip_inner(unsigned long fp)
+{
+	unsigned long limit = (unsigned long)task_pt_regs(current) - sizeof(struct frame) -
+			      sizeof(long);
+	const struct frame *frame;
+
+	for (; fp < limit; fp = frame->next) {
+		frame = (const void *)fp;
+		if (frame->next <= fp || frame->next % sizeof(long) ||
+		    !sp_frames_is_code(frame->ip))
+			break;
+	}
+	return fp;
+}
+
 /*
  * Entry code that does not save bp leaves it alone, so the outermost kernel
  * frame has it. Code that clears it has saved it.
@@ -116,8 +137,12 @@ unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_re
 	unsigned long fp = (unsigned long)__builtin_frame_address(0), sp = fp, at;
 	struct frame frame;
 
-	if (p != current)
+	if (p != current) {
 		fp = sp_frames_saved_frame(p);
+	} else if (sp_frames_on_stack_of(p, fp)) {
+		fp = sp_frames_skip_inner(fp);
+		sp = 0;
+	}
 	/* From a kprobe's stack there can be an interrupt's to cross. */
 	while (fp >= PAGE_OFFSET) {
 		if (sp_frames_on_stack_of(p, fp))
