@@ -43,6 +43,8 @@ bool sp_cpu_is_nohz_full(unsigned int cpu)
 
 #endif
 
+unsigned long sp_graph_trampoline;
+
 /*
  * Kernels that export no way to these variables still export the look-up. They
  * are only read, and are not found without CONFIG_KALLSYMS_ALL.
@@ -64,6 +66,9 @@ void sp_compat_init(void)
 #endif
 #ifdef HAVE_THREAD_USERSP
 	sp_syscall_sp = (unsigned long __percpu *)kallsyms_lookup_name("old_rsp");
+#endif
+#ifdef EXPORTED_KALLSYMS_LOOKUP_NAME
+	sp_graph_trampoline = kallsyms_lookup_name("return_to_handler");
 #endif
 }
 

@@ -104,6 +104,9 @@ static inline unsigned long sp_trampoline_by_name(void)
 #endif
 }
 
+/* The same for the graph tracer's. */
+extern unsigned long sp_graph_trampoline;
+
 bool sp_cpu_is_nohz_full(unsigned int cpu);
 
 /*

@@ -92,9 +92,22 @@ __always_inline u32 sp_shortcut_find(struct sp_shortcuts *own, const struct sp_s
 	return likely(id && sp_stacks_is_literal(stacks, id)) ? id : SP_STACK_NONE;
 }
 
+/* Old unwinders find the caller behind the graph tracer's trampoline only at times. */
+static bool sp_frames_met_graph_tracer(const struct sp_unwind_cache *cache)
+{
+	u32 i;
+
+	for (i = 0; i < cache->nr; i++) {
+		if (cache->frames[i] == sp_graph_trampoline)
+			return true;
+	}
+	return false;
+}
+
 void sp_shortcut_add(struct sp_shortcuts *own, struct sp_stacks *stacks,
 		     struct sp_unwinder *unwinder, bool interrupt, u32 id)
 {
-	if (sp_unwind_cache_is_on() && sp_frames_find(stacks, unwinder, interrupt) == id)
+	if (sp_unwind_cache_is_on() && sp_frames_find(stacks, unwinder, interrupt) == id &&
+	    !sp_frames_met_graph_tracer(&unwinder->scratch->cache))
 		sp_stacks_set_literal(stacks, id);
 }
