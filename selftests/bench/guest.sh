@@ -58,6 +58,7 @@ spinlock_load()
 # $all_ns and $all_events what a tracer must have seen.
 measure()
 {
+	[ "${1%:*}" != overload ] || echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	case $1 in
 	redis)	task=redis-server; redis_load ;;
 	spinlock) spinlock_load ;;

@@ -34,8 +34,6 @@ ours_on()
 	row "$1record"		insn/switch "$7" all_added "$2" recorded ours record -o file
 }
 
-unthrottled=sysctl.kernel.sched_rt_runtime_us=-1
-
 group cost --icount -c 1
 workload '' switch
 row bare-lock		insn/lock -	bare mutex
@@ -58,11 +56,11 @@ row none		insn/switch 0	added switch nothing module tracers=none
 group tcp --icount -c 1
 workload tcp- tcp
 
-group overload --icount -c 1 -a $unthrottled
+group overload --icount -c 1
 workload overload- overload:400
 row overload-2000	insn/switch 110%:overload-insmod added overload:2000 reports module
 
-group legacy --icount -c 1 -k legacy -a $unthrottled
+group legacy --icount -c 1 -k legacy
 legacy_workload '' switch
 legacy_workload tcp- tcp
 legacy_workload overload- overload:400
