@@ -12,7 +12,7 @@ else
 	loads=3 rounds=1 processes=100 half_soak_s=2
 fi
 tracing=/sys/kernel/debug/tracing
-reports='offcpu offwake runqlat runqslower longrun mutex stats'
+reports='offcpu offwake runqlat runqslower longrun mutex blocked stalls stats'
 
 # pick WORD...: one of them, by a seeded sequence, in $picked.
 seed=${SEED:-1}
@@ -51,7 +51,8 @@ read_for_ever()
 
 kill_a_tool()
 {
-	pick offcputime offwaketime runqlat 'runqslower 0' 'longrun -t 1 -i 1' klockstat
+	pick offcputime offwaketime runqlat 'runqslower 0' 'longrun -t 1 -i 1' klockstat \
+		why 'why --since 1s' timeline
 	# shellcheck disable=SC2086
 	schedprobe $picked >/dev/null 2>&1 &
 	pick 0 0.01 0.03 0.1 0.2 0.4 0.8
