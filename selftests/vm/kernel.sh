@@ -73,7 +73,7 @@ kernel_select()
 	local name=$1 suite arch package compiler row
 
 	NAME='' IMAGE='' KDIR=. MODULES='' CC='' MAKE_ARGS='' TOOLCHAIN='' QEMU_CPU='' APPEND=''
-	PARAMETERS='' compiler_root='' kernel_tests=''
+	PARAMETERS='' UNUSABLE='' compiler_root='' kernel_tests=''
 	tree=$cache/kernels/$name
 	row=$(awk -v name="$name" '$1 "" == name' "$vm/kernels")
 	if [[ $row ]]; then
