@@ -153,6 +153,27 @@ extern bool sp_has_fast_syscalls;
 #define sp_has_fast_syscalls	false
 #endif
 
+static inline bool sp_is_kernel_code(unsigned long ip)
+{
+	return ip >= __START_KERNEL_map && ip < MODULES_END;
+}
+
+#ifdef HAVE_THREAD_USERSP
+/*
+ * RHEL 7 always saves bp, but the others for certain only in an exception. To preempt a
+ * task it gives their places up and makes a call, whose frame then lies over r12 and bp.
+ */
+static inline bool sp_user_regs_are_partial(const struct pt_regs *regs)
+{
+	return (long)regs->orig_ax != -1 || sp_is_kernel_code(regs->bp);
+}
+
+static inline unsigned long sp_saved_user_bp(const struct task_struct *p,
+					     const struct pt_regs *regs)
+{
+	return sp_is_kernel_code(regs->bp) ? regs->r12 : regs->bp;
+}
+#else
 static inline bool sp_user_regs_are_partial(const struct pt_regs *regs)
 {
 	return unlikely(sp_has_fast_syscalls) && (long)regs->orig_ax >= 0;
@@ -174,6 +195,7 @@ static inline unsigned long sp_saved_user_bp(const struct task_struct *p,
 {
 	return sp_user_regs_are_partial(regs) ? sp_unsaved_user_bp(p, regs) : regs->bp;
 }
+#endif
 
 /* The current task's. */
 static inline unsigned long sp_user_frame_pointer(const struct pt_regs *regs)

@@ -30,11 +30,6 @@ static bool sp_frames_may_read(const struct task_struct *p, unsigned long sp, un
 	return sp_frames_on_stack_of(p, fp) || (sp && sp_frames_within(fp, sp, IRQ_STACK_SIZE));
 }
 
-static bool sp_frames_is_code(unsigned long ip)
-{
-	return ip >= __START_KERNEL_map && ip < MODULES_END;
-}
-
 static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
 				 unsigned long fp, struct frame *frame)
 {
@@ -43,7 +38,7 @@ static bool sp_frames_read_frame(const struct task_struct *p, unsigned long sp,
 	else if (!sp_frames_may_read(p, sp, fp) ||
 		 copy_from_kernel_nofault(frame, (const void *)fp, sizeof(*frame)))
 		return false;
-	return sp_frames_is_code(frame->ip);
+	return sp_is_kernel_code(frame->ip);
 }
 
 /* Add to @nr entries. Frames lead upwards, but once from another stack to @p's. */
@@ -101,6 +96,9 @@ static unsigned long sp_frames_saved_frame(const struct task_struct *p)
 #else
 	unsigned long fp;
 
+	/* A task that has never run has nothing but its registers. */
+	if (sp == (unsigned long)task_pt_regs(p))
+		return 0;
 	return sp_frames_on_stack_of(p, sp) && sp_kernel_read(&fp, sp) ? fp : 0;
 #endif
 }
@@ -112,6 +110,7 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 						      entries, 0, room);
 }
 
+#ifndef HAVE_THREAD_USERSP
 /* Climb from @fp, on the current task's stack, to the first frame that needs more care. */
 static unsigned long sp_frames_skip_inner(unsigned long fp)
 {
@@ -122,7 +121,7 @@ static unsigned long sp_frames_skip_inner(unsigned long fp)
 	for (; fp < limit; fp = frame->next) {
 		frame = (const void *)fp;
 		if (frame->next <= fp || frame->next % sizeof(long) ||
-		    !sp_frames_is_code(frame->ip))
+		    !sp_is_kernel_code(frame->ip))
 			break;
 	}
 	return fp;
@@ -171,5 +170,6 @@ unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_re
 	}
 	return fp ?: regs->bp;
 }
+#endif
 
 #endif

@@ -58,6 +58,23 @@ long_run()
 	assert_no_grep . others
 }
 
+# On the way back from an interrupt, RHEL 7 overwrites the frame pointer that it has saved.
+preempted()
+{
+	needs "CFI for the PLT, which only x86-64 has" has_config X86_64
+	prepare
+	for rival in first second; do
+		spawn taskset 2 ustack-fp spin 0 0 >$rival
+		wait_for grep -q ready $rival
+	done
+	schedprobe offcputime -U --format json --state R --comm ustack-fp --user-copy-us 0 0.5 >report
+	jq -r '.offcpu[] | select(.ongoing | not) | ";" + (.user_stack | reverse | join(";"))' \
+		report >stacks
+	assert_grep . stacks
+	grep -Ev "^$START;spin(;|$)" stacks >others || true
+	assert_no_grep . others
+}
+
 # The tool is stopped, so the ring of copies fills up. No wait may go missing.
 overload_falls_back()
 {
@@ -164,6 +181,7 @@ check short_wait_shows_no_junk ended ustack-fp junk ';.truncated.;clobbering_lea
 check short_waits_are_whole
 check waker
 check long_run
+check preempted
 check overload_falls_back
 check the_tool_causes_no_copies
 check no_secret_is_saved
