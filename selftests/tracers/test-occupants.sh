@@ -43,10 +43,11 @@ hog_is_named_through_many_switches()
 {
 	prepare
 	start_victims 1
-	start trace runqslower --comm victim 400000
+	start trace runqslower --comm victim 290000
 	hog spin=300 threads=300 name=crowd repeat=5 yield
 	stop
-	expect 'no_loss, (290 as $least | '"$HOG_IS_FIRST)"
+	expect 'no_loss, each("wait"; .runq_waits[] | ended; holds("it saw the crowd"; any(.ran[]; .comm == "crowd"))),
+		(290 as $least | '"$HOG_IS_FIRST)"
 }
 
 # Nobody reads the default instance until the history has long moved on.
