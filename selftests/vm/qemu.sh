@@ -47,6 +47,8 @@ qemu_configure()
 			qemu+=(-accel tcg -cpu "${QEMU_CPU:-$model}")
 		fi
 		args+=" console=ttyS0 tsc=reliable no_timer_check unknown_nmi_panic reboot=t"
+		# The workloads take all that is not their CPU time for time off the CPU.
+		args+=" tsc=noirqtime"
 		job_port=/dev/ttyS1 result_port=/dev/ttyS2
 	fi
 	case $clock in
