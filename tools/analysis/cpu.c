@@ -258,11 +258,15 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
 		if (held_ns < idle_ns / 2)
 			return end(f, CAUSE_CPU);
-		/* A thread that has exited lacks the counter's rise since the last look at it. */
-		if (find_throttle(f, task, idle_ns / 4))
+		/*
+		 * A thread that has exited lacks the counter's rise since the last look at it.
+		 * RHEL 7 counts by the clock of the run queue, which stands while its CPU is idle.
+		 */
+		if (!find_throttle(f, task, idle_ns / 4))
+			f->chain->inference = find_throttle(f, task, 0) ? INFERRED_FROM_PART :
+									  INFERRED_IDLE_CPU;
+		if (f->chain->cgroup)
 			find_spender(f);
-		else
-			f->chain->inference = INFERRED_IDLE_CPU;
 		f->chain->throttled_ns = idle_ns;
 		return end(f, CAUSE_THROTTLED);
 	}

@@ -28,6 +28,7 @@ const char *inference_text(enum inference inference)
 		[INFERRED_SOLE_DEVICE] = "no other disk was in use",
 		[INFERRED_FROM_COUNTERS] = "the host's counters say so",
 		[INFERRED_IDLE_CPU] = "no cgroup's counter shows it",
+		[INFERRED_FROM_PART] = "its CPU was idle, and the counter shows a part of that",
 		[INFERRED_FROM_SAMPLE] = "only some of the waits for a CPU were kept",
 	};
 
@@ -334,6 +335,8 @@ static void say_throttle(struct text *text, const struct chain *chain)
 		return;
 	}
 	say_limit(text, chain, "CPU");
+	if (chain->inference)
+		say(text, INFERRED_MARK);
 	if (!chain->culprit.comm)
 		return;
 	if (chain->culprit.comm == last_hop(chain)->task.comm) {

@@ -203,6 +203,11 @@ TEST(throttle)
 	expect_cause("limited (100) is throttled by a CPU limit (inferred): its CPU was idle meanwhile.",
 		     "nor is who fills part of it, where no cgroup tells");
 	table_add(&profile.tables[TABLE_THROTTLES],
+		  &(struct throttle){ 100, profile_add_string(&profile, "/old"),
+				      .throttled_ns = 30 * MS });
+	expect(says("why 100 --format json", "the CPU limit of the cgroup /old (inferred)"),
+	       "a counter that runs slow still names the cgroup");
+	table_add(&profile.tables[TABLE_THROTTLES],
 		  &(struct throttle){ 100, profile_add_string(&profile, "/pod"),
 				      .throttled_ns = 200 * MS });
 	expect(says("why 100 --format json", "the CPU limit of the cgroup /pod"),
