@@ -64,8 +64,8 @@ preempted()
 	needs "CFI for the PLT, which only x86-64 has" has_config X86_64
 	prepare
 	for rival in first second; do
-		spawn taskset 2 ustack-fp spin 0 0 >$rival
-		wait_for grep -q ready $rival
+		spawn taskset 2 ustack-fp spin 0 0 >"$rival"
+		wait_for grep -q ready "$rival"
 	done
 	schedprobe offcputime -U --format json --state R --comm ustack-fp --user-copy-us 0 0.5 >report
 	jq -r '.offcpu[] | select(.ongoing | not) | ";" + (.user_stack | reverse | join(";"))' \
