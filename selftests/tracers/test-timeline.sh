@@ -68,7 +68,7 @@ full_queue_costs_the_short_waits_and_says_so()
 	tool=$!
 	kill -STOP "$tool"
 	ping_pong 1000
-	act name=late sleep=1100
+	act name=late sleep=1200
 	kill -CONT "$tool"
 	stop
 	assert_grep 'the timeline lacks some .* under' trace.err
