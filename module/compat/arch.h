@@ -39,13 +39,16 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 				unsigned int room);
 
 /* The current task's from here, and from the @regs of the interrupt that we are in. */
-#if defined(CONFIG_UNWINDER_ORC) && defined(HAVE_UNWIND_ENTRY_REGS)
+#ifdef HAVE_UNWIND_ENTRY_REGS
 unsigned int sp_stack_save_here(unsigned long *entries, unsigned int room);
+#else
+#define sp_stack_save_here(entries, room)	stack_trace_save(entries, room, 0)
+#endif
+#if defined(CONFIG_UNWINDER_ORC) && defined(HAVE_UNWIND_ENTRY_REGS)
 unsigned int sp_stack_save_interrupted(struct pt_regs *regs, unsigned long *entries,
 				       unsigned int room);
 #else
-#define sp_stack_save_here(entries, room)	stack_trace_save(entries, room, 0)
-#define sp_stack_save_interrupted		sp_stack_save_regs
+#define sp_stack_save_interrupted	sp_stack_save_regs
 #endif
 
 /* Whether the instruction before @address is a direct call. */

@@ -7,6 +7,16 @@
 #include <asm/unwind.h>
 
 /*
+ * A return probe's trampoline points bp at the registers that it has saved, and pops
+ * some before bp. An interrupt then overwrites them, and the unwinder would warn.
+ */
+static bool sp_x86_bp_is_stale(const struct pt_regs *regs)
+{
+	return !IS_ENABLED(CONFIG_UNWINDER_ORC) && regs && regs->bp % 2 &&
+	       regs->sp - regs->bp < sizeof(*regs);
+}
+
+/*
  * An interrupt can come at any instruction, and ORC data is wrong for a few, as
  * in the graph tracer's return path. The unwinder stops there. From 5.12 on, it
  * does not warn of the data if the walk is marked as unreliable.
@@ -17,7 +27,10 @@ static void sp_x86_step(struct unwind_state *state)
 	if (state->regs)
 		state->error = true;
 #endif
-	unwind_next_frame(state);
+	if (sp_x86_bp_is_stale(state->regs))
+		state->stack_info.type = STACK_TYPE_UNKNOWN;
+	else
+		unwind_next_frame(state);
 }
 
 /* Add the frames from @state on to @nr entries. */
@@ -47,16 +60,18 @@ static unsigned int sp_x86_save(struct pt_regs *regs, bool handler,
 
 	if (regs)
 		entries[nr++] = regs->ip;
+	if (sp_x86_bp_is_stale(regs))
+		return nr;
 	unwind_start(&state, current, regs, NULL);
 	return sp_x86_walk(&state, handler, entries, nr, room);
 }
 
-#ifdef CONFIG_UNWINDER_ORC
 unsigned int sp_stack_save_here(unsigned long *entries, unsigned int room)
 {
 	return sp_x86_save(NULL, false, entries, room);
 }
 
+#ifdef CONFIG_UNWINDER_ORC
 /* Given @regs, unwind_start() takes the first step itself. So go up to them. */
 unsigned int sp_stack_save_interrupted(struct pt_regs *regs, unsigned long *entries,
 				       unsigned int room)
