@@ -21,7 +21,8 @@
 #ifndef CONFIG_PROC_FS
 #error "schedprobe needs a kernel with CONFIG_PROC_FS"
 #endif
-#if !defined(HAVE_UNWIND_ENTRY_REGS) && !defined(CONFIG_FRAME_POINTER)
+#if !defined(CONFIG_FRAME_POINTER) && \
+	!(defined(CONFIG_UNWINDER_ORC) && defined(HAVE_UNWIND_ENTRY_REGS))
 #error "schedprobe needs a kernel with CONFIG_FRAME_POINTER or CONFIG_UNWINDER_ORC"
 #endif
 #ifndef CONFIG_IRQ_WORK
