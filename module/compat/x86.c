@@ -60,8 +60,6 @@ static unsigned int sp_x86_save(struct pt_regs *regs, bool handler,
 
 	if (regs)
 		entries[nr++] = regs->ip;
-	if (sp_x86_bp_is_stale(regs))
-		return nr;
 	unwind_start(&state, current, regs, NULL);
 	return sp_x86_walk(&state, handler, entries, nr, room);
 }
