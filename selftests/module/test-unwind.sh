@@ -38,7 +38,11 @@ cached_stacks_are_exact()
 	[ "${STRESS-}" = full ] && stacks=1000000 pause=5 || stacks=5000 pause=0.2
 	prepare tracers=all unwind_cache=check
 	assert_cache_is_on
-	add_kretprobes
+	if has_config KASAN && ! has_config UNWINDER_ORC; then
+		note "no return probes: KASAN's own unwinding warns of interrupts in their trampoline"
+	else
+		add_kretprobes
+	fi
 	spawn stress-ng -q --temp-path . --switch 2 --pipe 1 --futex 1 --sem 1 --msg 1 --poll 1 \
 		--sockpair 1 --udp 1 --fork 1 --yield 1 --sleep 1 --sleep-max 4 \
 		--timer 1 --timer-freq 200 --fault 1
@@ -66,14 +70,20 @@ some_are_always_compared_and_it_can_be_turned_off()
 	assert_grep nanosleep report
 }
 
+# From one reading, since both counters move on.
+uncached()
+{
+	awk '{ n[$1] = $2 } END { print n["unwind.stacks"] - n["unwind.cached"] }' "$PROC/stats"
+}
+
 # An idle CPU takes the timer's interrupt on its interrupt stack.
 handlers_are_cached()
 {
 	prepare tracers=offwake unwind_cache=check
 	act cpu=1 repeat=20 sleep=1
-	missed=$(($(counter unwind.stacks) - $(counter unwind.cached)))
+	missed=$(uncached)
 	act cpu=1 name=timed repeat=1000 sleep=1
-	assert_range $(($(counter unwind.stacks) - $(counter unwind.cached) - missed)) 0 200 \
+	assert_range $(($(uncached) - missed)) 0 200 \
 		"stacks that the kernel unwound"
 	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
 	grep -A 24 ' timed ' "$PROC/offwake" >report
