@@ -94,9 +94,23 @@ last_memory_is_left_to_the_host()
 	assert_unharmed
 }
 
+tool_outlasts_a_short_moment()
+{
+	load_module tracers=none
+	leave_available 20
+	schedprobe why 1 1 >answer &
+	wait_for grep -qs nanosleep "/proc/$!/wchan"
+	kill -STOP $!
+	rm ballast/*
+	kill -CONT $!
+	wait $! || fail "the tool gave up"
+	assert_grep 'THREAD, over 1' answer
+}
+
 check sizes_follow_a_small_host
 check tool_shrinks_and_says_so
 check default_instance_shrinks_and_says_so
 check too_much_is_refused_whole
 check last_memory_is_left_to_the_host
+check tool_outlasts_a_short_moment
 finish

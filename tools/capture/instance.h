@@ -22,6 +22,7 @@ __printf(2, 3) void instance_set(const char *name, const char *fmt, ...);
 /* Sets all that @query asks for, and notes that in @profile. */
 void instance_configure(const struct query *query, struct profile *profile);
 void instance_command(const char *command);
+void instance_start(void);
 /* Closes the window in @ns, even if this process is then busy naming stacks. */
 void instance_stop_in(u64 ns);
 /* Closes it now, if it is open. For signal handlers. */

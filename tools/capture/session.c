@@ -338,7 +338,7 @@ struct session *session_start(const struct query *query)
 		s->load = load_begin(&s->chunk);
 	}
 
-	instance_command("start");
+	instance_start();
 	s->start_ns = monotonic_ns();
 	if (query->duration_ns)
 		instance_stop_in(query->duration_ns);
