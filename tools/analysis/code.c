@@ -6,6 +6,8 @@
 #include "analysis/follow.h"
 
 #define MAX_USER_FRAMES	64
+/* A whole stack gives its callers to at most so many samples that lack theirs. */
+#define MAX_BORROWERS	20
 
 /* The kernel's work that can take a task's time without being its own. */
 static const u64 imposed[] = {
@@ -78,6 +80,57 @@ static void add_run(struct samples *s, const struct run *run)
 	}
 }
 
+static bool is_cut_short(const struct profile *profile, u32 ustack)
+{
+	struct stack stack = profile_stack(profile, ustack);
+
+	return stack.nr && (frame_at(profile, stack, stack.nr - 1)->flags & FRAME_MARK);
+}
+
+/* The name of the innermost function, or without one that of its file. */
+static u32 leaf_of(const struct profile *profile, u32 ustack)
+{
+	const struct frame *frame;
+	u32 id;
+
+	if (!user_gist(profile, ustack, &id, 1).nr)
+		return 0;
+	frame = profile_frame(profile, id);
+	return frame->flags & FRAME_UNNAMED ? frame->module : frame->name;
+}
+
+/*
+ * A short preemption often has only its innermost frame. Move the samples of such
+ * stacks to the whole ones with the same leaf, or they would outvote every caller.
+ */
+static void lend_callers(const struct profile *profile, const struct dict *ustacks)
+{
+	struct tally wholes = {}, cuts = {};
+
+	for (u32 i = 0; i < ustacks->nr; i++) {
+		u32 ustack = *(const u32 *)dict_key(ustacks, i), leaf = leaf_of(profile, ustack);
+
+		tally_add(is_cut_short(profile, ustack) ? &cuts : &wholes, &leaf, sizeof(leaf),
+			  ustacks->entries[i]->total);
+	}
+	for (u32 i = 0; i < ustacks->nr; i++) {
+		u32 ustack = *(const u32 *)dict_key(ustacks, i), leaf = leaf_of(profile, ustack);
+		total_t whole = tally_get(&wholes, &leaf, sizeof(leaf));
+		total_t cut = tally_get(&cuts, &leaf, sizeof(leaf));
+		total_t moved = cut < whole * MAX_BORROWERS ? cut : whole * MAX_BORROWERS;
+		total_t *samples = &ustacks->entries[i]->total;
+
+		if (!moved)
+			continue;
+		if (is_cut_short(profile, ustack))
+			*samples -= *samples * moved / cut;
+		else
+			*samples += *samples * moved / whole;
+	}
+	tally_free(&wholes);
+	tally_free(&cuts);
+}
+
 /* The innermost functions that most samples share say what the work is; the leaves differ. */
 static void find_common_code(struct samples *s)
 {
@@ -85,6 +138,7 @@ static void find_common_code(struct samples *s)
 	u32 frames[MAX_USER_FRAMES], code[MAX_CODE], most = 0;
 	total_t all = 0;
 
+	lend_callers(s->f->profile, ustacks);
 	for (u32 i = 0; i < ustacks->nr; i++) {
 		count_functions(s, *(const u32 *)dict_key(ustacks, i),
 				(u64)ustacks->entries[i]->total);

@@ -135,6 +135,38 @@ TEST(samples)
 	expect_cause("packer (100) is busy in deflate.", "a task is not busy where it wakes others");
 }
 
+static void interrupted(int times, const char *user)
+{
+	char *where = xasprintf("irqentry_exit_to_user_mode/%s", user);
+
+	while (times--)
+		waits(100, SP_STATE_PREEMPTED, where, 100, 1);
+	free(where);
+}
+
+TEST(samples_cut_short)
+{
+	begin();
+	thread(100, "store", 1000);
+	interrupted(1, "match scan_keys");
+	interrupted(1, "next_entry scan_keys");
+	interrupted(8, "match [truncated]");
+	interrupted(3, "next_entry [truncated]");
+	expect_cause("store (100) is busy in match < scan_keys.", "they take the callers of whole ones");
+
+	begin();
+	thread(100, "store", 1000);
+	interrupted(2, "match scan_keys");
+	interrupted(8, "deflate [truncated]");
+	expect_cause("store (100) is busy in deflate.", "but not those of another function");
+
+	begin();
+	thread(100, "store", 1000);
+	interrupted(1, "match scan_keys");
+	interrupted(50, "match [truncated]");
+	expect_cause("store (100) is busy in match.", "nor those of a rare sample");
+}
+
 TEST(stuck)
 {
 	begin();
