@@ -44,6 +44,14 @@ noinline u32 sp_capture_store(struct sp_local *local, const struct sp_trace *tra
 				     sp_hash_frames(trace)) ?: sp_capture_store_new(local, trace);
 }
 
+noinline u32 sp_capture_store_one(struct sp_local *local, u64 ip)
+{
+	struct sp_trace trace = { .frames = &ip, .nr = 1 };
+
+	return sp_stacks_find_hashed(&local->inst->stacks, &trace,
+				     sp_hash_frames(&trace)) ?: sp_capture_store_new(local, &trace);
+}
+
 /* @found is what a shortcut gave, if anything, and is to be checked. */
 static noinline u32 sp_capture_slowly(struct sp_local *local, bool interrupt, u32 found)
 {

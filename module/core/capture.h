@@ -9,6 +9,9 @@
 u32 sp_capture_store(struct sp_local *local, const struct sp_trace *trace,
 		     u32 depth);
 
+/* The same for a kernel stack of one frame, without the loops. */
+u32 sp_capture_store_one(struct sp_local *local, u64 ip);
+
 /*
  * Set @party's stacks to those of the current task, as the settings ask. Returns
  * whether its user stack is known to be whole.

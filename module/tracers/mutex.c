@@ -213,14 +213,14 @@ static noinline void sp_mutex_abandon_oldest(const struct mutex_ctx *ctx)
 static __always_inline u32 sp_mutex_caller_stack(struct sp_local *local, bool entered)
 {
 	u32 depth = sp_mutex_settings(local->inst)->depth;
-	u64 caller = local->cpu->unwinder.origin.ip;
-	struct sp_trace trace = { .frames = &caller, .nr = 1 };
+	struct sp_trace trace;
 
-	if (!entered || depth > 1) {
-		trace = *sp_unwind_event(&local->cpu->unwinder, false);
-		trace.flags = entered ? 0 : SP_STACK_IN_LOCK;
-		trace.nr = min_t(u32, trace.nr, entered ? depth : depth + LOCK_FRAMES);
-	}
+	if (entered && depth == 1)
+		return sp_capture_store_one(local, local->cpu->unwinder.origin.ip);
+
+	trace = *sp_unwind_event(&local->cpu->unwinder, false);
+	trace.flags = entered ? 0 : SP_STACK_IN_LOCK;
+	trace.nr = min_t(u32, trace.nr, entered ? depth : depth + LOCK_FRAMES);
 	return sp_capture_store(local, &trace, trace.nr);
 }
 
