@@ -112,13 +112,11 @@ unsigned int sp_stack_save_task(struct task_struct *p, unsigned long *entries,
 
 #ifndef HAVE_THREAD_USERSP
 /* Climb from @fp, on the current task's stack, to the first frame that needs more care. */
-static unsigned long sp_frames_skip_inner(unsigned long fp)
+static unsigned long sp_frames_skip_inner(unsigned long fp, unsigned long outermost)
 {
-	unsigned long limit = (unsigned long)task_pt_regs(current) - sizeof(struct frame) -
-			      sizeof(long);
 	const struct frame *frame;
 
-	for (; fp < limit; fp = frame->next) {
+	for (; fp < outermost; fp = frame->next) {
 		frame = (const void *)fp;
 		if (frame->next <= fp || frame->next % sizeof(long) ||
 		    !sp_is_kernel_code(frame->ip))
@@ -134,12 +132,14 @@ static unsigned long sp_frames_skip_inner(unsigned long fp)
 unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_regs *regs)
 {
 	unsigned long fp = (unsigned long)__builtin_frame_address(0), sp = fp, at;
+	/* That frame ends at @regs, or one return address below if a stub has called it. */
+	unsigned long outermost = (unsigned long)regs - sizeof(struct frame) - sizeof(long);
 	struct frame frame;
 
 	if (p != current) {
 		fp = sp_frames_saved_frame(p);
 	} else if (sp_frames_on_stack_of(p, fp)) {
-		fp = sp_frames_skip_inner(fp);
+		fp = sp_frames_skip_inner(fp, outermost);
 		sp = 0;
 	}
 	/* From a kprobe's stack there can be an interrupt's to cross. */
@@ -150,12 +150,8 @@ unsigned long sp_unsaved_user_bp(const struct task_struct *p, const struct pt_re
 			return 0;
 		if (!sp_frames_read_frame(p, sp, fp, &frame))
 			return 0;
-		/*
-		 * The outermost frame has whatever user space chose, which must not be followed.
-		 * It ends at @regs, or one return address below if a stub has called it.
-		 */
-		if (!sp && fp + sizeof(frame) + sizeof(long) >= (unsigned long)regs &&
-		    frame.next >= PAGE_OFFSET)
+		/* The outermost has whatever user space chose, which must not be followed. */
+		if (!sp && fp >= outermost && frame.next >= PAGE_OFFSET)
 			return 0;
 		/* From 4.10 on, an interrupt leaves the address of its registers, plus one. */
 		if (frame.next >= PAGE_OFFSET && frame.next % 2) {
