@@ -23,10 +23,10 @@ pick()
 	picked=$1
 }
 
-# The load is a little nice, which leaves the test about half of a CPU.
+# The load's seven processes are nice, which leaves the test over half of a CPU.
 load_the_machine()
 {
-	spawn sh -ec 'renice -n 5 -p $$ >/dev/null
+	spawn sh -ec 'renice -n 10 -p $$ >/dev/null
 		exec stress-ng -q --temp-path . --switch 1 --pipe 1 --fork 1 --futex 1'
 	load=$!
 	spawn act threads=2 repeat=0 sleep=2 spin=0.2
