@@ -11,8 +11,6 @@
 #include "capture/modinfo.h"
 #include "lib/spawn.h"
 
-#define START_PATIENCE_NS	(2 * NSEC_PER_SEC)
-#define START_RETRY_US		200000
 #define DRAIN_PATIENCE_NS	(5 * NSEC_PER_SEC)
 #define DRAIN_RETRY_US		20000
 
@@ -237,6 +235,9 @@ void instance_configure(const struct query *query, struct profile *profile)
 
 static __noreturn void refuse_command(const char *command)
 {
+	if (errno == EBUSY && streq(command, "start"))
+		die("all %d instances of the module are in use; end another run of schedprobe",
+		    SP_MAX_INSTANCES);
 	if (errno == EXDEV)
 		die("the module remembers tasks by the host's ids; run this outside any PID namespace");
 	if (errno == ENOMEM && starts_with(command, "past"))
@@ -252,27 +253,13 @@ void instance_command(const char *command)
 		refuse_command(command);
 }
 
-/* What a host that thrashes can give changes by the moment, and the module asks only once. */
-static bool try_until_memory(const char *command, u64 patience_ns, useconds_t retry_us)
+bool instance_try_start(void)
 {
-	u64 until_ns = monotonic_ns() + patience_ns;
-
-	while (!try_command(command)) {
-		if (errno != ENOMEM || monotonic_ns() >= until_ns)
-			return false;
-		usleep(retry_us);
-	}
-	return true;
-}
-
-void instance_start(void)
-{
-	if (try_until_memory("start", START_PATIENCE_NS, START_RETRY_US))
-		return;
-	if (errno == EBUSY)
-		die("all %d instances of the module are in use; end another run of schedprobe",
-		    SP_MAX_INSTANCES);
-	refuse_command("start");
+	if (try_command("start"))
+		return true;
+	if (errno != ENOMEM)
+		refuse_command("start");
+	return false;
 }
 
 void instance_stop_on_signal(int number)
@@ -320,16 +307,20 @@ struct snapshot instance_snapshot(const char *command)
 	return read_snapshot();
 }
 
-/* A failed drain loses nothing. */
+/* What a host that thrashes has available changes by the moment. A failed drain loses nothing. */
 struct snapshot instance_drain(bool ongoing)
 {
 	const char *command = ongoing ? "drain ongoing" : "drain";
+	u64 until_ns = monotonic_ns() + DRAIN_PATIENCE_NS;
 
-	if (try_until_memory(command, DRAIN_PATIENCE_NS, DRAIN_RETRY_US))
-		return read_snapshot();
-	if (errno == ENOMEM)
-		die("the host cannot spare the memory to read the trace; free some, or narrow it with a filter");
-	refuse_command(command);
+	while (!try_command(command)) {
+		if (errno != ENOMEM)
+			return instance_snapshot(command);
+		if (monotonic_ns() >= until_ns)
+			die("the host cannot spare the memory to read the trace; free some, or narrow it with a filter");
+		usleep(DRAIN_RETRY_US);
+	}
+	return read_snapshot();
 }
 
 struct snapshot instance_try_snapshot(const char *command)

@@ -22,7 +22,8 @@ __printf(2, 3) void instance_set(const char *name, const char *fmt, ...);
 /* Sets all that @query asks for, and notes that in @profile. */
 void instance_configure(const struct query *query, struct profile *profile);
 void instance_command(const char *command);
-void instance_start(void);
+/* The command "start". False if the host had no memory for it just now. */
+bool instance_try_start(void);
 /* Closes the window in @ns, even if this process is then busy naming stacks. */
 void instance_stop_in(u64 ns);
 /* Closes it now, if it is open. For signal handlers. */

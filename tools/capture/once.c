@@ -122,7 +122,7 @@ void capture_trial(struct profile *profile)
 	profile_init(profile);
 	instance_open(true);
 	instance_configure(&query, profile);
-	instance_start();
+	instance_command("start");
 	instance_command("stop");
 	read_and_close(profile, "drain");
 }

@@ -15,6 +15,8 @@
 #include "capture/user.h"
 #include "lib/memory.h"
 
+#define START_PATIENCE_NS (2 * NSEC_PER_SEC)
+#define START_RETRY_US	200000
 #define DRAIN_PERIOD_NS	NSEC_PER_SEC
 /* A drain makes events of its own, which must not keep us spinning. */
 #define DRAIN_PAUSE_NS	(5 * NSEC_PER_MSEC)
@@ -297,6 +299,33 @@ static bool has_tracer(const struct query *query, enum sp_tracer_id id)
 	return query->tracers & BIT(id);
 }
 
+/* What why needs of the host is the rise of counters, from just before the window. */
+static void begin_counters(struct session *s)
+{
+	if (!has_tracer(s->query, SP_TRACER_THREADS) || !has_tracer(s->query, SP_TRACER_RUNQSLOWER))
+		return;
+	throttles_free(s->throttles);
+	load_free(s->load);
+	s->throttles = throttles_begin(&s->chunk);
+	s->load = load_begin(&s->chunk);
+}
+
+/* What a host that thrashes can give changes by the moment, and the module asks only once. */
+static void start_instance(struct session *s)
+{
+	u64 until_ns;
+
+	begin_counters(s);
+	until_ns = monotonic_ns() + START_PATIENCE_NS;
+	while (monotonic_ns() < until_ns && !signals_ended()) {
+		if (instance_try_start())
+			return;
+		usleep(START_RETRY_US);
+		begin_counters(s);
+	}
+	instance_command("start");
+}
+
 struct session *session_start(const struct query *query)
 {
 	struct session *s = xzalloc(sizeof(*s));
@@ -333,12 +362,8 @@ struct session *session_start(const struct query *query)
 	/* What top and why need. */
 	if (has_tracer(query, SP_TRACER_THREADS) && has_tracer(query, SP_TRACER_OFFWAKE))
 		s->looks = looks_begin(&s->reader, s->symbols, query->duration_ns);
-	if (has_tracer(query, SP_TRACER_THREADS) && has_tracer(query, SP_TRACER_RUNQSLOWER)) {
-		s->throttles = throttles_begin(&s->chunk);
-		s->load = load_begin(&s->chunk);
-	}
 
-	instance_start();
+	start_instance(s);
 	s->start_ns = monotonic_ns();
 	if (query->duration_ns)
 		instance_stop_in(query->duration_ns);
