@@ -30,6 +30,42 @@ cpu_quota()
 		'10 ms in every 100 ms' "batch \\($batch\\) spends"
 }
 
+quota_spent_outside_the_filter()
+{
+	make_limited_cgroup
+	mkdir "$group/app"
+	defer "rmdir $group/app"
+	start shipper "join=$group" cpu=0 spin=0
+	start app "join=$group/app" cpu=1 repeat=0 spin=0.2 sleep=20
+	diagnose --cgroup "$group/app"
+	names "app \\($!\\) is throttled by the CPU limit of the cgroup $group "
+	never spends
+}
+
+quota_reached_but_rival_to_blame()
+{
+	make_limited_cgroup 30000
+	start indexer "join=$group" cpu=0 spin=0
+	start cruncher cpu=1 spin=0
+	cruncher=$!
+	renice -n -15 -p "$cruncher"
+	start api "join=$group" cpu=1 spin=0
+	diagnose $!
+	names "cruncher \\($cruncher\\) is taking the CPU"
+}
+
+# RHEL 7 counts throttled time while the tool starts, and little of it later.
+quota_with_a_short_period()
+{
+	make_limited_cgroup 2000 10000
+	start render "join=$group" cpu=1 spin=0
+	load_module
+	schedprobe why $! >answer
+	read_answer
+	assert_grep "^Cause: render \\($!\\) is throttled by the CPU limit of the cgroup $group" joined
+	assert_no_grep pinned joined
+}
+
 memory_high()
 {
 	make_cgroup memory
@@ -140,6 +176,9 @@ quiet_host()
 
 check busier_task
 check cpu_quota
+check quota_spent_outside_the_filter
+check quota_reached_but_rival_to_blame
+check quota_with_a_short_period
 check memory_high
 check softirq_storm_and_busy_task softirq_storm spin=0
 check softirq_storm_and_light_task softirq_storm repeat=0 spin=1 sleep=5

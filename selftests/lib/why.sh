@@ -57,20 +57,24 @@ end_asking()
 	wait "$tool"
 }
 
+# make_limited_cgroup [QUOTA_US [PERIOD_US]]: sets $group.
 make_limited_cgroup()
 {
 	needs "CPU limits for cgroups" has_config CFS_BANDWIDTH
 	if grep -qsw cpu "$CGROUP2/cgroup.controllers"; then
 		group=$CGROUP2/limited
 		echo +cpu >"$CGROUP2/cgroup.subtree_control"
-		set -- cpu.max
 	else
 		group=$CGROUP1/limited
-		set -- cpu.cfs_quota_us
 	fi
 	mkdir "$group"
 	defer "rmdir $group"
-	echo 10000 >"$group/$1"
+	if [ -e "$group/cpu.max" ]; then
+		echo "${1:-10000} ${2:-100000}" >"$group/cpu.max"
+	else
+		echo "${2:-100000}" >"$group/cpu.cfs_period_us"
+		echo "${1:-10000}" >"$group/cpu.cfs_quota_us"
+	fi
 }
 
 start_deadlock()

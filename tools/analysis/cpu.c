@@ -2,50 +2,12 @@
 /* What is behind a wait for a CPU: other tasks, interrupts, or a limit. */
 #include "analysis/follow.h"
 
-/* A limit holds a task until its period ends. A CPU can take milliseconds just to wake up. */
+/* A CPU can take milliseconds just to wake up. Most limits hold a task for longer. */
 #define MIN_THROTTLE_NS	(10 * NSEC_PER_MSEC)
 /* Waits that are a smaller part of a thread's time say nothing of the rest. */
 #define MIN_SAMPLE_PART	20
-
-/* Whether a cgroup's limit accounts for over @least_ns of the thread's wait for a CPU. */
-static bool find_throttle(struct follower *f, const struct task *task, total_t least_ns)
-{
-	const struct throttle *row;
-	struct chain *chain = f->chain;
-
-	table_for_each(row, &f->profile->tables[TABLE_THROTTLES]) {
-		if (row->tid == task->tid && row->throttled_ns > chain->throttled_ns &&
-		    row->throttled_ns > least_ns) {
-			chain->cgroup = row->cgroup;
-			chain->limit = row->limit;
-			chain->throttled_ns = row->throttled_ns;
-		}
-	}
-	/* The cgroup's time is a sum over CPUs, and begins before the window. */
-	chain->throttled_ns = min_total(chain->throttled_ns, task->ns[PART_RUNQ]);
-	return chain->throttled_ns;
-}
-
-static void find_spender(struct follower *f)
-{
-	struct chain *chain = f->chain;
-	const struct throttle *row;
-	struct tally spenders = {};
-
-	table_for_each(row, &f->profile->tables[TABLE_THROTTLES]) {
-		const struct task *task = tasks_find(f->tasks, row->tid);
-		struct task_family family;
-
-		if (!task || row->cgroup != chain->cgroup || row->kind != LIMIT_CPU)
-			continue;
-		family = family_of_name(f->profile, task->comm);
-		if (tally_add(&spenders, &family, sizeof(family), task->ns[PART_RUNNING])) {
-			chain->culprit = (struct party){ task->comm, task->tid, task->tgid };
-			chain->culprit_amount = spenders.best->total;
-		}
-	}
-	tally_free(&spenders);
-}
+/* A task that waits so many times as long as it runs is starved. */
+#define STARVED_RATIO	4
 
 static void find_pinning(struct follower *f, const struct task *task)
 {
@@ -222,19 +184,41 @@ static bool lacks_waits(const struct profile *profile, const struct task *task)
 	return long_ns > task->ns[PART_RUNQ] / 2 && seen_ns < long_ns / 2;
 }
 
+/*
+ * Whether @task gets little of its CPU even while @quota does not hold it. The cgroup's
+ * counter is a sum over CPUs and cannot tell, but a member runs only while it is not throttled.
+ */
+static bool is_starved_anyway(const struct follower *f, const struct task *task,
+			      const struct throttle *quota)
+{
+	const struct occupant *occupant;
+	const struct runq_wait *wait;
+	total_t free_ns, starved_ns;
+	struct tally members = {};
+
+	quota_tally_members(f, quota, &members);
+	free_ns = members.best->total;
+	starved_ns = excess_total(task->ns[PART_RUNQ] + free_ns, profile_window_ns(f->profile));
+	table_for_each(wait, &f->profile->tables[TABLE_RUNQ_WAITS]) {
+		if (wait->event.task.tid != task->tid)
+			continue;
+		wait_for_each_occupant(occupant, wait, f->profile) {
+			if (tally_get(&members, &occupant->tid, sizeof(occupant->tid)))
+				starved_ns = excess_total(starved_ns, occupant->ran_ns);
+		}
+	}
+	tally_free(&members);
+	return starved_ns > free_ns / 2 && starved_ns > STARVED_RATIO * task->ns[PART_RUNNING];
+}
+
 bool follow_cpu(struct follower *f, struct hop *hop)
 {
 	const struct task *task = tasks_find(f->tasks, hop->task.tid);
 	total_t seen_ns = 0, idle_ns = 0, held_ns = 0, taken_ns;
+	const struct throttle *quota = quota_of(f, task);
 	enum inference inference = OBSERVED;
 	const struct runq_wait *wait;
 	struct rivals rivals;
-
-	if (find_throttle(f, task, task->ns[PART_RUNQ] / 2)) {
-		find_spender(f);
-		return end(f, CAUSE_THROTTLED);
-	}
-	find_pinning(f, task);
 
 	table_for_each(wait, &f->profile->tables[TABLE_RUNQ_WAITS]) {
 		if (is_of_group(f, wait)) {
@@ -243,6 +227,13 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 			held_ns += wait->idle_ns > MIN_THROTTLE_NS ? wait->idle_ns : 0;
 		}
 	}
+	/* The cgroup's time is a sum over CPUs, and begins before the window. */
+	if (quota && quota->throttled_ns > task->ns[PART_RUNQ] / 2 &&
+	    (idle_ns >= seen_ns / 4 || !is_starved_anyway(f, task, quota)))
+		return end_throttled(f, quota, min_total(min_total(task->ns[PART_RUNQ], hop->ns),
+							 max_total(quota->throttled_ns, idle_ns)));
+	find_pinning(f, task);
+
 	rivals = find_rivals(f, false);
 	/* An idle CPU is as good as taken while it serves interrupts. */
 	if (rivals.ran_ns < hop->ns / 2 && ends_without_cpu(f, hop))
@@ -256,19 +247,15 @@ bool follow_cpu(struct follower *f, struct hop *hop)
 	}
 	/* Others use what a throttled task may not, so the CPU need not be mostly idle. */
 	if (idle_ns > seen_ns / 4 && idle_ns > rivals.ran_ns) {
-		if (held_ns < idle_ns / 2)
+		if (held_ns < idle_ns / 2 && !(quota && quota->periods_ns > idle_ns / 2))
 			return end(f, CAUSE_CPU);
 		/*
 		 * A thread that has exited lacks the counter's rise since the last look at it.
 		 * RHEL 7 counts by the clock of the run queue, which stands while its CPU is idle.
 		 */
-		if (!find_throttle(f, task, idle_ns / 4))
-			f->chain->inference = find_throttle(f, task, 0) ? INFERRED_FROM_PART :
-									  INFERRED_IDLE_CPU;
-		if (f->chain->cgroup)
-			find_spender(f);
-		f->chain->throttled_ns = idle_ns;
-		return end(f, CAUSE_THROTTLED);
+		if (!quota || quota->throttled_ns <= idle_ns / 4)
+			f->chain->inference = quota ? INFERRED_FROM_PART : INFERRED_IDLE_CPU;
+		return end_throttled(f, quota, idle_ns);
 	}
 	if (!rivals.ran_ns)
 		return end(f, CAUSE_CPU);

@@ -136,6 +136,12 @@ void set_link(struct follower *f, total_t ns, u64 count, bool ongoing);
 /* Enlists the kernel thread that has to end @hop's wait, if one stands out. */
 bool enlist_worker(struct follower *f, const struct hop *hop);
 
+/* Of the CPU limits at or above @task that were reached, that which throttled most; or NULL. */
+const struct throttle *quota_of(const struct follower *f, const struct task *task);
+/* Adds the CPU time of each traced thread under @quota, by its id. */
+void quota_tally_members(const struct follower *f, const struct throttle *quota,
+			 struct tally *running);
+
 /* Each of these ends the chain if that is what holds up @hop, and returns whether it did. */
 bool ends_frozen(struct follower *f, struct hop *hop);
 bool ends_short_of_memory(struct follower *f, const struct hop *hop);
@@ -149,6 +155,8 @@ void end_at_device(struct follower *f, const struct hop *hop, enum cause_kind ca
 bool go_on(struct follower *f, enum link_kind link, const struct party *known, struct place via);
 bool end(struct follower *f, enum cause_kind cause);
 bool end_at(struct follower *f, enum cause_kind cause, const struct party *other);
+/* @quota is NULL if no cgroup is known. */
+bool end_throttled(struct follower *f, const struct throttle *quota, total_t ns);
 
 bool follow_running(struct follower *f, const struct hop *hop);
 bool follow_cpu(struct follower *f, struct hop *hop);

@@ -12,13 +12,14 @@
 #define NO_NUMBER	UINT64_MAX
 
 enum controller { CONTROLLER_CPU, CONTROLLER_MEMORY, CONTROLLER_FREEZER, NR_CONTROLLERS };
+enum counter_id { THROTTLED_TIME, THROTTLED_PERIODS, REFAULTS };
 
 struct throttles {
 	struct {
 		char *top;	/* NULL if the host has none */
 		bool v1;
 	} trees[NR_CONTROLLERS];
-	struct dict before;	/* by controller and inode: a counter at the last look */
+	struct dict before;	/* by counter and inode: its value at the last look */
 	struct dict now;
 	u64 next_look_ns;
 	struct profile *profile;	/* NULL during the first look */
@@ -79,7 +80,7 @@ static u64 read_value(const char *directory, const char *name)
 }
 
 /* By how much a cgroup's counter has risen; with @known_only, 0 if this is its first value. */
-static u64 rise(struct throttles *t, enum controller id, const char *directory, u64 value,
+static u64 rise(struct throttles *t, enum counter_id id, const char *directory, u64 value,
 		bool known_only)
 {
 	const struct dict_entry *before;
@@ -129,18 +130,27 @@ static void note_cpu(struct throttles *t, const char *directory)
 {
 	u64 time = read_number(directory, "cpu.stat", t->v1 ? "throttled_time " : "throttled_usec ",
 			       0);
-	u64 ns = rise(t, CONTROLLER_CPU, directory, time, false) * (t->v1 ? 1 : NSEC_PER_USEC);
-	u64 quota_us, period_us;
+	u64 ns = rise(t, THROTTLED_TIME, directory, time, false) * (t->v1 ? 1 : NSEC_PER_USEC);
+	struct throttle row = { .kind = LIMIT_CPU, .throttled_ns = ns };
+	u64 periods, quota_us, period_us;
 
-	if (!ns)
+	/* Most cgroups were never throttled, and need no second read. */
+	if (!time || time == NO_NUMBER)
+		return;
+	periods = rise(t, THROTTLED_PERIODS, directory,
+		       read_number(directory, "cpu.stat", "nr_throttled ", 0), false);
+	if (!ns && !periods)
 		return;
 	quota_us = read_value(directory, t->v1 ? "cpu.cfs_quota_us" : "cpu.max");
 	period_us = read_number(directory, t->v1 ? "cpu.cfs_period_us" : "cpu.max", "", !t->v1);
-	add_cgroup(t, directory, (struct throttle){ .kind = LIMIT_CPU, .throttled_ns = ns },
-		   quota_us == NO_NUMBER || period_us == NO_NUMBER ?
-			   xzalloc(1) :
-			   xasprintf("%g ms in every %g ms", (double)quota_us / 1000,
-				     (double)period_us / 1000));
+	if (quota_us == NO_NUMBER || period_us == NO_NUMBER) {
+		add_cgroup(t, directory, row, xzalloc(1));
+		return;
+	}
+	row.periods_ns = periods * period_us * NSEC_PER_USEC;
+	row.quota_ns = periods * quota_us * NSEC_PER_USEC;
+	add_cgroup(t, directory, row, xasprintf("%g ms in every %g ms", (double)quota_us / 1000,
+						(double)period_us / 1000));
 }
 
 static void note_memory(struct throttles *t, const char *directory)
@@ -165,7 +175,7 @@ static void note_memory(struct throttles *t, const char *directory)
 		refaults = read_number(directory, "memory.stat", "total_pgpgout ", 0);
 	add_cgroup(t, directory, (struct throttle){
 			.kind = high < max ? LIMIT_MEMORY_HIGH : LIMIT_MEMORY_MAX,
-			.refaults = rise(t, CONTROLLER_MEMORY, directory, refaults, true),
+			.refaults = rise(t, REFAULTS, directory, refaults, true),
 		   }, xasprintf("%.5g MiB", (double)limit / MIB));
 }
 

@@ -342,6 +342,8 @@ static const struct field throttle_fields[] = {
 	{ "limit", FIELD_STRING, AT(throttle, limit) },
 	{ "throttled_ns", FIELD_SUM, AT(throttle, throttled_ns) },
 	{ "refaults", FIELD_COUNT, AT(throttle, refaults) },
+	{ "periods_ns", FIELD_SUM, AT(throttle, periods_ns) },
+	{ "quota_ns", FIELD_SUM, AT(throttle, quota_ns) },
 	{}
 };
 

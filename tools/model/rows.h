@@ -296,6 +296,8 @@ struct throttle {
 	u32 limit;		/* a string, such as "32 MiB" */
 	u64 throttled_ns;	/* by LIMIT_CPU: the cgroup's, summed over the CPUs */
 	u64 refaults;		/* pages that the cgroup read again after it had to give them up */
+	u64 periods_ns;		/* the length of the periods in which the CPU limit was reached */
+	u64 quota_ns;		/* and what it allowed in them */
 };
 
 /* A disk that did or had something to do. */

@@ -202,6 +202,75 @@ TEST(stuck)
 		     "a deadlock comes first, however late it began");
 }
 
+/* The cgroup /pod has 300 ms in the window, and has reached that in every period. */
+static void in_pod(int tid, u64 throttled_ms)
+{
+	table_add(&profile.tables[TABLE_THROTTLES],
+		  &(struct throttle){ tid, profile_add_string(&profile, "/pod"),
+				      .throttled_ns = throttled_ms * MS,
+				      .periods_ns = WINDOW_MS * MS, .quota_ns = 300 * MS });
+}
+
+static void waits_for_an_idle_cpu(int times_over, u64 ms)
+{
+	for (int i = 0; i < times_over; i++)
+		table_add(&profile.tables[TABLE_RUNQ_WAITS],
+			  &(struct runq_wait){ { party(100, ""), .length_ns = ms * MS },
+					       .idle_ns = ms * MS });
+	times(100)->runq_ns += times_over * ms * MS;
+}
+
+TEST(spender_of_a_quota)
+{
+	const char *nobody = "app (100) is throttled by the CPU limit of the cgroup /pod.";
+
+	begin();
+	thread(100, "app", 50);
+	waits_for_an_idle_cpu(10, 70);
+	in_pod(100, 700);
+	in_pod(201, 700);
+	expect_cause(nobody, "the task that spends it was not traced");
+	thread(201, "shipper", 250);
+	expect(says("why 100 --format json", "most of which shipper (201) spends"), "now it was");
+	thread(202, "indexer", 240);
+	in_pod(202, 700);
+	expect_cause(nobody, "the largest part is not most");
+}
+
+TEST(quota_and_rival)
+{
+	begin();
+	thread(100, "api", 20);
+	thread(201, "indexer", 280);
+	thread(202, "cruncher", 980);
+	in_pod(100, 1000);
+	in_pod(201, 1000);
+	queues_behind(100, 202, 700);
+	expect(says("why 100", "throttled by"), "it waits no longer than the others are throttled");
+	queues_behind(100, 202, 280);
+	expect_cause("cruncher (202) is taking the CPU.", "it also waits while they run");
+
+	begin();
+	thread(100, "api", 20);
+	thread(201, "indexer", 280);
+	thread(202, "filler", 700);
+	in_pod(100, 700);
+	in_pod(201, 700);
+	queues_behind(100, 202, 700);
+	queues_behind(100, 201, 280);
+	expect(says("why 100", "throttled by"), "but then behind them");
+}
+
+TEST(quota_with_a_short_period)
+{
+	begin();
+	thread(100, "render", 300);
+	waits_for_an_idle_cpu(100, 7);
+	in_pod(100, 30);
+	expect(says("why 100 --format json", "the CPU limit of the cgroup /pod (inferred)"),
+	       "the periods show what a slow counter does not");
+}
+
 TEST(throttle)
 {
 	char *text;
@@ -247,10 +316,7 @@ TEST(throttle)
 
 	begin();
 	thread(100, "woken", 100);
-	for (int i = 0; i < 400; i++)
-		table_add(&profile.tables[TABLE_RUNQ_WAITS],
-			  &(struct runq_wait){ { party(100, ""), .length_ns = 2 * MS }, .idle_ns = 2 * MS });
-	times(100)->runq_ns += 800 * MS;
+	waits_for_an_idle_cpu(400, 2);
 	expect(!says("why 100", "throttled"), "a CPU that is slow to wake up is no limit");
 
 	begin();
