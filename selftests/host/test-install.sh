@@ -65,10 +65,14 @@ traces()
 		schedprobe offcputime 1
 		cat /sys/kernel/debug/schedprobe/offcpu >/report
 		while read -r line; do echo "file: $line"; done </report
+		cat /dev/zero >/dev/null &
+		schedprobe why --format json $! 1
+		kill $!
 		rmmod schedprobe' >guest || fail "in the guest: $(tail -n 30 guest)"
 	assert_grep "^ok +module +/lib/modules/$(echo "$1" | tr + .)/updates/dkms/schedprobe.ko" guest
 	assert_grep '^ +- +schedprobe \([0-9]+\)' guest
 	assert_grep '^file: .*schedule' guest
+	assert_grep '"text":"cat \([0-9]+\) is busy' guest
 }
 
 # The new kernel's own hooks build the module. What else it brings is no litter of ours.
