@@ -28,16 +28,19 @@ preemptions_agree_with_schedstat()
 {
 	prepare
 	keep_off_cpu1
-	spawn_stopped cpu=1 fifo=2 sleep=100 spin=600
+	spawn_stopped cpu=1 fifo=2 sleep=700 spin=600
 	start trace runqlat -t "$subject"
-	spawn act cpu=1 fifo=3 touch=ready repeat=20 sleep=40 spin=60
+	reader=$!
+	kill -STOP "$reader"
+	spawn act cpu=1 fifo=3 touch=ready repeat=30 sleep=40 spin=60
 	wait_for test -e ready
 	read -r _ delay0 count0 <"/proc/$subject/schedstat"
 	kill -CONT "$subject"
-	sleep 1
+	sleep 2
 	wait_for test -e finished
 	await "$subject" T
 	read -r _ delay1 count1 <"/proc/$subject/schedstat"
+	kill -CONT "$reader"
 	stop
 	expect "no_loss, at_least(\"waits\"; .runqlat.count; 5),
 		eq(\"count\"; .runqlat.count; $((count1 - count0))),
