@@ -61,10 +61,11 @@ wakeup_names_the_wakers_latest_wait()
 		     select(.start_ns + .length_ns > $wait.start_ns + $wait.length_ns))'
 }
 
+# The queues are too small for the short waits, but have room for the kernel's own long ones.
 full_queue_costs_the_short_waits_and_says_so()
 {
 	prepare
-	start trace timeline -K --waits-kb 1
+	start trace timeline -K --waits-kb 32
 	tool=$!
 	kill -STOP "$tool"
 	ping_pong 1000
