@@ -38,7 +38,11 @@ def one($what; rows; checks):
 
 def none($what; rows): [rows] | (. == []) // "unwanted \($what): \(brief)";
 
-def no_loss: eq("losses"; .losses; {});
+# Under QEMU, kernels before 4.11 give each CPU a clock of its own, and those disagree.
+def has_one_clock: [.host.release | scan("[0-9]+") | tonumber] >= [4, 11];
+def no_loss:
+	eq("losses"; if has_one_clock then . else del(.losses["clock.negative_durations"]) end |
+		     .losses; {});
 
 def sum(numbers): reduce numbers as $n (0; . + $n);
 def count(rows): sum(rows | 1);

@@ -9,10 +9,6 @@
 
 . "$(dirname "$0")/../lib/trace.sh"
 
-# Under QEMU, old kernels give each CPU a clock of its own, and here those drift apart.
-NO_LOSS=no_loss
-kernel_at_least 4 11 || NO_LOSS='(del(.losses["clock.negative_durations"]) | no_loss)'
-
 # on_both_cpus STEP...: as "on0" and "on1", at the same time.
 on_both_cpus()
 {
@@ -28,7 +24,7 @@ one_mutex_from_both_cpus()
 	start trace klockstat
 	on_both_cpus kernel=pairs:20000
 	stop
-	expect "$NO_LOSS"', (("on0", "on1") as $comm |
+	expect 'no_loss, (("on0", "on1") as $comm |
 		[.mutex | named($comm) | within("fixture_pairs")] |
 		eq("waits and holds of \($comm)"; [sum(.[].wait.count), sum(.[].hold.count)];
 		   [20000, 20000]))'
@@ -41,7 +37,7 @@ same_stacks_from_both_cpus()
 	start trace offcputime -K -m 0 --state D
 	on_both_cpus kernel=stacks:200
 	stop
-	expect "$NO_LOSS"', all_stacks(200; .offcpu | named("on0")),
+	expect 'no_loss, all_stacks(200; .offcpu | named("on0")),
 		all_stacks(200; .offcpu | named("on1"))'
 }
 
@@ -79,7 +75,7 @@ settings_change_under_readers()
 	wait "$counted"
 	stop
 	assert_eq "$(counter unwind.mismatched)" 0 "wrong stacks"
-	expect "$NO_LOSS"', eq("waits"; sum(.offcpu[] | within("fixture_doze").count); 600)'
+	expect 'no_loss, eq("waits"; sum(.offcpu[] | within("fixture_doze").count); 600)'
 }
 
 check one_mutex_from_both_cpus
