@@ -68,9 +68,13 @@ lock_a_moment_ago()
 	done
 }
 
+# The server is real-time, because a wait for the tool's own CPU time would be a true spike.
 pause_of_a_client()
 {
-	start_server never 2000
+	load_module
+	spawn act fifo=1 exec spike never 2000
+	server=$!
+	wait_for test -e ready
 	answer why --worst "$server" 4
 	names '^No stall: '
 	answer why "$server" 2
@@ -147,7 +151,7 @@ gil()
 	cat >gil.py <<-END
 		import _thread, time
 		def name(text):
-		    with open("/proc/thread-self/comm", "w") as comm:
+		    with open(f"/proc/self/task/{_thread.get_native_id()}/comm", "w") as comm:
 		        comm.write(text)
 		def crunch():
 		    name("cruncher")
