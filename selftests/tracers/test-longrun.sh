@@ -21,8 +21,14 @@ spin_on_each_cpu()
 	prepare
 	interval=$1
 	shift
-	trace longrun -K -b 512 -i "$interval" "$@" -- act fifo=90 cpu=0 name=spinner \
+	start trace longrun -K -b 512 -i "$interval" --comm spinner "$@"
+	# A timer misses the periods in which another emulated CPU has its turn.
+	reader=$!
+	kill -STOP "$reader"
+	act fifo=90 cpu=0 name=spinner \
 		repeat="$(nproc)" sleep=20 log=log.json kernel=spin:300 sleep=20 hop
+	kill -CONT "$reader"
+	stop
 	expect "$RUNS $interval as \$interval |"' no_loss, eq("CPUs"; [.runs[].cpu] | unique; [range(.host.cpus)]),
 		(($log | script("spinner")) as $step | $step.kernel[0] as $spin |
 		 one("run"; covering($spin);
