@@ -117,7 +117,7 @@ static void lend_callers(const struct profile *profile, const struct dict *ustac
 		u32 ustack = *(const u32 *)dict_key(ustacks, i), leaf = leaf_of(profile, ustack);
 		total_t whole = tally_get(&wholes, &leaf, sizeof(leaf));
 		total_t cut = tally_get(&cuts, &leaf, sizeof(leaf));
-		total_t moved = cut < whole * MAX_BORROWERS ? cut : whole * MAX_BORROWERS;
+		total_t moved = min_total(cut, whole * MAX_BORROWERS);
 		total_t *samples = &ustacks->entries[i]->total;
 
 		if (!moved)
