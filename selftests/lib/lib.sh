@@ -353,7 +353,8 @@ _clean_up()
 		dmesg | awk -v mark="$$.$_started" '$NF == mark { n = 0; next } { line[n++] = $0 }
 			END { for (i = 0; i < n; i++) print line[i] }'
 	fi >"$_state/dmesg"
-	if grep -m 1 -A 60 -Ef "$SELFTESTS/lib/splats" "$_state/dmesg"; then
+	if awk -f "$SELFTESTS/lib/excuse.awk" "$_state/dmesg" |
+	   grep -m 1 -A 60 -Ef "$SELFTESTS/lib/splats"; then
 		echo "the kernel reported a fault" >>"$_state/failed"
 	fi
 }

@@ -9,7 +9,7 @@
 inner()
 {
 	mkdir -p lib
-	cp "$SELFTESTS/lib/lib.sh" lib
+	cp "$SELFTESTS/lib/lib.sh" "$SELFTESTS/lib/excuse.awk" lib
 	cp "$SELFTESTS/run.sh" "$SELFTESTS/settings" .
 	echo 'planted fault' >lib/splats
 	# shellcheck disable=SC2016
@@ -49,11 +49,28 @@ first_lines_of_faults_match()
 	assert_eq "$(grep -vEf "$SELFTESTS/lib/splats" faults)" '' "lines that pass"
 }
 
+# faults_in_dump SYMBOL...: how many faults an unwinder's warning with these counts as.
+faults_in_dump()
+{
+	{
+		echo "[ 1.0] WARNING: kernel stack regs at 5b3e5e99 in sh:36 has bad 'bp' value 25ad"
+		printf '[ 1.1] cf852eb3: ffffffff81089abf (%s+0x7f/0xd0)\n' "$@"
+	} | awk -f "$SELFTESTS/lib/excuse.awk" | grep -cEf "$SELFTESTS/lib/splats" || true
+}
+
+only_the_kernels_own_unwinding_is_excused()
+{
+	assert_eq "$(faults_in_dump arch_stack_walk arch_rethook_trampoline stack_trace_save)" 0
+	assert_eq "$(faults_in_dump sp_x86_save arch_rethook_trampoline sp_stack_save_here)" 1
+	assert_eq "$(faults_in_dump arch_stack_walk sp_switch stack_trace_save)" 1
+}
+
 check failed_command fails 'false; true'
 check failure_in_a_pipeline fails 'assert_near 103 100 2 | cat'
 check empty_number fails 'assert_range "" 0 1'
 check kernel_fault fails 'echo planted fault >/dev/kmsg'
 check first_lines_of_faults_match
+check only_the_kernels_own_unwinding_is_excused
 check undeclared_skip fails 'skip why'
 check declared_skip
 check cleans_up

@@ -38,11 +38,7 @@ cached_stacks_are_exact()
 	[ "${STRESS-}" = full ] && stacks=1000000 pause=5 || stacks=5000 pause=0.2
 	prepare tracers=all unwind_cache=check
 	assert_cache_is_on
-	if has_config KASAN && ! has_config UNWINDER_ORC; then
-		note "no return probes: KASAN's own unwinding warns of interrupts in their trampoline"
-	else
-		add_kretprobes
-	fi
+	add_kretprobes
 	spawn stress-ng -q --temp-path . --switch 2 --pipe 1 --futex 1 --sem 1 --msg 1 --poll 1 \
 		--sockpair 1 --udp 1 --fork 1 --yield 1 --sleep 1 --sleep-max 4 \
 		--timer 1 --timer-freq 200 --fault 1

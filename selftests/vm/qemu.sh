@@ -139,7 +139,8 @@ qemu_verdict()
 	# Where each CPU was at the time limit, also one that cannot say so itself.
 	grep -aE '^ ?(RIP|PC)=' "$work/monitor.out" | tr -d '\r' >>"$log" || true
 	status=$(sed -n '1{s/^status \([0-9]*\)$/\1/p;q}' "$work/result")
-	first=$(grep -anEf "$top/selftests/lib/splats" "$log" | sed -n '1s/:.*//p') || true
+	first=$(awk -f "$top/selftests/lib/excuse.awk" "$log" |
+		grep -anEf "$top/selftests/lib/splats" | sed -n '1s/:.*//p') || true
 
 	if [[ -e $work/timed-out ]]; then
 		problem="no result after $timeout seconds"
