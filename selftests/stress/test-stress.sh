@@ -40,13 +40,12 @@ end_the_load()
 	wait "$load" "$threads" || true
 }
 
-read_for_ever()
+# With KASAN the reader is hardly ever idle, so it is as nice as the load.
+start_reader()
 {
-	while sleep 0.2; do
-		for report in $reports; do
-			cat "$PROC/$report" "$DEBUGFS/$report" >/dev/null 2>&1 || true
-		done
-	done
+	files=$(for report in $reports; do echo "$PROC/$report $DEBUGFS/$report"; done)
+	# shellcheck disable=SC2086
+	spawn sh -c 'renice -n 10 -p $$; while sleep 0.2; do cat "$@"; done' - $files >/dev/null 2>&1
 }
 
 kill_a_tool()
@@ -65,7 +64,7 @@ reloads()
 {
 	start_witness
 	load_the_machine
-	spawn read_for_ever
+	start_reader
 	for _ in $(seq "$loads"); do
 		pick '' '' tracers=all 'tracers=all legacy=1' longrun_timer=1 \
 			'max_tasks=8 max_rows=8 max_stacks=8 runqslower_us=0'
@@ -144,7 +143,7 @@ upheaval()
 	prepare tracers=all
 	echo check >/sys/module/schedprobe/parameters/unwind_cache
 	load_the_machine
-	spawn read_for_ever
+	start_reader
 	spawn schedprobe offwaketime >/dev/null 2>&1
 	for _ in $(seq "$rounds"); do
 		set_one
