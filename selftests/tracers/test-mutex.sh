@@ -268,7 +268,8 @@ holder_barges_past_a_sleeper()
 		between("running"; sum(.[].running_ns); 0; 3 * tick)'
 }
 
-# One trace sees the waiter go to sleep, and the other finds it asleep.
+# One trace sees the waiter go to sleep, and the other finds it asleep. Both leave out
+# preemptions, which can really come in a trampoline.
 other_stacks_have_no_trampolines()
 {
 	prepare
@@ -276,7 +277,7 @@ other_stacks_have_no_trampolines()
 	start early offwaketime -K --state D
 	hold a
 	contend 2 lock:a
-	start late offcputime -K -t "$waiter"
+	start late offcputime -K --state D -t "$waiter"
 	release "$holder"
 	wait "$waiter"
 	stop
