@@ -35,7 +35,8 @@ hog_is_named_for_every_victim()
 	start trace runqslower --comm victim 400000
 	hog spin=500
 	stop
-	expect 'no_loss, eq("victims"; count(.runq_waits[]); 101), (490 as $least | '"$HOG_IS_FIRST)"
+	expect 'no_loss, eq("victims"; count(.runq_waits[] | ended); 101),
+		(490 as $least | '"$HOG_IS_FIRST)"
 }
 
 # Far more turns than are kept exactly, most of them of tasks that are soon gone.

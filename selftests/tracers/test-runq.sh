@@ -168,7 +168,7 @@ new_task_waits_from_its_birth()
 	prepare
 	keep_off_cpu1
 	trace runqslower 50000 -- act cpu=1 fifo=1 exec sh -c 'true & exec act name=parent spin=100'
-	expect 'one("event"; .runq_waits | named("sh");
+	expect 'one("event"; .runq_waits | named("sh") | ended;
 		at_least("length"; .length_ns; 100 | ms), at_least("its parent"; .ran[0].ran_ns; 100 | ms))'
 }
 
