@@ -78,9 +78,31 @@ static bool sp_reclaim_stacks_were_lost(struct sp_instance *inst)
 	return lost != inst->stacks_lost_seen;
 }
 
+struct marking {
+	const struct sp_rows *rows;
+	struct sp_stacks *stacks;
+};
+
+static bool sp_reclaim_mark_table(struct sp_rows *rows, void *row, void *arg)
+{
+	const struct marking *marking = arg;
+
+	return rows == marking->rows && sp_reclaim_mark_row(rows, row, marking->stacks);
+}
+
+/* Up to four tables name stacks. One that names less than its share does not fill the store. */
+static bool sp_reclaim_fills_store(struct sp_instance *inst, const struct sp_rows *rows)
+{
+	struct marking marking = { rows, &inst->stacks };
+
+	sp_stacks_unmark(&inst->stacks);
+	sp_rows_visit_all(inst, sp_reclaim_mark_table, &marking);
+	return sp_stacks_nr_marked(&inst->stacks) > READ_ONCE(inst->stacks.nr) / 4;
+}
+
 /*
- * A table that is all but full gives up its least rows. So does every table if
- * the stacks that rows name leave no room for new ones.
+ * A table that is all but full gives up its least rows. If the stacks that rows
+ * name leave no room for new ones, the least rows give up only those.
  */
 static void sp_reclaim_make_room(struct sp_instance *inst)
 {
@@ -95,10 +117,10 @@ static void sp_reclaim_make_room(struct sp_instance *inst)
 	}
 
 	sp_for_each_table(rows, inst) {
-		if (READ_ONCE(rows->table.pool.used) >= rows->kick_at ||
-		    (crowded && rows->type->record.nr_parties &&
-		     READ_ONCE(rows->table.pool.used) >= inst->stacks.nr / 2))
-			sp_rows_evict(inst, rows, crowded);
+		if (crowded && sp_reclaim_fills_store(inst, rows))
+			sp_rows_shed(inst, rows);
+		if (READ_ONCE(rows->table.pool.used) >= rows->kick_at)
+			sp_rows_evict(inst, rows);
 	}
 	if (!crowded)
 		return;

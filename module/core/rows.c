@@ -182,21 +182,50 @@ static unsigned int sp_rows_weight_class(const struct sp_rows *rows, const void 
 	return min(sp_total_bits(rows->type->weight(row, &count)), 64U);
 }
 
+/* What an evicted row gives up. */
+enum eviction {
+	EVICT_ROW,
+	EVICT_IDS,		/* it goes to the archive, and merges by name */
+	EVICT_STACKS,
+};
+
 /* What to do to rows as they move. */
 struct move {
 	u32 exited_tid;		/* rows about this thread lose their ids */
-	unsigned int below;	/* rows of a lower weight class are given up, */
-	u32 quota;		/* and so many of that class; */
-	bool merges;		/* or they only lose their ids, and go to the archive */
+	unsigned int below;	/* rows of a lower weight class are evicted, */
+	u32 quota;		/* and so many of that class */
+	enum eviction eviction;
 	bool drained;		/* they are only listed, since the reader adds up equal ones */
 };
 
-/* Merging gains nothing from a row that has no ids. */
-static bool sp_rows_is_candidate(const struct move *move, const void *row)
+static bool sp_rows_has_stack(const struct sp_rows *rows, const struct sp_party *parties)
+{
+	u32 i;
+
+	for (i = 0; i < rows->type->record.nr_parties; i++) {
+		if (sp_stack_is_stored(parties[i].kstack))
+			return true;
+	}
+	return false;
+}
+
+static void sp_rows_drop_stacks(const struct sp_rows *rows, struct sp_party *parties)
+{
+	u32 i;
+
+	for (i = 0; i < rows->type->record.nr_parties; i++)
+		parties[i].kstack = sp_stack_dropped(parties[i].kstack);
+}
+
+/* Whether @row still has what it would give up. */
+static bool sp_rows_is_candidate(const struct sp_rows *rows, const struct move *move,
+				 const void *row)
 {
 	const struct sp_party *task = row;
 
-	return !move->merges || (task->tid && task->tid != SP_ID_MERGED);
+	if (move->eviction == EVICT_IDS)
+		return task->tid && task->tid != SP_ID_MERGED;
+	return move->eviction == EVICT_ROW || sp_rows_has_stack(rows, row);
 }
 
 static bool sp_rows_evicts(struct move *move, unsigned int class)
@@ -212,13 +241,21 @@ static bool sp_rows_keep(struct sp_rows *rows, u32 index, u32 *to, struct move *
 {
 	void *row = sp_table_row(&rows->table, index);
 
-	if (!sp_rows_is_candidate(move, row) ||
-	    !sp_rows_evicts(move, sp_rows_weight_class(rows, row)))
-		return sp_tree_absorb(&rows->table, to, index);
-	if (!move->merges)
-		return false;
-	sp_rows_merge_ids(row);
-	return sp_tree_absorb(&rows->table, &rows->archive, index);
+	if (sp_rows_is_candidate(rows, move, row) &&
+	    sp_rows_evicts(move, sp_rows_weight_class(rows, row))) {
+		switch (move->eviction) {
+		case EVICT_ROW:
+			return false;
+		case EVICT_IDS:
+			sp_rows_merge_ids(row);
+			to = &rows->archive;
+			break;
+		case EVICT_STACKS:
+			sp_rows_drop_stacks(rows, row);
+			break;
+		}
+	}
+	return sp_tree_absorb(&rows->table, to, index);
 }
 
 /* Empty the tree @from, which no probe can reach, into the tree @to. */
@@ -325,6 +362,7 @@ void sp_rows_drop_archives(struct sp_instance *inst)
 struct census {
 	const struct sp_rows *rows;
 	const struct move *move;
+	u32 total;
 	u32 classes[65];
 };
 
@@ -332,8 +370,10 @@ static bool sp_rows_count_row(struct sp_rows *rows, void *row, void *arg)
 {
 	struct census *census = arg;
 
-	if (rows == census->rows && sp_rows_is_candidate(census->move, row))
+	if (rows == census->rows && sp_rows_is_candidate(rows, census->move, row)) {
 		census->classes[sp_rows_weight_class(rows, row)]++;
+		census->total++;
+	}
 	return true;
 }
 
@@ -344,15 +384,17 @@ static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 	struct census census = { .rows = rows, .move = move };
 
 	sp_rows_visit_all(inst, sp_rows_count_row, &census);
-	move->quota = READ_ONCE(rows->table.pool.used) / 4;
+	move->quota = move->eviction == EVICT_STACKS ? DIV_ROUND_UP(census.total, 4) :
+						       READ_ONCE(rows->table.pool.used) / 4;
 	while (move->below < ARRAY_SIZE(census.classes) - 1 &&
 	       census.classes[move->below] < move->quota)
 		move->quota -= census.classes[move->below++];
 }
 
-static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows, bool merges)
+static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
+				  enum eviction eviction)
 {
-	struct move move = { .merges = merges };
+	struct move move = { .eviction = eviction };
 	u32 index;
 
 	sp_rows_plan_eviction(inst, rows, &move);
@@ -364,31 +406,36 @@ static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows
 	}
 }
 
-static void sp_rows_archive_merged(struct sp_instance *inst, struct sp_rows *rows,
-				   struct move *move)
+/* Take a table's rows out of the probes' reach, and merge those that are equal. */
+static void sp_rows_gather(struct sp_instance *inst, struct sp_rows *rows)
 {
+	struct move move = { 0 };
 	struct sp_local *local;
 	unsigned long flags;
 	u32 root;
 
+	sp_rows_take_from_probes(inst, rows, &move);
 	sp_for_each_local(local, inst) {
 		flags = sp_cpu_lock(local->id);
 		root = sp_rows_take_root(&local->merged_rows[rows->slot]);
 		sp_cpu_unlock(local->id, flags);
-		sp_rows_move_tree(rows, root, &rows->archive, move);
+		sp_rows_move_tree(rows, root, &rows->archive, &move);
 	}
 }
 
-void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force)
+void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows)
 {
-	struct move move = { 0 };
-
 	lockdep_assert_held(&inst->lock);
-	/* First merge what is equal, which may be enough. */
-	sp_rows_take_from_probes(inst, rows, &move);
-	sp_rows_archive_merged(inst, rows, &move);
-	if (!force && sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
-		sp_rows_evict_quarter(inst, rows, true);
-	if (force || sp_pool_above(&rows->table.pool, 13))
-		sp_rows_evict_quarter(inst, rows, false);
+	sp_rows_gather(inst, rows);
+	if (sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
+		sp_rows_evict_quarter(inst, rows, EVICT_IDS);
+	if (sp_pool_above(&rows->table.pool, 13))
+		sp_rows_evict_quarter(inst, rows, EVICT_ROW);
+}
+
+void sp_rows_shed(struct sp_instance *inst, struct sp_rows *rows)
+{
+	lockdep_assert_held(&inst->lock);
+	sp_rows_gather(inst, rows);
+	sp_rows_evict_quarter(inst, rows, EVICT_STACKS);
 }

@@ -87,8 +87,14 @@ void sp_rows_drop_archives(struct sp_instance *inst);
 /*
  * Make room in a nearly full table, by as many of these steps as that takes:
  * merge equal rows; merge the quarter with the least time by name; give that
- * quarter up. With @force, give it up in any case. Default instance only.
+ * quarter up. Default instance only.
  */
-void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows, bool force);
+void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows);
+
+/*
+ * For a full stack store: of the rows that have stacks, the quarter with the least
+ * time gives them up, and keeps its task and its time. Default instance only.
+ */
+void sp_rows_shed(struct sp_instance *inst, struct sp_rows *rows);
 
 #endif /* SP_ROWS_H */

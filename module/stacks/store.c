@@ -339,6 +339,11 @@ void sp_stacks_mark(struct sp_stacks *stacks, u32 id)
 		__set_bit(sp_stacks_index_of(id), stacks->marked);
 }
 
+u32 sp_stacks_nr_marked(const struct sp_stacks *stacks)
+{
+	return bitmap_weight(stacks->marked, stacks->pool.capacity + 1);
+}
+
 static void sp_stacks_unlink_unmarked(struct sp_stacks *stacks, u32 *link)
 {
 	unsigned long flags;

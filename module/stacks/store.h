@@ -100,6 +100,12 @@ static inline bool sp_stack_is_stored(u32 id)
 	return id >= SP_STACK_FIRST && !(id & SP_STACK_COPY);
 }
 
+/* What takes the place of @id when its holder gives up a stored stack. */
+static inline u32 sp_stack_dropped(u32 id)
+{
+	return sp_stack_is_stored(id) ? SP_STACK_LOST : id;
+}
+
 /* @out has room for SP_MAX_DEPTH frames. */
 void sp_stacks_read(const struct sp_stacks *stacks, u32 id,
 		    struct sp_stack *out);
@@ -107,6 +113,7 @@ void sp_stacks_read(const struct sp_stacks *stacks, u32 id,
 void sp_stacks_unmark(struct sp_stacks *stacks);
 /* Any number will do: what is no stored stack's id has no effect. */
 void sp_stacks_mark(struct sp_stacks *stacks, u32 id);
+u32 sp_stacks_nr_marked(const struct sp_stacks *stacks);
 void sp_stacks_condemn(struct sp_stacks *stacks);
 void sp_stacks_sweep(struct sp_stacks *stacks);
 

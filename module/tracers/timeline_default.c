@@ -120,10 +120,8 @@ static void sp_remembered_shed_wait(struct sp_wait_event *event, void *arg)
 		--*spared;
 		return;
 	}
-	if (sp_stack_is_stored(event->task.kstack))
-		event->task.kstack = SP_STACK_LOST;
-	if (sp_stack_is_stored(event->waker.kstack))
-		event->waker.kstack = SP_STACK_LOST;
+	event->task.kstack = sp_stack_dropped(event->task.kstack);
+	event->waker.kstack = sp_stack_dropped(event->waker.kstack);
 }
 
 /* The longest stalls keep their stacks, which can take up an eighth of the store. */

@@ -255,6 +255,23 @@ later_tasks_find_room()
 	assert_grep '\[lost\]' offcpu
 }
 
+# The fixture sleeps 600 times in its 300 stacks. An exit can add a few sleeps.
+full_stacks_lose_no_time()
+{
+	prepare tracers=offcpu,offwake max_stacks=64 comm=subject state=S,D
+	act name=subject kernel=nap:3000,stacks:300
+	wait_for is_shown_again
+	assert_eq "$(counter offcpu.lost_ns) $(counter offwake.lost_ns)" '0 0' losses
+	for report in offcpu offwake; do
+		cat "$PROC/$report" >"$report"
+		rows "$report" >lines
+		assert_grep 'subject .*fixture_nap' lines
+		assert_range "$(grep 'subject .* uninterruptible ' lines |
+				awk -F count= '{ n += $2 } END { print n }')" \
+			     600 605 "sleeps in $report"
+	done
+}
+
 has_logged_sleeps()
 {
 	[ "$(grep -sc '"sleep=20"' log)" = "$1" ]
@@ -333,6 +350,7 @@ check merged_rows_keep_the_longest_wait
 check full_rows_make_room later_tasks_find_room max_rows
 check many_threads_lose_no_wait
 check full_stacks_make_room later_tasks_find_room max_stacks
+check full_stacks_lose_no_time
 check time_adds_up_with_what_is_left_out
 check latest_events_are_kept
 finish

@@ -6,6 +6,15 @@
 struct seq_file kernel_log;
 int kernel_references;
 
+unsigned int bitmap_weight(const unsigned long *map, unsigned int size)
+{
+	unsigned int weight = 0;
+
+	while (size--)
+		weight += test_bit(size, map);
+	return weight;
+}
+
 unsigned long next_set_bit(const unsigned long *map, unsigned long size, unsigned long from)
 {
 	while (from < size && !test_bit(from, map))

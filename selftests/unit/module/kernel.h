@@ -67,6 +67,7 @@ typedef __u64 u64;
 #define for_each_set_bit(n, map, size) \
 	for ((n) = 0; ((n) = next_set_bit(map, size, n)) < (size); (n)++)
 
+unsigned int bitmap_weight(const unsigned long *map, unsigned int size);
 unsigned long next_set_bit(const unsigned long *map, unsigned long size, unsigned long from);
 
 #define GFP_KERNEL		0
