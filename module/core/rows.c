@@ -195,6 +195,7 @@ struct move {
 	unsigned int below;	/* rows of a lower weight class are evicted, */
 	u32 quota;		/* and so many of that class */
 	enum eviction eviction;
+	u32 nr_evicted;
 	bool drained;		/* they are only listed, since the reader adds up equal ones */
 };
 
@@ -243,6 +244,7 @@ static bool sp_rows_keep(struct sp_rows *rows, u32 index, u32 *to, struct move *
 
 	if (sp_rows_is_candidate(rows, move, row) &&
 	    sp_rows_evicts(move, sp_rows_weight_class(rows, row))) {
+		move->nr_evicted++;
 		switch (move->eviction) {
 		case EVICT_ROW:
 			return false;
@@ -391,8 +393,9 @@ static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 		move->quota -= census.classes[move->below++];
 }
 
-static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
-				  enum eviction eviction)
+/* Returns how many rows that was. */
+static u32 sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
+				 enum eviction eviction)
 {
 	struct move move = { .eviction = eviction };
 	u32 index;
@@ -404,6 +407,7 @@ static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows
 				  &rows->kept[index], &move);
 		cond_resched();
 	}
+	return move.nr_evicted;
 }
 
 /* Take a table's rows out of the probes' reach, and merge those that are equal. */
@@ -429,6 +433,8 @@ void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows)
 	sp_rows_gather(inst, rows);
 	if (sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
 		sp_rows_evict_quarter(inst, rows, EVICT_IDS);
+	if (sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
+		inst->stacks_dropped += sp_rows_evict_quarter(inst, rows, EVICT_STACKS);
 	if (sp_pool_above(&rows->table.pool, 13))
 		sp_rows_evict_quarter(inst, rows, EVICT_ROW);
 }

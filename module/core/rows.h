@@ -86,8 +86,8 @@ void sp_rows_drop_archives(struct sp_instance *inst);
 
 /*
  * Make room in a nearly full table, by as many of these steps as that takes:
- * merge equal rows; merge the quarter with the least time by name; give that
- * quarter up. Default instance only.
+ * merge equal rows; merge the quarter with the least time by name; then without
+ * their stacks; give that quarter up. Default instance only.
  */
 void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows);
 

@@ -255,21 +255,36 @@ later_tasks_find_room()
 	assert_grep '\[lost\]' offcpu
 }
 
-# The fixture sleeps 600 times in its 300 stacks. An exit can add a few sleeps.
+# has_all_sleeps REPORT STACKS: the fixture sleeps twice for each stack. An exit can add a few.
+has_all_sleeps()
+{
+	cat "$PROC/$1" >"$1"
+	assert_eq "$(counter "$1.lost_ns")" 0 "loss in $1"
+	assert_range "$(grep 'subject .* uninterruptible ' "$1" |
+			awk -F count= '{ n += $2 } END { print n }')" \
+		     $(($2 * 2)) $(($2 * 2 + 5)) "sleeps in $1"
+}
+
 full_stacks_lose_no_time()
 {
 	prepare tracers=offcpu,offwake max_stacks=64 comm=subject state=S,D
 	act name=subject kernel=nap:3000,stacks:300
 	wait_for is_shown_again
-	assert_eq "$(counter offcpu.lost_ns) $(counter offwake.lost_ns)" '0 0' losses
 	for report in offcpu offwake; do
-		cat "$PROC/$report" >"$report"
+		has_all_sleeps "$report" 300
 		rows "$report" >lines
 		assert_grep 'subject .*fixture_nap' lines
-		assert_range "$(grep 'subject .* uninterruptible ' lines |
-				awk -F count= '{ n += $2 } END { print n }')" \
-			     600 605 "sleeps in $report"
 	done
+}
+
+# Room is made from 240 rows on.
+full_rows_give_up_their_stacks_first()
+{
+	prepare tracers=offcpu max_rows=256 comm=subject state=S,D
+	act name=subject kernel=stacks:243
+	wait_for counter_is offcpu_rows.used -lt 240
+	has_all_sleeps offcpu 243
+	assert_grep "^WARNING: .*stacks.dropped .*raise $PROC/max_rows" offcpu
 }
 
 has_logged_sleeps()
@@ -351,6 +366,7 @@ check full_rows_make_room later_tasks_find_room max_rows
 check many_threads_lose_no_wait
 check full_stacks_make_room later_tasks_find_room max_stacks
 check full_stacks_lose_no_time
+check full_rows_give_up_their_stacks_first
 check time_adds_up_with_what_is_left_out
 check latest_events_are_kept
 finish
