@@ -172,7 +172,8 @@ reused_pids()
 	wait_for counter_is tasks.used -le $((baseline + 20))
 	cat "$PROC/offcpu" >report
 	assert_eq "$(counter tasks.lost_events) $(counter offcpu.lost_ns)" '0 0' losses
-	assert_eq "$(awk '$3 == "act" && $4 == "(exited)" { sub("count=", "", $6); n = $6 }
+	# On a preemptible kernel the long form fills the table, so that some rows merge early.
+	assert_eq "$(awk '$3 == "act" && $4 ~ /exited|merged/ { sub("count=", "", $6); n = $6 }
 			  /new task/ { new += n } /^$/ { n = 0 } END { print new }' report)" \
 		$((processes + 2)) "first waits"
 	assert_sane
