@@ -34,6 +34,21 @@ short_processes()
 		at_least("rows of the short ones"; $all.count[0]; '"$processes)"
 }
 
+thread_count_is()
+{
+	grep -q "^Threads:.$(($1 + 1))\$" /proc/"$pid"/status
+}
+
+# A thread can be preempted in one of exit's RCU read sections. With KASAN, its wait
+# behind 12,000 others then counts as a stall, so most of them end in batches.
+thin_out()
+{
+	for left in $(seq 11500 -500 1000); do
+		head -c 500 /dev/zero >exits
+		wait_for thread_count_is "$left"
+	done
+}
+
 # The first trace sees them start, and the second finds them asleep.
 twelve_thousand_threads()
 {
@@ -45,9 +60,10 @@ twelve_thousand_threads()
 	spawn schedprobe offcputime -K --verbose --state S --comm thread >early 2>early.err
 	early=$!
 	wait_for grep -q tracing early.err
-	spawn act threads=12000 name=thread pause
+	mkfifo exits
+	spawn sh -c 'ulimit -n 20000 && exec act threads=12000 name=thread read=exits'
 	pid=$!
-	wait_for -t 1200 grep -q '^Threads:.12001$' /proc/"$pid"/status
+	wait_for -t 1200 thread_count_is 12000
 	wait_for -t 600 has_threads "$pid" S 12001
 	schedprobe offcputime -K -p "$pid" 0.1 >late 2>late.err
 	cat "$PROC/offcpu" >default
@@ -59,6 +75,7 @@ twelve_thousand_threads()
 	done
 	assert_no_grep lost early.err
 	assert_no_grep lost late.err
+	! has_config KASAN || thin_out
 	kill "$pid"
 	wait_for -t 600 counter_is tasks.used -lt 1000
 	assert_sane
