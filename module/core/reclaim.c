@@ -101,8 +101,9 @@ static bool sp_reclaim_fills_store(struct sp_instance *inst, const struct sp_row
 }
 
 /*
- * A table that is all but full gives up its least rows. If the stacks that rows
- * name leave no room for new ones, the least rows give up only those.
+ * A table that is all but full gives up its least rows' ids, then their stacks,
+ * then the rows. If the stacks that rows name leave no room for new ones, the
+ * least rows give up only those.
  */
 static void sp_reclaim_make_room(struct sp_instance *inst)
 {

@@ -34,7 +34,7 @@ short_processes()
 		at_least("rows of the short ones"; $all.count[0]; '"$processes)"
 }
 
-thread_count_is()
+side_threads_are()
 {
 	grep -q "^Threads:.$(($1 + 1))\$" /proc/"$pid"/status
 }
@@ -45,7 +45,7 @@ thin_out()
 {
 	for left in $(seq 11500 -500 1000); do
 		head -c 500 /dev/zero >exits
-		wait_for thread_count_is "$left"
+		wait_for side_threads_are "$left"
 	done
 }
 
@@ -63,7 +63,7 @@ twelve_thousand_threads()
 	mkfifo exits
 	spawn sh -c 'ulimit -n 20000 && exec act threads=12000 name=thread read=exits'
 	pid=$!
-	wait_for -t 1200 thread_count_is 12000
+	wait_for -t 1200 side_threads_are 12000
 	wait_for -t 600 has_threads "$pid" S 12001
 	schedprobe offcputime -K -p "$pid" 0.1 >late 2>late.err
 	cat "$PROC/offcpu" >default
