@@ -59,7 +59,6 @@ static void sp_counters_add_memory_counters(struct sp_snapshot *snap)
 	sp_snapshot_gauge(snap, "stacks", "stored", READ_ONCE(inst->stacks.nr));
 	sp_counters_add_fill(snap, "stack_cells", &inst->stacks.pool);
 	sp_snapshot_loss(snap, "stacks", "lost", stacks_lost, "max_stacks");
-	sp_snapshot_loss(snap, "stacks", "dropped", inst->stacks_dropped, "max_rows");
 	sp_snapshot_loss(snap, "stacks", "truncated", truncated,
 			 inst->settings->stack_depth < SP_MAX_DEPTH ? "stack_depth" : "");
 	sp_snapshot_loss(snap, "clock", "negative_durations", negative, "");

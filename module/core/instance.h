@@ -100,7 +100,6 @@ struct sp_instance {
 	unsigned long next_reclaim;	/* jiffies */
 	u64 next_deferred_ns;
 	u64 stacks_lost_seen;
-	u64 stacks_dropped;		/* by rows of a full table */
 	atomic_t copy_ids;
 	u64 hurried_ns;			/* see sp_copier_hurry() */
 

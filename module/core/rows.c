@@ -186,7 +186,8 @@ static unsigned int sp_rows_weight_class(const struct sp_rows *rows, const void 
 enum eviction {
 	EVICT_ROW,
 	EVICT_IDS,		/* it goes to the archive, and merges by name */
-	EVICT_STACKS,
+	EVICT_STACKS,		/* so that it merges with more */
+	EVICT_FOR_STORE,	/* its stacks too, so that they can be freed */
 };
 
 /* What to do to rows as they move. */
@@ -195,7 +196,6 @@ struct move {
 	unsigned int below;	/* rows of a lower weight class are evicted, */
 	u32 quota;		/* and so many of that class */
 	enum eviction eviction;
-	u32 nr_evicted;
 	bool drained;		/* they are only listed, since the reader adds up equal ones */
 };
 
@@ -244,7 +244,6 @@ static bool sp_rows_keep(struct sp_rows *rows, u32 index, u32 *to, struct move *
 
 	if (sp_rows_is_candidate(rows, move, row) &&
 	    sp_rows_evicts(move, sp_rows_weight_class(rows, row))) {
-		move->nr_evicted++;
 		switch (move->eviction) {
 		case EVICT_ROW:
 			return false;
@@ -253,6 +252,8 @@ static bool sp_rows_keep(struct sp_rows *rows, u32 index, u32 *to, struct move *
 			to = &rows->archive;
 			break;
 		case EVICT_STACKS:
+		case EVICT_FOR_STORE:
+			rows->dropped_stacks += move->eviction == EVICT_STACKS;
 			sp_rows_drop_stacks(rows, row);
 			break;
 		}
@@ -379,6 +380,16 @@ static bool sp_rows_count_row(struct sp_rows *rows, void *row, void *arg)
 	return true;
 }
 
+/* The longest candidates are spared, or a table full of other rows would wear them all down. */
+static u32 sp_rows_quota(const struct sp_rows *rows, enum eviction eviction, u32 candidates)
+{
+	u32 used = READ_ONCE(rows->table.pool.used);
+
+	if (eviction == EVICT_FOR_STORE)
+		return DIV_ROUND_UP(candidates, 4);
+	return candidates > used / 16 ? min(candidates - used / 16, used / 4) : 0;
+}
+
 static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 						     const struct sp_rows *rows,
 						     struct move *move)
@@ -386,16 +397,14 @@ static noinline_for_stack void sp_rows_plan_eviction(struct sp_instance *inst,
 	struct census census = { .rows = rows, .move = move };
 
 	sp_rows_visit_all(inst, sp_rows_count_row, &census);
-	move->quota = move->eviction == EVICT_STACKS ? DIV_ROUND_UP(census.total, 4) :
-						       READ_ONCE(rows->table.pool.used) / 4;
+	move->quota = sp_rows_quota(rows, move->eviction, census.total);
 	while (move->below < ARRAY_SIZE(census.classes) - 1 &&
 	       census.classes[move->below] < move->quota)
 		move->quota -= census.classes[move->below++];
 }
 
-/* Returns how many rows that was. */
-static u32 sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
-				 enum eviction eviction)
+static void sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
+				  enum eviction eviction)
 {
 	struct move move = { .eviction = eviction };
 	u32 index;
@@ -407,7 +416,6 @@ static u32 sp_rows_evict_quarter(struct sp_instance *inst, struct sp_rows *rows,
 				  &rows->kept[index], &move);
 		cond_resched();
 	}
-	return move.nr_evicted;
 }
 
 /* Take a table's rows out of the probes' reach, and merge those that are equal. */
@@ -434,7 +442,7 @@ void sp_rows_evict(struct sp_instance *inst, struct sp_rows *rows)
 	if (sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
 		sp_rows_evict_quarter(inst, rows, EVICT_IDS);
 	if (sp_rows_can_merge(rows) && sp_pool_above(&rows->table.pool, 13))
-		inst->stacks_dropped += sp_rows_evict_quarter(inst, rows, EVICT_STACKS);
+		sp_rows_evict_quarter(inst, rows, EVICT_STACKS);
 	if (sp_pool_above(&rows->table.pool, 13))
 		sp_rows_evict_quarter(inst, rows, EVICT_ROW);
 }
@@ -443,5 +451,5 @@ void sp_rows_shed(struct sp_instance *inst, struct sp_rows *rows)
 {
 	lockdep_assert_held(&inst->lock);
 	sp_rows_gather(inst, rows);
-	sp_rows_evict_quarter(inst, rows, EVICT_STACKS);
+	sp_rows_evict_quarter(inst, rows, EVICT_FOR_STORE);
 }

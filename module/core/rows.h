@@ -31,6 +31,7 @@ struct sp_rows {
 	u32 archive ____cacheline_aligned;
 	sp_total_t evicted_ns;
 	u64 evicted_count;
+	u64 dropped_stacks;		/* rows that gave them up in a full table */
 };
 
 /* On its way from a task's record. */

@@ -163,6 +163,20 @@ void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id, sp_total_t
 	sp_snapshot_loss(snap, sp_tracer_names[id], "lost_events", count, "max_rows");
 }
 
+void sp_snapshot_dropped_stacks(struct sp_snapshot *snap, enum sp_tracer_id id)
+{
+	const struct sp_rows *rows;
+	unsigned int nr;
+	u64 count = 0;
+
+	for (nr = 0; nr < SP_TRACER_TABLES; nr++) {
+		rows = sp_rows_of(snap->inst, id, nr);
+		if (rows)
+			count += rows->dropped_stacks;
+	}
+	sp_snapshot_loss(snap, sp_tracer_names[id], "dropped_stacks", count, "max_rows");
+}
+
 void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value)
 {
 	/* The default instance is meant to keep only the latest. */

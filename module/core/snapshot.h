@@ -119,6 +119,9 @@ void sp_snapshot_loss(struct sp_snapshot *snap, const char *group,
  */
 void sp_snapshot_lost(struct sp_snapshot *snap, enum sp_tracer_id id, sp_total_t untracked_ns);
 
+/* Add the counter of rows that gave up their stacks in a tracer's tables. */
+void sp_snapshot_dropped_stacks(struct sp_snapshot *snap, enum sp_tracer_id id);
+
 /* Add the counter of events that did not stay in a tracer's rings. */
 void sp_snapshot_overrun(struct sp_snapshot *snap, const char *group, u64 value);
 

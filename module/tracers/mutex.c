@@ -542,6 +542,7 @@ static void sp_mutex_collect(struct sp_snapshot *snap)
 			  sp_local_total(inst, SP_TRACER_MUTEX,
 					 offsetof(struct mutex_local, hold_ns)));
 	sp_snapshot_lost(snap, SP_TRACER_MUTEX, 0);
+	sp_snapshot_dropped_stacks(snap, SP_TRACER_MUTEX);
 	sp_snapshot_loss(snap, "mutex", "lost_holds",
 			 sp_local_sum(inst, SP_TRACER_MUTEX,
 				      offsetof(struct mutex_local, lost_holds)), "");

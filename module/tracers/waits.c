@@ -16,6 +16,7 @@ void sp_waits_collect(struct sp_snapshot *snap, enum sp_tracer_id id)
 	const char *name = sp_tracer_names[id];
 
 	sp_snapshot_lost(snap, id, sp_untracked_ns(inst, snap->now_ns));
+	sp_snapshot_dropped_stacks(snap, id);
 	sp_snapshot_total(snap, name, "left_out_ns",
 			  sp_local_total(inst, id, offsetof(struct sp_wait_counts, left_out_ns)));
 	sp_snapshot_gauge(snap, name, "left_out_ongoing_ns",

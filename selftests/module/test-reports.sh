@@ -280,11 +280,27 @@ full_stacks_lose_no_time()
 # Room is made from 240 rows on.
 full_rows_give_up_their_stacks_first()
 {
-	prepare tracers=offcpu max_rows=256 comm=subject state=S,D
+	prepare tracers=offcpu,runqlat max_rows=256 comm=subject state=S,D
 	act name=subject kernel=stacks:243
 	wait_for counter_is offcpu_rows.used -lt 240
 	has_all_sleeps offcpu 243
-	assert_grep "^WARNING: .*stacks.dropped .*raise $PROC/max_rows" offcpu
+	assert_eq "$(grep -c ^WARNING "$PROC/runqlat")" 0 "warnings in runqlat"
+	assert_grep "^WARNING: .*offcpu.dropped_stacks .*raise $PROC/max_rows" offcpu
+}
+
+# A new task's first wait has no stack, and those of different names do not merge.
+long_row_keeps_its_stack()
+{
+	prepare tracers=offcpu max_rows=256 cpu=1 state=R,D
+	keep_off_cpu1
+	# shellcheck disable=SC2046
+	act cpu=1 fifo=1 name=subject kernel=sleep:300 \
+		$(seq 1000 | sed 's/.*/name=new& forks=1 end sleep=1/')
+	wait_for counter_is offcpu_rows.used -lt 240
+	cat "$PROC/offcpu" >offcpu
+	assert_grep '\[lost\]' offcpu
+	rows offcpu >lines
+	assert_grep 'subject \((exited|[0-9]+)\) .*fixture_sleep' lines
 }
 
 has_logged_sleeps()
@@ -367,6 +383,7 @@ check many_threads_lose_no_wait
 check full_stacks_make_room later_tasks_find_room max_stacks
 check full_stacks_lose_no_time
 check full_rows_give_up_their_stacks_first
+check long_row_keeps_its_stack
 check time_adds_up_with_what_is_left_out
 check latest_events_are_kept
 finish

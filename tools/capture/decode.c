@@ -284,7 +284,7 @@ static char *loss_warning(const char *counter, const char *remedy)
 		{ ".blind_ns", "or less went unseen, because kprobes were switched off" },
 		{ ".lost_holds", "holds were lost" },
 		{ "stacks.lost", "stacks were lost" },
-		{ "stacks.dropped", "rows gave up their stacks" },
+		{ ".dropped_stacks", "rows gave up their stacks" },
 		{ "stacks.truncated", "stacks were cut at the depth limit" },
 		{ ".truncated_stacks", "stacks were cut at the depth limit" },
 		{ ".negative_durations", "times were negative, since the CPUs' clocks disagree, and count as 0" },
