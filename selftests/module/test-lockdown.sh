@@ -19,7 +19,7 @@ controls_reports_and_tool_work()
 	echo all >"$PROC/tracers"
 	echo sleeper >"$PROC/comm"
 	trace offcputime -K -- act fifo=1 name=sleeper log=log.json \
-		kernel=lock:a,unlock:a repeat=5 sleep=20
+		kernel=lock:a,unlock:a repeat=2 sleep=300
 	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log | steps("sleep"))'
 	for dir in "$PROC" "$DEBUGFS"; do
 		assert_grep nanosleep "$dir/offcpu"

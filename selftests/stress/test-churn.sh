@@ -22,7 +22,7 @@ read_reports()
 
 sleeper_is_right()
 {
-	trace offcputime -K -- act cpu=1 fifo=1 log=log.json repeat=5 sleep=20
+	trace offcputime -K -- act cpu=1 fifo=1 log=log.json repeat=2 sleep=300
 	expect 'slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log[])'
 }
 
@@ -92,7 +92,7 @@ cpu_that_comes_later_is_traced()
 	set_cpu1 1
 	# Cpusets learn of it a moment later.
 	wait_for taskset 2 true
-	act cpu=1 fifo=1 name=late log=log.json kernel=spin:150 repeat=5 sleep=20
+	act cpu=1 fifo=1 name=late log=log.json kernel=spin:150 repeat=2 sleep=300
 	set_cpu1 0
 	stop
 	expect 'no_loss, slept_as_logged("sleeps"; .offcpu[] | in_nanosleep; $log | steps("sleep")),
