@@ -163,11 +163,13 @@ long_wait_names_who_had_the_cpu()
 }
 
 # The child is born on the CPU that its parent goes on using.
+# The parent then sleeps, so that the wait ends before the trace does.
 new_task_waits_from_its_birth()
 {
 	prepare
 	keep_off_cpu1
-	trace runqslower 50000 -- act cpu=1 fifo=1 exec sh -c 'true & exec act name=parent spin=100'
+	trace runqslower 50000 -- act cpu=1 fifo=1 exec \
+		sh -c 'true & exec act name=parent spin=100 sleep=10'
 	expect 'one("event"; .runq_waits | named("sh") | ended;
 		at_least("length"; .length_ns; 100 | ms), at_least("its parent"; .ran[0].ran_ns; 100 | ms))'
 }
